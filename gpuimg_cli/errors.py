@@ -1,0 +1,17 @@
+"""The errors that gpuimg raises. Each message names the cause and the way out, in a line or two."""
+
+
+class GpuimgError(Exception):
+    """The base of every error that gpuimg raises on purpose."""
+
+
+class UsageError(GpuimgError, ValueError):
+    """A parameter, an array or a combination of paths cannot be used."""
+
+
+class FileError(GpuimgError):
+    """A file cannot be read or written. The message starts with its path."""
+
+
+class BackendError(GpuimgError):
+    """A backend cannot run here, or has failed."""
