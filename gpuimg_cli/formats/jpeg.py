@@ -1,0 +1,105 @@
+"""JPEG, through libjpeg-turbo. It fills in grey for missing data and does not say so; this module does."""
+
+from io import BufferedReader
+from pathlib import Path
+from typing import NamedTuple
+
+import imagecodecs
+import numpy as np
+
+from gpuimg_cli.formats import atomic, logs, orientation
+from gpuimg_cli.formats.buffers import read_whole, settled, take, unpack
+from gpuimg_cli.formats.stack import Allocate, Stack
+
+QUALITY = 95
+
+_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_SCAN, _EXIF, _MULTI_PICTURE = 0xDA, 0xE1, 0xE2
+_END = b"\xff\xd9"
+
+
+class _Header(NamedTuple):
+    bits: int
+    height: int
+    width: int
+    channels: int
+    orientation: int
+    more_pictures: bool
+    scan: int  # where the coded pixels begin
+
+    @property
+    def dtype(self) -> np.dtype:
+        return np.dtype(np.uint8 if self.bits <= 8 else np.uint16)
+
+
+def measure(file: BufferedReader) -> tuple[int, int]:
+    """The count of pixels, and the bytes that one takes."""
+    header = _header(file)
+    return header.height * header.width, header.channels * header.dtype.itemsize
+
+
+def decode(file: BufferedReader, allocate: Allocate, indices: bool) -> Stack:
+    header = _header(file)
+    data = read_whole(file, allocate).data
+    if data[-2:] != _END and _END not in bytes(data[header.scan :]):
+        raise EOFError
+    shape = (header.height, header.width, header.channels)[: 2 if header.channels == 1 else 3]
+    plane = _decoded(data, header, allocate(shape, header.dtype))
+    if _was_filled(plane, data, header):
+        raise ValueError("its pixel data ends early")
+    if header.channels == 4:  # CMYK, which Adobe stores inverted
+        white = 2**header.bits - 1
+        plane = ((plane[..., :3] * plane[..., 3:].astype(np.uint32) + white // 2) // white).astype(
+            plane.dtype
+        )
+    notices = ("the pictures embedded after the first were left unread",) if header.more_pictures else ()
+    return Stack([settled(orientation.upright(plane, header.orientation), allocate)], notices=notices)
+
+
+def write(path: Path, stack: Stack) -> None:
+    encoded = imagecodecs.jpeg8_encode(np.ascontiguousarray(stack.planes[0]), QUALITY)
+    with atomic.replacing(path) as file:
+        file.write(encoded)
+
+
+def _header(file: BufferedReader) -> _Header:
+    frame, turn, more_pictures, marker = None, orientation.UPRIGHT, False, 0
+    file.seek(2)
+    while marker != _SCAN:
+        marker = _next_marker(file)
+        (length,) = unpack(file, ">H")
+        body = take(file, max(length - 2, 0))
+        if marker in _FRAMES:
+            frame = body[0], int.from_bytes(body[1:3]), int.from_bytes(body[3:5]), body[5]
+        elif marker == _EXIF and body.startswith(b"Exif\0") and turn == orientation.UPRIGHT:
+            turn = orientation.from_exif(body)
+        elif marker == _MULTI_PICTURE and body.startswith(b"MPF\0"):
+            more_pictures = True
+    if frame is None or frame[3] not in (1, 3, 4):
+        raise ValueError("bad header")
+    return _Header(*frame, turn, more_pictures, file.tell())
+
+
+def _next_marker(file: BufferedReader) -> int:
+    """Passes over the stray bytes and padding that some cameras leave between segments."""
+    before = byte = 0
+    while before != 0xFF or byte in (0x00, 0xFF):
+        before, byte = byte, take(file, 1)[0]
+    return byte
+
+
+def _decoded(data: bytes | memoryview, header: _Header, out: np.ndarray | None = None) -> np.ndarray:
+    with logs.captured():
+        return imagecodecs.jpeg8_decode(data, outcolorspace="CMYK" if header.channels == 4 else None, out=out)
+
+
+def _was_filled(plane: np.ndarray, data: memoryview, header: _Header) -> bool:
+    """Whether the coded data ran out before the last pixel.
+
+    The fill is mid-grey, which a picture may be too. A whole one is not changed by more data at its end.
+    """
+    if np.any(plane[-1, -1] != 2 ** (header.bits - 1)):
+        return False
+    whole = bytes(data)
+    extended = whole[: whole.index(_END, header.scan)] + bytes(range(255)) + _END
+    return not np.array_equal(plane, _decoded(extended, header))

@@ -1,0 +1,168 @@
+"""PNG's chunks and its zlib stream: everything but the row filters."""
+
+import struct
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import BinaryIO, NamedTuple, Self
+
+import imagecodecs
+import numpy as np
+from numpy.typing import DTypeLike
+
+from gpuimg_cli.formats import orientation
+from gpuimg_cli.formats.buffers import BYTE, read_whole
+from gpuimg_cli.formats.catalog import PNG
+from gpuimg_cli.formats.reading import Source
+from gpuimg_cli.formats.stack import Allocate
+
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
+HEADER_BYTES = 33  # the signature and IHDR
+FRAME_BYTES = 12  # around a chunk's data: length and kind before it, CRC after
+
+_COLOR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by channels
+_PALETTE = 3
+_CHANNELS = {color: channels for channels, color in _COLOR_TYPES.items()} | {_PALETTE: 3}
+_LONGEST_RUN = 4096  # bounds the look-ahead, which a file of short runs repeats for each
+
+
+class Header(NamedTuple):
+    """What IHDR says. `shape` and `dtype` are those of the decoded pixels, leaving tRNS aside."""
+
+    shape: tuple[int, ...]
+    dtype: np.dtype
+    palette: bool
+    plain: bool  # whole bytes to a sample, no palette, no interlacing
+
+    @classmethod
+    def parse(cls, head: bytes) -> Self:
+        width, height, depth, color, methods, interlaced = struct.unpack_from(">IIBBHB", head, 16)
+        if head[8:HEADER_BYTES] != chunk(b"IHDR", head[16:29]) or color not in _CHANNELS or methods:
+            raise ValueError("bad header")
+        shape = (height, width) if _CHANNELS[color] == 1 else (height, width, _CHANNELS[color])
+        plain = depth in (8, 16) and color != _PALETTE and not interlaced
+        return cls(shape, np.dtype(np.uint16 if depth == 16 else np.uint8), color == _PALETTE, plain)
+
+
+class Run(NamedTuple):
+    """Chunks of one kind and one length that follow each other."""
+
+    start: int  # of the first one's frame
+    length: int
+    chunks: int
+
+    @property
+    def end(self) -> int:
+        return self.start + self.chunks * (self.length + FRAME_BYTES)
+
+    def bodies(self, data: np.ndarray) -> np.ndarray:
+        """A view of the chunks' data, a row each."""
+        return data[self.start : self.end].reshape(self.chunks, -1)[:, 8:-4]
+
+
+@dataclass(frozen=True)
+class Container:
+    """A whole file's bytes, and where each kind of chunk lies in them."""
+
+    data: np.ndarray
+    header: Header
+    runs: dict[bytes, list[Run]]
+
+    @classmethod
+    def parse(cls, data: np.ndarray) -> Self:
+        runs: dict[bytes, list[Run]] = {}
+        view, start = data.data, len(SIGNATURE)
+        while b"IEND" not in runs:
+            if start + FRAME_BYTES > len(data):
+                raise EOFError
+            length, kind = struct.unpack_from(">I4s", view, start)
+            run = Run(start, length, _run_length(view, start, length + FRAME_BYTES))
+            runs.setdefault(kind, []).append(run)
+            start = run.end
+        if b"IDAT" not in runs:
+            raise ValueError("no pixel data")
+        return cls(data, Header.parse(data[:HEADER_BYTES].tobytes()), runs)
+
+    @property
+    def orientation(self) -> int:
+        if b"eXIf" not in self.runs:
+            return orientation.UPRIGHT
+        return orientation.from_exif(self.runs[b"eXIf"][0].bodies(self.data)[0].tobytes())
+
+    def stream(self, allocate: Allocate) -> np.ndarray:
+        """The zlib stream, joined from the IDAT chunks."""
+        runs = self.runs[b"IDAT"]
+        stream = allocate((sum(run.length * run.chunks for run in runs),), BYTE)
+        source, target, at = self.data.data, stream.data, 0
+        for run in runs:
+            size = run.length * run.chunks
+            if size < 1 << 17:  # copied sooner than the GIL is dropped and won back, as NumPy would do
+                for body in range(run.start + 8, run.end, run.length + FRAME_BYTES):
+                    target[at : at + run.length] = source[body : body + run.length]
+                    at += run.length
+            else:
+                stream[at : at + size].reshape(run.chunks, run.length)[...] = run.bodies(self.data)
+                at += size
+        return stream
+
+
+def _run_length(data: memoryview, start: int, step: int) -> int:
+    """How many chunks from `start` on begin with the same length and kind.
+
+    libpng cuts a photograph into thousands of equal chunks, too many to walk one by one under the GIL.
+    """
+    if data[start : start + 8] != data[start + step : start + step + 8]:
+        return 1
+    room = min((len(data) - start) // step, _LONGEST_RUN)
+    heads = np.ndarray((room,), np.uint64, data, start, (step,))
+    return int((heads != heads[0]).argmax()) or room
+
+
+class Scanlines(NamedTuple):
+    """An image that is inflated but still filtered."""
+
+    rows: np.ndarray  # uint8, (height, 1 + row bytes): a filter type, then big-endian samples
+    shape: tuple[int, ...]
+    dtype: np.dtype
+
+
+def scanlines(source: Source, allocate: Allocate) -> Scanlines | None:
+    """Inflate an ordinary PNG; None for a file whose pixels take more than undoing the row filters.
+
+    The stream's Adler-32 stands in for the CRCs of its chunks.
+    """
+    if source.format != PNG:
+        return None
+    with source.open() as file:
+        png = Container.parse(read_whole(file, allocate))
+        shape, dtype, _, plain = png.header
+        if not plain or png.runs.keys() & {b"tRNS", b"acTL"} or png.orientation != orientation.UPRIGHT:
+            return None
+        rows = allocate((shape[0], 1 + int(np.prod(shape[1:])) * dtype.itemsize), BYTE)
+        if len(imagecodecs.deflate_decode(png.stream(allocate), out=rows.reshape(-1))) != rows.size:
+            raise ValueError("too little pixel data")
+        if rows[:, 0].max() > 4:
+            raise ValueError("unknown row filter")
+        return Scanlines(rows, shape, dtype)
+
+
+def chunk(kind: bytes, body: bytes) -> bytes:
+    return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+
+
+def write_png(
+    file: BinaryIO,
+    shape: tuple[int, ...],
+    dtype: DTypeLike,
+    idats: Iterable[tuple[bytes | memoryview | np.ndarray, int]],
+) -> None:
+    """Write a PNG from the pieces of its zlib stream, each with its CRC-32 over b"IDAT" and the piece."""
+    color = _COLOR_TYPES[shape[2] if len(shape) == 3 else 1]
+    header = struct.pack(">IIBB3x", shape[1], shape[0], 8 * np.dtype(dtype).itemsize, color)
+    file.write(SIGNATURE + chunk(b"IHDR", header))
+    for piece, crc in idats:
+        body = piece.data if isinstance(piece, np.ndarray) else memoryview(piece)
+        file.write(struct.pack(">I4s", body.nbytes, b"IDAT"))
+        file.write(body)
+        file.write(struct.pack(">I", crc))
+    file.write(chunk(b"IEND", b""))

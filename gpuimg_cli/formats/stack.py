@@ -1,0 +1,34 @@
+"""The pixels of one file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
+
+if TYPE_CHECKING:
+    import numpy as np
+
+# Like numpy.empty(shape, dtype). The batch pipeline's hands out pooled memory.
+Allocate: TypeAlias = Callable[[tuple[int, ...], "np.dtype"], "np.ndarray"]
+
+
+@dataclass(frozen=True)
+class Stack:
+    """One image, or several of one size and type.
+
+    A plane is (height, width) or (height, width, channels): grey and alpha, RGB, or RGB and alpha.
+    Planes that were read are C-contiguous and of one of `arrays.TYPES`, in native byte order.
+    """
+
+    planes: Sequence[np.ndarray]
+    shape: tuple[int, ...] = ()  # the leading axes; () for one image
+    axes: str = ""  # their TIFF letters, such as "ZC", where the file has them
+    notices: tuple[str, ...] = ()  # what was left unread
+
+    def array(self) -> np.ndarray:
+        """All planes as one array: the stack's shape, then a plane's."""
+        import numpy as np
+
+        whole = self.planes[0] if len(self.planes) == 1 else np.stack(self.planes)
+        return whole.reshape(self.shape + self.planes[0].shape)
