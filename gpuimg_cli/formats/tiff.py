@@ -1,0 +1,147 @@
+"""TIFF: tifffile finds the first series of pages and writes the tags; libtiff and ISA-L do the bulk work."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from io import BufferedReader
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+from isal import isal_zlib
+from tifffile import COMPRESSION, PHOTOMETRIC, TiffFile, TiffPageSeries, imwrite
+
+from gpuimg_cli.arrays import working_type
+from gpuimg_cli.formats import atomic, logs, tiff_samples
+from gpuimg_cli.formats.buffers import read_whole, settled, size_of
+from gpuimg_cli.formats.orientation import UPRIGHT, upright
+from gpuimg_cli.formats.stack import Allocate, Stack
+
+_BY_LIBTIFF = (COMPRESSION.LZW, COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE, COMPRESSION.PACKBITS)
+_STRIP_BYTES = 1 << 20
+_CLASSIC_BYTES = 3 << 30  # of pixels; deflate can enlarge noise, and offsets end at 4 GiB
+
+
+def measure(file: BufferedReader) -> tuple[int, int]:
+    """The count of pixels, and the bytes that one takes."""
+    with _opened(file) as tiff:
+        series = tiff.series[0]
+        tiff_samples.check(series.keyframe)
+        channels = tiff_samples.channels(series.keyframe)
+        itemsize = max(series.dtype.itemsize, working_type(series.dtype).itemsize)
+        colors = 3 if series.keyframe.photometric == PHOTOMETRIC.PALETTE else 1
+        return series.size // channels, channels * colors * itemsize
+
+
+def decode(file: BufferedReader, allocate: Allocate, indices: bool) -> Stack:
+    with _opened(file) as tiff:
+        series = tiff.series[0]
+        page = series.keyframe
+        _check_whole(series, size_of(file))
+        stored = allocate(series.shape, series.dtype)
+        if _suits_libtiff(series):
+            stored = imagecodecs.tiff_decode(read_whole(file, allocate).data, out=stored.reshape(page.shape))
+        else:
+            stored = series.asarray(out=stored, maxworkers=1)
+        turn = page.tags.valueof("Orientation", UPRIGHT)
+        planes = [upright(plane, turn) for plane in tiff_samples.planes(stored, page, indices)]
+        shape, axes = _leading_axes(series)
+        return Stack([settled(plane, allocate) for plane in planes], shape, axes, _unread(tiff))
+
+
+@contextmanager
+def _opened(file: BufferedReader) -> Iterator[TiffFile]:
+    """The file on its own, apart from any data set. The damage that tifffile only logs is raised."""
+    with logs.captured() as records:
+        tiff = TiffFile(file, is_mmstack=False, is_ndtiff=False)
+        if len(set(re.findall(r'<UUID[^>]*FileName="([^"]*)"', tiff.ome_metadata or ""))) > 1:
+            tiff.is_ome = False
+        if not len(tiff.pages) or not tiff.series:
+            raise EOFError
+        _raise_damage(records)
+        yield tiff
+        _raise_damage(records)
+
+
+def _raise_damage(records: list[logging.LogRecord]) -> None:
+    for record in records:
+        message = record.getMessage()
+        if record.levelno >= logging.ERROR or "ImageJ series metadata invalid" in message:
+            raise ValueError(re.sub(r"^<.*?> |\. Missing data.*", "", message))
+
+
+def _check_whole(series: TiffPageSeries, file_size: int) -> None:
+    """tifffile fills in zeros for a page, strip or tile that is not there."""
+    for page in series:
+        if page is None or 0 in page.databytecounts or 0 in page.dataoffsets:
+            raise ValueError("part of the image is missing")
+        if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > file_size:
+            raise EOFError
+
+
+def _suits_libtiff(series: TiffPageSeries) -> bool:
+    """libtiff decodes a page in one call without the GIL, where tifffile loops over thousands of strips."""
+    page = series.keyframe
+    return (
+        page.compression in _BY_LIBTIFF
+        and page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
+        and page.bitspersample == 8 * series.dtype.itemsize
+        and page.axes in ("YX", "YXS")
+        and page.index == 0
+        and series.size == page.size
+    )
+
+
+def _leading_axes(series: TiffPageSeries) -> tuple[tuple[int, ...], str]:
+    """The sizes and letters of the axes that the planes run along: pages, a page's depth, its samples."""
+    page = series.keyframe
+    outer = len(series.shape) - len(page.shape)
+    if series.shape[outer:] == page.shape:
+        shape, axes = series.shape[:outer], series.axes[:outer]
+    else:
+        shape, axes = ((series.size // page.size,), "I") if series.size > page.size else ((), "")
+    for size, letter in (page.imagedepth, "Z"), (page.samplesperpixel // tiff_samples.channels(page), "C"):
+        if size > 1:
+            shape, axes = (*shape, size), axes + ("Q" if letter in axes else letter)
+    return shape, axes
+
+
+def _unread(tiff: TiffFile) -> tuple[str, ...]:
+    """A notice for each kind of image that the file has besides its first series."""
+    others = {
+        "further images of another size or kind": len(tiff.series) - 1,
+        "smaller copies of the image": len(tiff.series[0].levels) - 1,
+    }
+    return tuple(f"{what} were left unread ({count})" for what, count in others.items() if count)
+
+
+def write(path: Path, stack: Stack) -> None:
+    """A page for each plane, in a form that ImageJ reads too: no predictor, and float64 not deflated."""
+    first = stack.planes[0]
+    channels = first.shape[2] if first.ndim == 3 else 1
+    rows = max(1, _STRIP_BYTES // first[0].nbytes)
+    deflate = first.dtype != np.float64
+    axes = (stack.axes or "Q" * len(stack.shape)) + "YXS"[: first.ndim]
+    with atomic.replacing(path) as file:
+        imwrite(
+            file,
+            _deflated_strips(stack.planes, rows) if deflate else iter(stack.planes),
+            shape=stack.shape + first.shape,
+            dtype=first.dtype,
+            bigtiff=len(stack.planes) * first.nbytes > _CLASSIC_BYTES,
+            photometric="rgb" if channels >= 3 else "minisblack",
+            planarconfig="contig" if channels > 1 else None,
+            extrasamples=["unassalpha"] if channels in (2, 4) else [],
+            compression=COMPRESSION.ADOBE_DEFLATE if deflate else None,
+            rowsperstrip=rows if deflate else None,
+            metadata={"axes": axes},
+            software="gpuimg",
+            ome=False,
+        )
+
+
+def _deflated_strips(planes: Sequence[np.ndarray], rows: int) -> Iterator[bytes]:
+    for plane in planes:
+        for top in range(0, len(plane), rows):
+            yield isal_zlib.compress(np.ascontiguousarray(plane[top : top + rows]).data, 1)

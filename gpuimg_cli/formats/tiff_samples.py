@@ -1,0 +1,67 @@
+"""What the samples of a TIFF page mean: grey, colour, alpha, indices, or bands of their own."""
+
+import numpy as np
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffPage
+
+from gpuimg_cli.errors import UsageError
+
+_GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
+_JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
+
+
+def check(page: TiffPage) -> None:
+    """Refuse a page whose samples would not come out as grey or RGB."""
+    if page.compression not in TIFF.DECOMPRESSORS:
+        name = getattr(page.compression, "name", page.compression)
+        raise UsageError(f"TIFF compression {name} is not read; save it with LZW or deflate")
+    turned_to_rgb = page.photometric == PHOTOMETRIC.YCBCR and page.compression in _JPEG and page.axes == "YXS"
+    if page.photometric not in (*_GREY, PHOTOMETRIC.RGB, PHOTOMETRIC.PALETTE) and not turned_to_rgb:
+        names: dict[int, str] = {
+            PHOTOMETRIC.SEPARATED: "CMYK",
+            PHOTOMETRIC.YCBCR: "plain or subsampled YCbCr",
+        }
+        name = names.get(page.photometric) or getattr(page.photometric, "name", page.photometric)
+        raise UsageError(f"{name} TIFF is not read; convert it to RGB (magick IN -colorspace sRGB OUT.tif)")
+
+
+def channels(page: TiffPage) -> int:
+    """How many of a pixel's samples stay together in a plane: all, or 1 where each is a band of its own."""
+    samples, extra = page.samplesperpixel, page.extrasamples
+    if page.photometric in _GREY:
+        with_alpha = samples == 2 and extra in ((EXTRASAMPLE.ASSOCALPHA,), (EXTRASAMPLE.UNASSALPHA,))
+        mislabelled_rgb = samples == 3 and not extra
+        return samples if with_alpha or mislabelled_rgb else 1
+    return samples if samples in (3, 4) else 1
+
+
+def planes(stored: np.ndarray, page: TiffPage, indices: bool) -> list[np.ndarray]:
+    """The planes in the decoded samples of pages like `page`. They are views wherever they can be."""
+    separate, _, height, width, together = page.shaped
+    samples = np.moveaxis(stored.reshape(-1, *page.shaped), 1, -1)
+    images = samples.reshape(-1, height, width, separate * together)
+    if images.dtype == bool:
+        images = images.view(np.uint8)
+    if page.photometric != PHOTOMETRIC.PALETTE:
+        _to_intensities(images, page)
+    elif not indices:
+        return list(_palette(page).take(images[..., 0], axis=0))
+    if channels(page) > 1:
+        return list(images)
+    return [image[..., band] for image in images for band in range(page.samplesperpixel)]
+
+
+def _to_intensities(images: np.ndarray, page: TiffPage) -> None:
+    """In place: MinIsWhite is inverted, and 1, 2 or 4 bits are spread over 0 to 255."""
+    bits = page.bitspersample
+    if page.photometric == PHOTOMETRIC.MINISWHITE:
+        grey = images[..., :1] if channels(page) == 2 else images
+        np.subtract({"u": 2**bits - 1, "i": -1, "f": 1}[images.dtype.kind], grey, out=grey)
+    if bits in (1, 2, 4):
+        images *= 255 // (2**bits - 1)
+
+
+def _palette(page: TiffPage) -> np.ndarray:
+    """8-bit colours, a row each. TIFF asks for 16 bits, but some writers store 8."""
+    if page.colormap is None:
+        raise ValueError("its palette is missing")
+    return (page.colormap.T >> (8 if page.colormap.max() > 255 else 0)).astype(np.uint8)
