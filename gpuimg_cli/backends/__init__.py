@@ -1,0 +1,47 @@
+"""Choosing a backend."""
+
+import functools
+import logging
+import os
+import threading
+
+from ..errors import BackendError, UsageError
+from ..timing import ONCE
+from .base import Backend
+
+NAMES = ("cuda", "multicore", "python")
+
+_log = logging.getLogger("gpuimg")
+_opening = threading.Lock()
+
+
+def resolve(name: str | None) -> str:
+    """`name` if given, else what GPUIMG_BACKEND names, else "auto"."""
+    origin = "The backend" if name else "GPUIMG_BACKEND"
+    name = name or os.environ.get("GPUIMG_BACKEND") or "auto"
+    if name not in ("auto", *NAMES):
+        raise UsageError(f"{origin} must be auto, cuda, multicore or python, not {name!r}.")
+    return name
+
+
+def choose(name: str | None, device: int = 0) -> Backend:
+    """The named backend, opened once in a process. Only "auto" falls back."""
+    with _opening, ONCE.measure("startup"):
+        return _open(resolve(name), device)
+
+
+@functools.cache
+def _open(name: str, device: int) -> Backend:
+    if name == "auto":
+        try:
+            return _open("cuda", device)
+        except BackendError as error:
+            _log.warning("Using the multicore backend. %s", error)
+            return _open("multicore", device)
+    if name == "cuda":
+        from .cuda import open_backend
+
+        return open_backend(device)
+    from .host import HostBackend
+
+    return HostBackend(name)

@@ -1,0 +1,73 @@
+"""What every backend offers to the operations and to the pipeline."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any, Protocol
+
+from ..timing import ONCE, Timings
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import DTypeLike
+
+
+class Image(Protocol):
+    """Pixels where a backend keeps them: (height, width), or (height, width, 2 to 4 channels)."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def dtype(self) -> np.dtype: ...
+
+
+class Stream(ABC):
+    """A queue of work on one backend. One thread uses it at a time."""
+
+    backend_name: str
+
+    def load(self, package: str) -> Any:
+        """This backend's module of `package`: its `cuda`, `multicore` or `python`."""
+        name = f"{package}.{self.backend_name}"
+        if name in sys.modules:
+            return importlib.import_module(name)
+        with ONCE.measure("startup"):
+            return importlib.import_module(name)
+
+    @abstractmethod
+    def upload(self, array: np.ndarray) -> Image:
+        """`array` is C-contiguous, and must stay as it is until `wait` returns."""
+
+    @abstractmethod
+    def download(self, image: Any) -> np.ndarray:
+        """The array holds the pixels once `wait` returns."""
+
+    @abstractmethod
+    def wait(self) -> None:
+        """Return when all the work queued so far is done."""
+
+    @abstractmethod
+    def stage(self, name: str) -> AbstractContextManager[None]:
+        """Count the work queued in the block towards a stage of this stream's timings."""
+
+
+class Backend(ABC):
+    name: str
+    #: How many images are worth having under way at once, each on a stream of its own.
+    overlap: int
+
+    @property
+    @abstractmethod
+    def hardware(self) -> str: ...
+
+    @abstractmethod
+    def stream(self, timings: Timings | None = None) -> AbstractContextManager[Stream]:
+        """Lend a stream to this thread. The block's end waits for its work."""
+
+    @abstractmethod
+    def allocate(self, shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
+        """An empty host array that this backend uploads fast. Dropping it returns it to a pool."""

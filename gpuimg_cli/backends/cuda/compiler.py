@@ -1,0 +1,74 @@
+"""The compiler's process: it reads pickled (variant, arch) requests, and answers each with machine code.
+
+The answer is the entry point's name, a zero byte and the cubin; or a string that says what went wrong.
+"""
+
+import os
+import pickle
+import re
+import sys
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from .kernel import Pixels, Variant
+
+
+def to_ptx(variant: Variant, arch: int) -> str:
+    # NumPy 2.5 dropped this alias, and numba-cuda still looks it up.
+    vars(np).setdefault("row_stack", np.vstack)
+
+    from numba import cuda
+
+    from . import tracing
+
+    capability = divmod(arch, 10)
+    # Device functions ask the driver which card to compile for. This process needs no driver.
+    cuda.dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=capability)
+    tracing.Target.arch = arch
+    signature = tuple(_numba_type(cuda.types, *argument) for argument in variant.signature)
+    ptx, _ = cuda.compile_ptx(variant.kernel.load(), signature, cc=capability, launch_bounds=variant.threads)
+    return ptx
+
+
+def _numba_type(types: Any, kind: str, name: str) -> Any:
+    element = getattr(types, name)
+    if kind == "scalar":
+        return element
+    pointer = types.CPointer(element)
+    return pointer if kind == "buffer" else types.NamedTuple([pointer, *[types.int32] * 4], Pixels)
+
+
+def to_cubin(ptx: str, arch: int) -> bytes:
+    from cuda.bindings import nvjitlink
+
+    linker = nvjitlink.create(1, [f"-arch=sm_{arch}"])
+    source = ptx.encode() + b"\0"
+    nvjitlink.add_data(linker, nvjitlink.InputType.PTX, source, len(source), "kernel")
+    nvjitlink.complete(linker)
+    cubin = bytearray(nvjitlink.get_linked_cubin_size(linker))
+    nvjitlink.get_linked_cubin(linker, cubin)
+    nvjitlink.destroy(linker)
+    return bytes(cubin)
+
+
+def answer(variant: Variant, arch: int) -> bytes | str:
+    try:
+        ptx = to_ptx(variant, arch)
+        (entry,) = re.findall(r"\.entry\s+([\w$]+)", ptx)
+        return entry.encode() + b"\0" + to_cubin(ptx, arch)
+    except Exception as error:  # the user's process reports it
+        return f"{type(error).__name__}: {error}".splitlines()[0][:120]
+
+
+def serve() -> None:
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints stays out of the answers
+    while sys.stdin.buffer.peek():  # type: ignore[union-attr]
+        pickle.dump(answer(*pickle.load(sys.stdin.buffer)), answers)
+        answers.flush()
+
+
+if __name__ == "__main__":
+    serve()

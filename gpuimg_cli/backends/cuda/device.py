@@ -1,0 +1,139 @@
+"""What the rest of the backend asks of a card: memory, copies, launches and events."""
+
+import ctypes
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from ctypes import byref, c_float, c_int, c_size_t, c_uint64, c_void_p
+from typing import Any, Literal, NamedTuple
+
+from ..pool import Block
+from .cubins import Cubins
+from .driver import Driver
+from .kernel import Variant, pack
+
+_HOST, _DEVICE = 1, 2
+_NON_BLOCKING = _PINNED = _PORTABLE = _ON_DEVICE = 1
+_BLOCKING_SYNC = 1
+_RELEASE_THRESHOLD = 4
+
+
+class Rows(NamedTuple):
+    """One side of a copy: where the first row starts, and the bytes from each row to the next."""
+
+    address: int
+    pitch: int
+
+
+class _Side(ctypes.Structure):
+    _fields_ = (
+        ("x", c_size_t),
+        ("y", c_size_t),
+        ("memory_type", c_int),
+        ("host", c_void_p),
+        ("device", c_void_p),
+        ("array", c_void_p),
+        ("pitch", c_size_t),
+    )
+
+
+class _Copy(ctypes.Structure):
+    _fields_ = (("source", _Side), ("target", _Side), ("row_bytes", c_size_t), ("height", c_size_t))
+
+
+class _PoolProperties(ctypes.Structure):
+    _fields_ = (
+        ("allocation_type", c_int),
+        ("handle_types", c_int),
+        ("location_type", c_int),
+        ("location", c_int),
+        ("reserved", c_uint64 * 9),
+    )
+
+
+class Device:
+    def __init__(self, driver: Driver) -> None:
+        self._driver = driver
+        self.name = driver.name
+        self.multiprocessors = driver.multiprocessors
+        self._cubins = Cubins(driver.arch, driver.version)
+        self._functions: dict[Variant, c_void_p] = {}
+        with self.current():
+            # The driver's stream-ordered pool, told to keep up to a quarter of the card when idle.
+            properties = _PoolProperties(_PINNED, 0, _ON_DEVICE, driver.index)
+            self._pool = driver.create("cuMemPoolCreate", byref(properties))
+            driver.call(
+                "cuMemPoolSetAttribute", self._pool, _RELEASE_THRESHOLD, byref(c_uint64(driver.memory // 4))
+            )
+
+    def current(self) -> AbstractContextManager[None]:
+        return self._driver.current()
+
+    def new_stream(self) -> c_void_p:
+        return self._driver.create("cuStreamCreate", _NON_BLOCKING)
+
+    def allocate(self, stream: c_void_p, size: int) -> int:
+        address = c_uint64()
+        self._driver.call("cuMemAllocFromPoolAsync", byref(address), c_size_t(size), self._pool, stream)
+        return address.value
+
+    def free(self, stream: c_void_p, address: int) -> None:
+        self._driver.call("cuMemFreeAsync", c_uint64(address), stream)
+
+    def pinned_block(self, size: int) -> Block:
+        """Page-locked host memory. Any thread may ask for it, and release it."""
+        with self.current():
+            address = self._driver.create("cuMemHostAlloc", c_size_t(size), _PORTABLE)
+
+        def release() -> None:
+            with self.current():
+                self._driver.call_slow("cuMemFreeHost", address)
+
+        return Block(address.value or 0, size, release)
+
+    def fill(self, stream: c_void_p, address: int, byte: int, size: int) -> None:
+        self._driver.call("cuMemsetD8Async", c_uint64(address), byte, c_size_t(size), stream)
+
+    def copy(
+        self, stream: c_void_p, way: Literal["up", "down"], host: Rows, card: Rows, row_bytes: int, height: int
+    ) -> None:
+        if height == 1 or host.pitch == card.pitch == row_bytes:
+            row_bytes, height = row_bytes * height, 1
+            function, target, source = ("HtoD", card, host) if way == "up" else ("DtoH", host, card)
+            addresses = c_uint64(target.address), c_uint64(source.address)
+            self._driver.call_slow(f"cuMemcpy{function}Async_v2", *addresses, c_size_t(row_bytes), stream)
+            return
+        here = _Side(memory_type=_HOST, host=host.address, pitch=host.pitch)
+        there = _Side(memory_type=_DEVICE, device=card.address, pitch=card.pitch)
+        sides = (here, there) if way == "up" else (there, here)
+        self._driver.call_slow("cuMemcpy2DAsync_v2", byref(_Copy(*sides, row_bytes, height)), stream)
+
+    def function(self, variant: Variant) -> c_void_p:
+        """The variant's machine code on the card, compiled first if need be."""
+        if variant not in self._functions:
+            entry, cubin = self._cubins.get(variant)
+            module = self._driver.create("cuModuleLoadData", cubin)
+            self._functions[variant] = self._driver.create("cuModuleGetFunction", module, entry.encode())
+        return self._functions[variant]
+
+    def launch(self, stream: c_void_p, function: Any, blocks: int, threads: int, args: Sequence[Any]) -> None:
+        slots = pack(args)
+        start = ctypes.addressof(slots)
+        pointers = (c_void_p * len(slots))(*range(start, start + ctypes.sizeof(slots), 8))
+        self._driver.call("cuLaunchKernel", function, blocks, 1, 1, threads, 1, 1, 0, stream, pointers, None)
+
+    def new_event(self) -> c_void_p:
+        """An event that lets a waiting thread sleep, so that its core can decode."""
+        event = c_void_p()
+        self._driver.call("cuEventCreate", byref(event), _BLOCKING_SYNC)
+        return event
+
+    def record(self, stream: c_void_p, event: c_void_p) -> None:
+        self._driver.call("cuEventRecord", event, stream)
+
+    def wait(self, event: c_void_p) -> None:
+        self._driver.call_slow("cuEventSynchronize", event)
+
+    def seconds_between(self, start: c_void_p, end: c_void_p) -> float:
+        milliseconds = c_float()
+        self._driver.call("cuEventElapsedTime", byref(milliseconds), start, end)
+        return milliseconds.value / 1000

@@ -1,0 +1,104 @@
+"""The CUDA driver's library, and one card's context in it.
+
+This goes through ctypes because NVIDIA's Python bindings take longer to import than a file to process.
+"""
+
+import ctypes
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
+from typing import Any
+
+from ...errors import BackendError
+
+_LIBRARY = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
+_OLDEST_ARCH = 75
+_OLDEST_DRIVER = 12000
+
+_OUT_OF_MEMORY, _NO_DEVICE = 2, 100
+_MULTIPROCESSORS, _MAJOR, _MINOR = 16, 75, 76
+
+
+class OutOfMemory(BackendError):
+    """Unlike the driver's other errors, this one leaves the card fit for a smaller image."""
+
+
+class Driver:
+    def __init__(self, index: int) -> None:
+        try:
+            self._slow = ctypes.CDLL(_LIBRARY)
+            self._quick = ctypes.PyDLL(_LIBRARY)
+        except OSError:
+            raise BackendError(
+                f"No GPU: the NVIDIA driver ({_LIBRARY}) is not installed. "
+                "Install it, or choose --backend multicore."
+            ) from None
+        self.version = self._integer("cuDriverGetVersion")
+        if self.version < _OLDEST_DRIVER:
+            raise BackendError("The NVIDIA driver is older than CUDA 12. Update it to 525 or later.")
+        self.call_slow("cuInit", 0)
+        self.count = self._integer("cuDeviceGetCount")
+        if index >= self.count:
+            raise BackendError(f"There is no GPU {index}. Choose a --device from 0 to {self.count - 1}.")
+        self.index = index
+        card = self._integer("cuDeviceGet", index)
+        name, memory = ctypes.create_string_buffer(256), c_size_t()
+        self.call("cuDeviceGetName", name, len(name), card)
+        self.call("cuDeviceTotalMem_v2", byref(memory), card)
+        self.name, self.memory = name.value.decode(), memory.value
+        self.multiprocessors, major, minor = (
+            self._integer("cuDeviceGetAttribute", which, card) for which in (_MULTIPROCESSORS, _MAJOR, _MINOR)
+        )
+        self.arch = 10 * major + minor
+        if self.arch < _OLDEST_ARCH:
+            raise BackendError(
+                f"The {self.name} has compute capability {major}.{minor}, and gpuimg needs 7.5 or later. "
+                "Choose --backend multicore."
+            )
+        self._context = self.create("cuDevicePrimaryCtxRetain", card)
+
+    def call(self, function: str, *args: Any) -> None:
+        """A call that returns in microseconds. It keeps the GIL: winning it back can take milliseconds."""
+        self._check(function, getattr(self._quick, function)(*args))
+
+    def call_slow(self, function: str, *args: Any) -> None:
+        """A call that may block. Other threads run meanwhile."""
+        self._check(function, getattr(self._slow, function)(*args))
+
+    def create(self, function: str, *args: Any) -> c_void_p:
+        """A call that gives a handle or an address through its first argument."""
+        handle = c_void_p()
+        self.call_slow(function, byref(handle), *args)
+        return handle
+
+    @contextmanager
+    def current(self) -> Iterator[None]:
+        """Address this card from this thread, and then whichever card the caller addressed before."""
+        self.call("cuCtxPushCurrent_v2", self._context)
+        try:
+            yield
+        finally:
+            self._quick.cuCtxPopCurrent_v2(byref(c_void_p()))
+
+    def _integer(self, function: str, *args: Any) -> int:
+        value = c_int()
+        self.call(function, byref(value), *args)
+        return value.value
+
+    def _check(self, function: str, status: int) -> None:
+        if not status:
+            return
+        if status == _NO_DEVICE:
+            raise BackendError(
+                "No GPU: the NVIDIA driver sees none. Check nvidia-smi and CUDA_VISIBLE_DEVICES, "
+                "or choose --backend multicore."
+            )
+        if status == _OUT_OF_MEMORY:
+            raise OutOfMemory("The GPU is out of memory. Free some, or choose --backend multicore.")
+        text = c_char_p()
+        self._quick.cuGetErrorString(status, byref(text))
+        cause = text.value.decode() if text.value else f"error {status}"
+        raise BackendError(
+            f"The GPU failed in {function}: {cause}. Check nvidia-smi, or choose --backend multicore."
+        )

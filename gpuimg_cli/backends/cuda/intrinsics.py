@@ -1,0 +1,120 @@
+"""The words that kernels are written in.
+
+- `@kernel` and `@device` functions are Numba CUDA. Their integer arithmetic widens to 64 bits, so cast a
+  value that a loop carries (`i32`, `u32`). Never let one variable hold both a signed value and a uint64:
+  Numba makes it a float. Float products and sums may be fused; use `multiply` where the bits matter.
+- `@unrolled` functions become straight-line code (see `tracing`). They can loop and keep lists, but only
+  call their own kind and never branch on a run-time value. Their arithmetic is C's, and never fused.
+- The primitives can be called from both. `twins` defines them, and `ptx` gives their instructions.
+
+A kernel must give the same result with any number of blocks, and of threads in a block.
+"""
+
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from numba import config
+from numba import cuda as cuda
+
+from .kernel import Pixels as Pixels
+
+if TYPE_CHECKING or config.ENABLE_CUDASIM:
+    from . import twins as _primitives
+else:
+    from . import ptx as _primitives
+
+Function = TypeVar("Function")
+#: A flat array of any type, with no length and no negative indices.
+Pointer = Any
+
+unrolled = _primitives.unrolled
+strided = _primitives.strided
+cast, reinterpret, select = _primitives.cast, _primitives.reinterpret, _primitives.select
+permute, reverse_bits = _primitives.permute, _primitives.reverse_bits
+count_ones, leading_zeros = _primitives.count_ones, _primitives.leading_zeros
+min_halves, max_halves = _primitives.min_halves, _primitives.max_halves
+pointer, view = _primitives.pointer, _primitives.view
+load_words, store_words = _primitives.load_words, _primitives.store_words
+atomic_add, atomic_or, atomic_xor = _primitives.atomic_add, _primitives.atomic_or, _primitives.atomic_xor
+atomic_min, atomic_max = _primitives.atomic_min, _primitives.atomic_max
+
+
+def kernel(function: Function) -> Function:
+    """Marks an entry point. The compiler or the simulator takes it from here, for each launch's types."""
+    return function
+
+
+def device(function: Function) -> Function:
+    return cuda.jit(function, device=True)
+
+
+def _loop(function: Function) -> Function:
+    """A loop's counter lives in the frame of the function that loops."""
+    return cuda.jit(function, device=True, inline="always")
+
+
+@_loop
+def grid_stride(count: int) -> Any:
+    """This thread's share of `range(count)`, among all the threads of the grid."""
+    threads = cuda.blockDim.x
+    return strided(cuda.blockIdx.x * threads + cuda.threadIdx.x, count, cuda.gridDim.x * threads)
+
+
+@_loop
+def block_items(count: int) -> Any:
+    """This block's share of `range(count)`. All its threads get the same, so barriers may stand inside."""
+    return strided(cuda.blockIdx.x, count, cuda.gridDim.x)
+
+
+@_loop
+def block_stride(count: int) -> Any:
+    """This thread's share of `range(count)`, among the threads of its block."""
+    return strided(cuda.threadIdx.x, count, cuda.blockDim.x)
+
+
+@unrolled
+def i32(number: Any) -> Any:
+    return cast(number, np.int32)
+
+
+@unrolled
+def u32(number: Any) -> Any:
+    return cast(number, np.uint32)
+
+
+@unrolled
+def i64(number: Any) -> Any:
+    return cast(number, np.int64)
+
+
+@unrolled
+def f32(number: Any) -> Any:
+    return cast(number, np.float32)
+
+
+@unrolled
+def f64(number: Any) -> Any:
+    return cast(number, np.float64)
+
+
+@unrolled
+def multiply(a: Any, b: Any) -> Any:
+    """A product that is rounded before it is added to anything, as on the CPU."""
+    return a * b
+
+
+@unrolled
+def clamp(number: Any, least: Any, most: Any) -> Any:
+    return select(number < least, least, select(number > most, most, number))
+
+
+@unrolled
+def split(item: Any, row_length: Any) -> tuple[Any, Any]:
+    """(row, column) of the item, in 32 bits."""
+    row = i32(item) // i32(row_length)
+    return row, i32(item) - row * i32(row_length)
+
+
+@unrolled
+def trailing_zeros(word: Any) -> Any:
+    return leading_zeros(reverse_bits(word))

@@ -1,0 +1,54 @@
+"""Memory on the card. It goes back to the pool, in its stream's order, when its owner is dropped."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+if TYPE_CHECKING:
+    from .stream import CudaStream
+
+#: Every row starts at a multiple of this many samples, so 16-byte accesses are aligned at any width,
+#: and images of one shape have one pitch whatever their types.
+ROW_ALIGNMENT = 32
+#: A tile is this wide, and its height divides TALLEST_TILE. Images are allocated in whole tiles, so a
+#: thread can store all of its tile without a test.
+TILE_BYTES = 16
+TALLEST_TILE = 8
+
+
+class Buffer:
+    """A flat array."""
+
+    address = 0
+
+    def __init__(self, stream: CudaStream, count: int, dtype: DTypeLike) -> None:
+        self.stream = stream
+        self.count = count
+        self.dtype = np.dtype(dtype)
+        self.nbytes = count * self.dtype.itemsize
+        self.address = stream.reserve(max(self.nbytes, 1))
+
+    def __del__(self) -> None:
+        if self.address:
+            self.stream.release(self.address)
+
+
+class Image(Buffer):
+    """Rows of pixels, `pitch` samples apart. What lies beside and below them is free to write."""
+
+    def __init__(self, stream: CudaStream, shape: tuple[int, ...], dtype: DTypeLike) -> None:
+        self.shape = shape
+        self.height, self.width = shape[:2]
+        self.channels = math.prod(shape[2:])
+        self.pitch = -(-self.width * self.channels // ROW_ALIGNMENT) * ROW_ALIGNMENT
+        super().__init__(stream, -(-self.height // TALLEST_TILE) * TALLEST_TILE * self.pitch, dtype)
+        self.pixel_bytes = self.channels * self.dtype.itemsize
+        self.row_bytes = self.width * self.pixel_bytes
+
+    def tiles(self, height: int) -> int:
+        """How many tiles of so many rows cover the image."""
+        return -(-self.row_bytes // TILE_BYTES) * -(-self.height // height)

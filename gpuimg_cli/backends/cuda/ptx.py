@@ -1,0 +1,118 @@
+"""The primitives of `intrinsics`, as the card runs them. `twins` says what each one means."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+
+from .tracing import Address, Target, Traced, Value, assembly, common, convert, llvm_type
+from .tracing import strided as strided
+
+unrolled = Traced
+
+_WORD = np.dtype(np.uint32)
+
+
+def _on_words(text: str, *operands: Any) -> Value:
+    return assembly(text, _WORD, *(convert(operand, _WORD) for operand in operands))
+
+
+@unrolled
+def cast(number: Any, dtype: Any) -> Value:
+    return convert(number, dtype)
+
+
+@unrolled
+def reinterpret(number: Any, old: Any, new: Any) -> Value:
+    return Value(Target.builder.bitcast(convert(number, old).llvm, llvm_type(np.dtype(new))), np.dtype(new))
+
+
+@unrolled
+def select(condition: Any, chosen: Any, otherwise: Any) -> Any:
+    if not isinstance(condition, Value):
+        return chosen if condition else otherwise
+    a, b = common(chosen, otherwise)
+    return Value(Target.builder.select(condition.llvm, a.llvm, b.llvm), a.dtype)
+
+
+@unrolled
+def permute(low: Any, high: Any, selector: Any) -> Value:
+    return _on_words("prmt.b32 $0, $1, $2, $3;", low, high, selector)
+
+
+@unrolled
+def count_ones(word: Any) -> Value:
+    return convert(_on_words("popc.b32 $0, $1;", word), np.int32)
+
+
+@unrolled
+def leading_zeros(word: Any) -> Value:
+    return convert(_on_words("clz.b32 $0, $1;", word), np.int32)
+
+
+@unrolled
+def reverse_bits(word: Any) -> Value:
+    return _on_words("brev.b32 $0, $1;", word)
+
+
+def _by_halves(name: str, a: Any, b: Any) -> Value:
+    if Target.arch >= 90:
+        return _on_words(f"{name}.u16x2 $0, $1, $2;", a, b)
+    return _on_words(
+        "{ .reg .b16 a, b, c, d; mov.b32 {a, b}, $1; mov.b32 {c, d}, $2; "
+        f"{name}.u16 a, a, c; {name}.u16 b, b, d; "
+        "mov.b32 $0, {a, b}; }",
+        a,
+        b,
+    )
+
+
+@unrolled
+def min_halves(a: Any, b: Any) -> Value:
+    return _by_halves("min", a, b)
+
+
+@unrolled
+def max_halves(a: Any, b: Any) -> Value:
+    return _by_halves("max", a, b)
+
+
+@unrolled
+def pointer(array: Address) -> Address:
+    return array
+
+
+@unrolled
+def view(items: Address, dtype: Any) -> Address:
+    return Address(items.at(0, llvm_type(np.dtype(dtype))), np.dtype(dtype))
+
+
+@unrolled
+def load_words(items: Address, index: Any, count: int) -> list[Value]:
+    words = Target.builder.load(items.at(index, ir.VectorType(llvm_type(_WORD), count)), align=4 * count)
+    return [Value(Target.builder.extract_element(words, ir.IntType(32)(i)), _WORD) for i in range(count)]
+
+
+@unrolled
+def store_words(items: Address, index: Any, words: Sequence[Any]) -> None:
+    vector = ir.VectorType(llvm_type(_WORD), len(words))(ir.Undefined)
+    for i, word in enumerate(words):
+        vector = Target.builder.insert_element(vector, convert(word, _WORD).llvm, ir.IntType(32)(i))
+    Target.builder.store(vector, items.at(index, vector.type), align=4 * len(words))
+
+
+def _atomic(signed: str, unsigned: str = "") -> Callable[..., Value]:
+    def atomic(items: Address, index: Any, number: Any) -> Value:
+        name = unsigned if unsigned and items.dtype.kind == "u" else signed
+        operand = convert(number, items.dtype).llvm
+        return Value(Target.builder.atomic_rmw(name, items.at(index), operand, "monotonic"), items.dtype)
+
+    return unrolled(atomic)
+
+
+atomic_add = _atomic("add")
+atomic_or = _atomic("or")
+atomic_xor = _atomic("xor")
+atomic_min = _atomic("min", "umin")
+atomic_max = _atomic("max", "umax")

@@ -1,0 +1,147 @@
+"""A CUDA stream: all that an operation's host code needs to allocate, launch and read back."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ...timing import Timings
+from ..base import Stream
+from ..pool import Pool
+from .device import Device, Rows
+from .kernel import Kernel, Variant
+from .memory import Buffer, Image
+
+#: Enough blocks to even out the multiprocessors' loads. More items than that are reached by striding.
+_BLOCKS_PER_MULTIPROCESSOR = 64
+
+
+class CudaStream(Stream):
+    backend_name = "cuda"
+
+    def __init__(self, device: Device, pinned: Pool) -> None:
+        self.device = device
+        self.timings: Timings | None = None
+        self._pinned = pinned
+        self._handle = device.new_stream()
+        self._stage = "kernel"
+        self._spare_events: list[Any] = []
+        self._spans: list[tuple[str, Any, Any]] = []
+        self._in_flight: list[np.ndarray] = []  # host memory that a queued copy still needs
+        self._dropped: deque[int] = deque()
+
+    # Memory
+
+    def image(self, shape: tuple[int, ...], dtype: DTypeLike) -> Image:
+        return Image(self, shape, dtype)
+
+    def empty(self, count: int, dtype: DTypeLike) -> Buffer:
+        return Buffer(self, count, dtype)
+
+    def zeros(self, count: int, dtype: DTypeLike) -> Buffer:
+        buffer = self.empty(count, dtype)
+        self.fill(buffer, 0)
+        return buffer
+
+    def fill(self, buffer: Buffer, byte: int) -> None:
+        self._queue(self.device.fill, buffer.address, byte, buffer.nbytes)
+
+    def reserve(self, size: int) -> int:
+        self._free_dropped()
+        return self.device.allocate(self._handle, size)
+
+    def release(self, address: int) -> None:
+        """Any thread may drop a buffer, so the stream's own thread frees it later."""
+        self._dropped.append(address)
+
+    def _free_dropped(self) -> None:
+        while self._dropped:
+            self.device.free(self._handle, self._dropped.popleft())
+
+    # Copies
+
+    def upload(self, array: np.ndarray) -> Image:
+        image = self.image(array.shape, array.dtype)
+        self.upload_rows(array.reshape(image.height, -1), image)
+        return image
+
+    def upload_rows(self, rows: np.ndarray, image: Image) -> None:
+        """Fill `image` from a two-dimensional array, whose rows may have gaps between them."""
+        self._copy("up", rows, image, image.pitch * image.dtype.itemsize)
+
+    def download(self, image: Image) -> np.ndarray:
+        array = self._pinned.allocate(image.shape, image.dtype)
+        self._copy("down", array.reshape(image.height, -1), image, image.pitch * image.dtype.itemsize)
+        return array
+
+    def put(self, values: np.ndarray) -> Buffer:
+        """A flat copy of `values` on the card."""
+        buffer = self.empty(values.size, values.dtype)
+        self._copy("up", np.ascontiguousarray(values).reshape(1, -1), buffer, buffer.nbytes)
+        return buffer
+
+    def fetch(self, buffer: Buffer, count: int | None = None) -> np.ndarray:
+        """The first `count` values, or all. The array holds them once `wait` returns."""
+        values = self._pinned.allocate((buffer.count if count is None else count,), buffer.dtype)
+        self._copy("down", values.reshape(1, -1), buffer, buffer.nbytes)
+        return values
+
+    def get(self, buffer: Buffer, count: int | None = None) -> np.ndarray:
+        """`fetch` and `wait`: a round trip, for the few values that decide the next launch."""
+        values = self.fetch(buffer, count)
+        self.wait()
+        return values
+
+    def _copy(self, way: str, rows: np.ndarray, buffer: Buffer, pitch: int) -> None:
+        self._in_flight.append(rows)
+        host, card = Rows(rows.ctypes.data, rows.strides[0]), Rows(buffer.address, pitch)
+        self._queue(self.device.copy, way, host, card, rows[0].nbytes, len(rows))
+
+    # Kernels
+
+    def launch(self, kernel: Kernel, items: int, *args: Any, threads: int = 256) -> None:
+        """Run a kernel whose threads share out `items` by `grid_stride`."""
+        self.launch_blocks(kernel, -(-items // threads), *args, threads=threads)
+
+    def launch_blocks(self, kernel: Kernel, items: int, *args: Any, threads: int = 256) -> None:
+        """Run a kernel whose blocks share out `items` by `block_items`."""
+        function = self.device.function(Variant.of(kernel, args, threads))
+        blocks = max(1, min(items, self.device.multiprocessors * _BLOCKS_PER_MULTIPROCESSOR))
+        self._queue(self.device.launch, function, blocks, threads, args)
+
+    # Order and time
+
+    def wait(self) -> None:
+        self._free_dropped()
+        done = self._mark()
+        self.device.wait(done)
+        self._spare_events.append(done)
+        self._in_flight.clear()
+        for stage, start, end in self._spans:
+            if self.timings:
+                self.timings.add(stage, self.device.seconds_between(start, end))
+            self._spare_events += start, end
+        self._spans.clear()
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        outer, self._stage = self._stage, name
+        try:
+            yield
+        finally:
+            self._stage = outer
+
+    def _queue(self, work: Callable[..., None], *args: Any) -> None:
+        """Events enclose each piece of work alone, so compiling and host code are never in its time."""
+        start = self.timings and self._mark()
+        work(self._handle, *args)
+        if self.timings:
+            self._spans.append((self._stage, start, self._mark()))
+
+    def _mark(self) -> Any:
+        event = self._spare_events.pop() if self._spare_events else self.device.new_event()
+        self.device.record(self._handle, event)
+        return event

@@ -1,0 +1,124 @@
+"""A thread's tile of an image, with its surroundings, in registers.
+
+A filter that reads its neighbours sample by sample spends its time on loads. Here a thread owns 16 bytes
+of each of a few rows. It loads them, and the halo around them, as whole words before it computes anything.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .intrinsics import Pixels, cast, clamp, i64, load_words, permute, reinterpret, select, split, unrolled
+from .memory import TILE_BYTES
+
+_TILE_WORDS = TILE_BYTES // 4
+
+Words = Sequence[Any]
+
+
+def gather(words: Words, offsets: Sequence[int]) -> Any:
+    """A word of the four bytes at these constant offsets, which lie in two of the words at most."""
+    low, high = min(offsets) // 4, max(offsets) // 4
+    selector = sum((offset % 4 + 4 * (offset // 4 != low)) << 4 * i for i, offset in enumerate(offsets))
+    return words[low] if selector == 0x3210 else permute(words[low], words[high], selector)
+
+
+@dataclass(frozen=True)
+class Tiling:
+    dtype: np.dtype
+    channels: int
+    radius: int
+    height: int
+
+    @property
+    def width(self) -> int:
+        """In samples."""
+        return TILE_BYTES // self.dtype.itemsize
+
+    @property
+    def pixel_bytes(self) -> int:
+        return self.channels * self.dtype.itemsize
+
+    @property
+    def halo(self) -> int:
+        """The words on each side of the tile's own."""
+        return -(-self.radius * self.pixel_bytes // 4)
+
+    def offset(self, sample: int) -> int:
+        """Where in a loaded row a sample starts, in bytes. Sample 0 is the tile's first."""
+        return 4 * self.halo + sample * self.dtype.itemsize
+
+    def sample(self, row: Words, sample: int) -> Any:
+        word, byte = divmod(self.offset(sample), 4)
+        if self.dtype.itemsize == 8:
+            return reinterpret(cast(row[word + 1], np.uint64) << 32 | row[word], np.uint64, self.dtype)
+        if self.dtype.itemsize == 4:
+            return reinterpret(row[word], np.uint32, self.dtype)
+        return cast(row[word] >> 8 * byte, self.dtype)
+
+    def loader(self) -> tuple[Any, Any]:
+        """`load` and `repeat_edges`, for a kernel to call."""
+        return unrolled(self.load), unrolled(self.repeat_edges)
+
+    def load(self, image: Pixels, item: Any) -> tuple[Any, Any, Any, list[Words]]:
+        """Tile number `item`: its first sample x, its first row y, whether it needs `repeat_edges`, and
+        its rows with their halo. The top and bottom rows repeat. Words beside the image are arbitrary.
+        """
+        samples = image.width * self.channels
+        band, column = split(item, (samples + self.width - 1) // self.width)
+        x, y = column * self.width, band * self.height
+        reach = self.radius * self.channels
+        at_edge = (x < reach) | (x + self.width + reach > samples)
+
+        piece = min(1 << (self.halo - 1).bit_length(), _TILE_WORDS)  # the words in a load of the halo
+        margin = -(-self.halo // piece) * piece
+        loads = [(first, piece) for first in range(-margin, 0, piece)] + [(0, _TILE_WORDS)]
+        loads += [(_TILE_WORDS + first, piece) for first in range(0, margin, piece)]
+        size = self.dtype.itemsize
+        starts = [clamp(x + 4 * first // size, 0, image.pitch - 4 * count // size) for first, count in loads]
+
+        rows: list[Words] = []
+        for dy in range(-self.radius, self.height + self.radius):
+            row = i64(clamp(y + dy, 0, image.height - 1)) * image.pitch
+            words: list[Any] = []
+            for start, (_, count) in zip(starts, loads, strict=True):
+                words += load_words(image.data, row + start, count)
+            rows.append(words[margin - self.halo : margin + _TILE_WORDS + self.halo])
+        return x, y, at_edge, rows
+
+    def repeat_edges(self, image: Pixels, x: Any, rows: Sequence[Words]) -> list[Words]:
+        """The rows, with the first and last pixel repeated into whatever lies beside the image."""
+        size, period = self.dtype.itemsize, min(self.pixel_bytes, 4)
+        step = max(self.pixel_bytes, 4)
+        before = clamp(x, 0, 4 * self.halo) * size  # how many bytes of the image lie left of the tile
+        ahead = clamp(image.width * self.channels - x, 0, self.offset(self.width)) * size
+
+        # On the right, a word keeps its bytes inside the image and takes the others from a pixel earlier.
+        selectors = {}
+        for word in range(self.halo, len(rows[0])):
+            inside = ahead - 4 * (word - self.halo)
+            selectors[word] = _repeating(0, period)
+            for count in range(size, 5, size) if size < 4 else [4]:
+                selectors[word] = select(inside >= count, _repeating(count, period), selectors[word])
+
+        mended: list[Words] = []
+        for row in map(list, rows):
+            for word, selector in selectors.items():
+                earlier = gather(row, range(4 * word - step, 4 * word - step + 4))
+                row[word] = permute(earlier, row[word], selector)
+            # On the left, a word is outside as a whole, and takes its bytes from a pixel later.
+            for word in reversed(range(self.halo)):
+                later = [4 * word + i + self.pixel_bytes * -(-(4 - i) // self.pixel_bytes) for i in range(4)]
+                row[word] = select(before >= 4 * (self.halo - word), row[word], gather(row, later))
+            mended.append(row)
+        return mended
+
+
+def _repeating(kept: int, period: int) -> int:
+    """A selector that keeps the first bytes of its high word, and goes on with those `period` before."""
+    picks = list(range(4 + kept))
+    while len(picks) < 8:
+        picks.append(picks[-period])
+    return sum(pick << 4 * i for i, pick in enumerate(picks[4:]))

@@ -1,0 +1,62 @@
+"""The two backends that run on the CPU. Their images are NumPy arrays, and their work is done at once."""
+
+import os
+import platform
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ..timing import Timings
+from .base import Backend, Stream
+from .pool import Pool, pageable_block
+
+
+def cores() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def processor() -> str:
+    cpuinfo = Path("/proc/cpuinfo")
+    lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
+    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    return next(names, platform.machine())
+
+
+class HostStream(Stream):
+    def __init__(self, backend_name: str, timings: Timings) -> None:
+        self.backend_name = backend_name
+        self._timings = timings
+
+    def upload(self, array: np.ndarray) -> np.ndarray:
+        return array
+
+    def download(self, image: np.ndarray) -> np.ndarray:
+        return image
+
+    def wait(self) -> None:
+        """Nothing is ever pending."""
+
+    def stage(self, name: str) -> AbstractContextManager[None]:
+        return self._timings.measure(name)
+
+
+class HostBackend(Backend):
+    overlap = 1
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._pool = Pool(pageable_block)
+
+    @property
+    def hardware(self) -> str:
+        used = cores() if self.name == "multicore" else 1
+        return f"{processor()}, {used} core{'s' * (used > 1)}"
+
+    def stream(self, timings: Timings | None = None) -> AbstractContextManager[HostStream]:
+        return nullcontext(HostStream(self.name, timings or Timings()))
+
+    def allocate(self, shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
+        return self._pool.allocate(shape, dtype)

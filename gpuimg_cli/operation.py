@@ -1,0 +1,93 @@
+"""What an operation is. Its command, function, reference page and conformance tests follow from this."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from .errors import UsageError
+from .params import Choice
+
+if TYPE_CHECKING:
+    from .backends.base import Image
+
+
+@dataclass(frozen=True)
+class Result:
+    """An image on its way through the steps, with what is known about it."""
+
+    image: Image
+    #: "objects" are labels on a background of 0; "regions" are labels that tile the image.
+    kind: Literal["values", "objects", "regions"] = "values"
+    #: The highest label, of objects and regions.
+    count: int = 0
+    #: Advice for the user of the command line.
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Param:
+    name: str
+    kind: Callable[[Any], Any]
+    default: Any
+    help: str
+    metavar: str | None = None
+    #: Whether the option may be given several times. The value is then a tuple.
+    repeats: bool = False
+
+    @property
+    def option(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    def check(self, value: Any) -> Any:
+        if value is None and self.default is None:
+            return None
+        if self.repeats:
+            return tuple(self._check_one(item) for item in _repeated(value))
+        return self._check_one(value)
+
+    def _check_one(self, value: Any) -> Any:
+        try:
+            return self.kind(value)
+        except ValueError as error:
+            raise UsageError(f"{self.option} must be {error}, not {value!r}.") from None
+
+
+def _repeated(value: Any) -> list[Any]:
+    """The items of a repeating parameter, which Python callers may give bare: `ring=(100, 5)`."""
+    if isinstance(value, str) or not hasattr(value, "__len__"):
+        return [value]
+    return list(value) if all(hasattr(item, "__len__") for item in value) else [value]
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    #: A one-line summary, then paragraphs that fix the result.
+    help: str
+    params: tuple[Param, ...]
+    #: apply(stream, source: Result, **params) -> Result
+    apply: Callable[..., Result]
+    #: Takes the place of `apply` when the result is only to be looked at.
+    preview: Callable[..., Result] | None = None
+    #: validate(**params) raises UsageError for values that are wrong only together.
+    validate: Callable[..., None] | None = None
+
+    def step(self, **given: Any) -> Step:
+        """This operation with checked parameters, and the defaults for those not given."""
+        values = {param.name: param.check(given.pop(param.name, param.default)) for param in self.params}
+        if given:
+            raise UsageError(f"{self.name} has no parameter {min(given)!r}; it takes {', '.join(values)}.")
+        if self.validate:
+            self.validate(**values)
+        return Step(self, tuple(values.items()))
+
+
+@dataclass(frozen=True)
+class Step:
+    operation: Operation
+    values: tuple[tuple[str, Any], ...]
+
+
+CONNECTIVITY = Param("connectivity", Choice((4, 8)), 8, "Pixels touch by their sides (4), or corners too (8).")

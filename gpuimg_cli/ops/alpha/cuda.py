@@ -1,0 +1,8 @@
+from ...backends.cuda.kernel import Kernels
+from ...backends.cuda.memory import Image
+
+kernels = Kernels(f"{__package__}.kernels")
+
+
+def copy_alpha(source: Image, target: Image) -> None:
+    source.stream.launch(kernels.copy_alpha, source.height * source.width, source, target)

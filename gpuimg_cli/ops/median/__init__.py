@@ -1,0 +1,24 @@
+from ...backends.base import Stream
+from ...operation import Operation, Param, Result
+from ...params import Integer
+from ..alpha import restore_alpha
+
+HELP = """Replace each pixel by the median of its square window.
+
+Removes specks and keeps edges. Each colour channel is filtered alone, and alpha stays as it is. Beyond
+the border the edge pixel repeats. NaN stays where it is and is left out of other windows; of an even
+count the lower middle value wins.
+"""
+
+
+def apply(stream: Stream, source: Result, size: int) -> Result:
+    filtered = stream.load(__name__).median(source.image, size)
+    return Result(restore_alpha(stream, source.image, filtered))
+
+
+OPERATION = Operation(
+    "median",
+    HELP,
+    (Param("size", Integer(1, 255, odd=True), 3, "The window's width and height: odd, from 1 to 255.", "K"),),
+    apply,
+)

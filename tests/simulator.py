@@ -1,0 +1,98 @@
+"""A stand-in for the card. It keeps "device" memory on the host, and runs the real kernels in Numba's
+simulator, with a few threads that stride over everything.
+
+Fresh memory is filled with rubbish, and every access is checked for bounds and alignment. Blocks run one
+after another, so races between them show only on a card.
+"""
+
+import ctypes
+import sys
+import threading
+import time
+from contextlib import nullcontext
+from types import SimpleNamespace
+
+import numpy as np
+
+from gpuimg_cli.backends.cuda.kernel import Pixels, scalar
+from gpuimg_cli.backends.cuda.memory import Buffer, Image
+from gpuimg_cli.backends.cuda.twins import cast, pointer
+from gpuimg_cli.backends.pool import pageable_block
+
+BLOCKS, THREADS = 2, 3
+
+_one_kernel_at_a_time = threading.Lock()
+
+
+class SimulatedDevice:
+    name = "Numba's simulator"
+    multiprocessors = 1
+
+    def __init__(self):
+        self.memory = {}
+        self.variants = set()
+
+    def current(self):
+        return nullcontext()
+
+    def new_stream(self):
+        return object()
+
+    def allocate(self, stream, size):
+        block = np.full(size, 0xA5, np.uint8)
+        self.memory[block.ctypes.data] = block
+        return block.ctypes.data
+
+    def free(self, stream, address):
+        del self.memory[address]
+
+    def pinned_block(self, size):
+        return pageable_block(size)
+
+    def fill(self, stream, address, byte, size):
+        ctypes.memset(address, byte, size)
+
+    def copy(self, stream, way, host, card, row_bytes, height):
+        assert (height - 1) * card.pitch + row_bytes <= self.memory[card.address].size
+        source, target = (host, card) if way == "up" else (card, host)
+        for y in range(height):
+            ctypes.memmove(target.address + y * target.pitch, source.address + y * source.pitch, row_bytes)
+
+    def function(self, variant):
+        self.variants.add(variant)
+        return variant.kernel.load()
+
+    def launch(self, stream, function, blocks, threads, args):
+        from numba import cuda
+
+        def quietly(*args):
+            with np.errstate(all="ignore"):
+                body(*args)
+
+        body = cuda.jit(function, device=True)
+        with _one_kernel_at_a_time:
+            # The simulator polls its threads at each barrier, and holds the GIL while it does.
+            interval = sys.getswitchinterval()
+            sys.setswitchinterval(2e-5)
+            try:
+                cuda.jit(quietly)[BLOCKS, min(threads, THREADS)](*map(self._argument, args))
+            finally:
+                sys.setswitchinterval(interval)
+
+    def _argument(self, arg):
+        if not isinstance(arg, Buffer):
+            return cast(scalar(arg), scalar(arg).dtype)
+        data = pointer(self.memory[arg.address][: arg.nbytes].view(np.uint8 if arg.dtype == bool else arg.dtype))
+        return Pixels(data, arg.pitch, arg.width, arg.height, arg.channels) if isinstance(arg, Image) else data
+
+    def new_event(self):
+        return SimpleNamespace()
+
+    def record(self, stream, event):
+        event.time = time.perf_counter()
+
+    def wait(self, event):
+        """All work is done by the time it is queued."""
+
+    def seconds_between(self, start, end):
+        return end.time - start.time
