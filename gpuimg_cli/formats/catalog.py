@@ -40,7 +40,7 @@ JPEG = Format(
 TIFF = Format("TIFF", (".tif", ".tiff"), False, "tiff", rb"II[*+]\x00|MM\x00[*+]", _ALL)
 NPY = Format("NPY", (".npy",), False, "npy", rb"\x93NUMPY", _ALL)
 BMP = Format("BMP", (".bmp",), True, "opencv", rb"BM.{13}\x00\x00\x00", _BYTES, (1, 3, 4), 2**20)
-WEBP = Format("WebP", (".webp",), True, "opencv", rb"RIFF....WEBP", _BYTES, (1, 3, 4), 16383)
+WEBP = Format("WebP", (".webp",), True, "webp", rb"RIFF....WEBP", _BYTES, (1, 3, 4), 16383)
 PNM = Format("PNM", (".pnm", ".pgm", ".ppm", ".pbm"), True, "opencv", rb"P[1-6]\s", _UNSIGNED, (1, 3), 2**20)
 FORMATS = (PNG, JPEG, TIFF, NPY, BMP, WEBP, PNM)
 

@@ -16,6 +16,8 @@ QUALITY = 95
 _FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _SCAN, _EXIF, _MULTI_PICTURE = 0xDA, 0xE1, 0xE2
 _END = b"\xff\xd9"
+# Arbitrary coded data, with every restart marker in it for the decoder that awaits one.
+_MORE_DATA = b"".join(bytes([*range(255), 0xFF, restart]) for restart in [*range(0xD0, 0xD8)] * 2)
 
 
 class _Header(NamedTuple):
@@ -101,5 +103,5 @@ def _was_filled(plane: np.ndarray, data: memoryview, header: _Header) -> bool:
     if np.any(plane[-1, -1] != 2 ** (header.bits - 1)):
         return False
     whole = bytes(data)
-    extended = whole[: whole.index(_END, header.scan)] + bytes(range(255)) + _END
+    extended = whole[: whole.index(_END, header.scan)] + _MORE_DATA + _END
     return not np.array_equal(plane, _decoded(extended, header))

@@ -1,34 +1,33 @@
-"""BMP, WebP and PNM, through OpenCV. It has no call that reads only a header, so the headers are read here."""
+"""BMP and PNM, through OpenCV. It has no call that reads only a header, so the headers are read here."""
 
 import re
 import struct
-from collections.abc import Iterator
 from io import BufferedReader
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from gpuimg_cli.errors import FileError, UsageError
-from gpuimg_cli.formats import atomic, orientation
-from gpuimg_cli.formats.buffers import read_whole, settled, size_of, take, unpack
+from gpuimg_cli.errors import FileError
+from gpuimg_cli.formats import atomic
+from gpuimg_cli.formats.buffers import read_whole
 from gpuimg_cli.formats.catalog import PNM
 from gpuimg_cli.formats.stack import Allocate, Stack
 
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # it prints each failure as well
 
 _SWAPS = {3: cv2.COLOR_BGR2RGB, 4: cv2.COLOR_BGRA2RGBA}
-_PNM_SIZE = re.compile(rb"P[1-6](?:\s|#[^\r\n]*+)+(\d+)(?:\s|#[^\r\n]*+)+(\d+)\s")
+_GAP = rb"(?:\s|#[^\r\n]*+)++"  # between the fields of a PNM header
+_PNM_SIZE = re.compile(rb"P[1-6]%b(\d+)%b(\d+)\s" % (_GAP, _GAP))
+_TEXT_PNM_MAXIMUM = re.compile(rb"(P[23]%b\d+%b\d+%b)(\d+)" % (_GAP, _GAP, _GAP))
 
 
 def measure(file: BufferedReader) -> tuple[int, int]:
     """The count of pixels, and the most bytes that one takes."""
-    head = file.read(1 << 16)
+    head = file.read(1 << 16)  # PNM allows comments of any length
     if head.startswith(b"BM"):
         width, height = struct.unpack_from("<HH" if head[14] == 12 else "<ii", head, 18)
         return width * abs(height), 4
-    if head.startswith(b"RIFF"):
-        return _webp_pixels(head), 4
     if size := _PNM_SIZE.match(head):
         return int(size[1]) * int(size[2]), 6 if head[1] in b"36" else 2
     raise ValueError("bad header")
@@ -37,15 +36,17 @@ def measure(file: BufferedReader) -> tuple[int, int]:
 def decode(file: BufferedReader, allocate: Allocate, indices: bool) -> Stack:
     data = read_whole(file, allocate)
     magic = data[:2].tobytes()
-    exif = dict(_webp_chunks(file)).get(b"EXIF", b"") if magic == b"RI" else b""
-    if indices and magic == b"BM":
+    if magic == b"BM" and indices:
         _count_up_bmp_palette(data)
+    elif magic in (b"P2", b"P3"):
+        data = _unscaled_text_pnm(data.tobytes())
     plane = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
     if plane is None:
         raise ValueError("it is cut off, or its pixels cannot be decoded")
     if plane.ndim == 3:
         plane = cv2.cvtColor(plane, _SWAPS[plane.shape[2]], allocate(plane.shape, plane.dtype))
-    return Stack([settled(orientation.upright(plane, orientation.from_exif(exif)), allocate)])
+    more = magic in (b"P5", b"P6") and _has_second_pnm(data.data, plane.nbytes)
+    return Stack([plane], notices=("the images after the first were left unread",) if more else ())
 
 
 def write(path: Path, stack: Stack) -> None:
@@ -66,31 +67,6 @@ def _is_bilevel(plane: np.ndarray) -> bool:
     return plane.ndim == 2 and plane.dtype == np.uint8 and bool(np.isin(plane, (0, 255)).all())
 
 
-def _webp_pixels(head: bytes) -> int:
-    if len(head) < 30:
-        raise EOFError
-    if head[12:16] == b"VP8X":
-        if head[20] & 2:
-            raise UsageError("an animation is not read; save its frames as files, or as the pages of a TIFF")
-        return (int.from_bytes(head[24:27], "little") + 1) * (int.from_bytes(head[27:30], "little") + 1)
-    if head[12:16] == b"VP8L":
-        bits = int.from_bytes(head[21:25], "little")
-        return ((bits & 0x3FFF) + 1) * ((bits >> 14 & 0x3FFF) + 1)
-    width, height = struct.unpack_from("<HH", head, 26)
-    return (width & 0x3FFF) * (height & 0x3FFF)
-
-
-def _webp_chunks(file: BufferedReader) -> Iterator[tuple[bytes, bytes]]:
-    file.seek(0)
-    (size,) = unpack(file, "<4xI4x")
-    if size + 8 > size_of(file):
-        raise EOFError
-    while file.tell() < size:
-        kind, length = unpack(file, "<4sI")
-        yield kind, take(file, min(length, size))
-        file.seek(length % 2, 1)
-
-
 def _count_up_bmp_palette(data: np.ndarray) -> None:
     """Set colour i to (i, i, i), since the decoder always applies the palette."""
     pixels_start, header_size = struct.unpack_from("<II", data.data, 10)
@@ -98,3 +74,14 @@ def _count_up_bmp_palette(data: np.ndarray) -> None:
     if bits <= 8:
         palette = data[14 + header_size : pixels_start][: 256 * entry]
         palette[:] = np.arange(len(palette)) // entry
+
+
+def _unscaled_text_pnm(text: bytes) -> np.ndarray:
+    """OpenCV stretches a maximum below 255, in text files alone, and wants a space after the last number."""
+    text = _TEXT_PNM_MAXIMUM.sub(lambda found: b"%b%d" % (found[1], max(int(found[2]), 255)), text, count=1)
+    return np.frombuffer(text + b"\n", np.uint8)
+
+
+def _has_second_pnm(data: memoryview, first_bytes: int) -> bool:
+    """PNM files may be joined end to end."""
+    return _PNM_SIZE.search(data, first_bytes) is not None

@@ -1,8 +1,9 @@
 """TIFF: tifffile finds the first series of pages and writes the tags; libtiff and ISA-L do the bulk work."""
 
+import json
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedReader
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 import imagecodecs
 import numpy as np
 from isal import isal_zlib
-from tifffile import COMPRESSION, PHOTOMETRIC, TiffFile, TiffPageSeries, imwrite
+from tifffile import COMPRESSION, PHOTOMETRIC, TiffFile, TiffPageSeries, TiffWriter
 
 from gpuimg_cli.arrays import working_type
 from gpuimg_cli.formats import atomic, logs, tiff_samples
@@ -117,31 +118,31 @@ def _unread(tiff: TiffFile) -> tuple[str, ...]:
 
 
 def write(path: Path, stack: Stack) -> None:
-    """A page for each plane, in a form that ImageJ reads too: no predictor, and float64 not deflated."""
+    """A deflated page for each plane. There is no predictor, since ImageJ ignores it under deflate."""
     first = stack.planes[0]
     channels = first.shape[2] if first.ndim == 3 else 1
     rows = max(1, _STRIP_BYTES // first[0].nbytes)
-    deflate = first.dtype != np.float64
     axes = (stack.axes or "Q" * len(stack.shape)) + "YXS"[: first.ndim]
-    with atomic.replacing(path) as file:
-        imwrite(
-            file,
-            _deflated_strips(stack.planes, rows) if deflate else iter(stack.planes),
-            shape=stack.shape + first.shape,
-            dtype=first.dtype,
-            bigtiff=len(stack.planes) * first.nbytes > _CLASSIC_BYTES,
-            photometric="rgb" if channels >= 3 else "minisblack",
-            planarconfig="contig" if channels > 1 else None,
-            extrasamples=["unassalpha"] if channels in (2, 4) else [],
-            compression=COMPRESSION.ADOBE_DEFLATE if deflate else None,
-            rowsperstrip=rows if deflate else None,
-            metadata={"axes": axes},
-            software="gpuimg",
-            ome=False,
-        )
+    # tifffile's own note of the shape. Handed a whole stack, it takes planes one pixel wide for rows.
+    layout = json.dumps({"shape": stack.shape + first.shape, "axes": axes})
+    big = len(stack.planes) * first.nbytes > _CLASSIC_BYTES
+    with atomic.replacing(path) as file, TiffWriter(file, bigtiff=big, ome=False) as writer:
+        for index, plane in enumerate(stack.planes):
+            writer.write(
+                _deflated_strips(plane, rows),
+                shape=plane.shape,
+                dtype=plane.dtype,
+                photometric="rgb" if channels >= 3 else "minisblack",
+                planarconfig="contig" if channels > 1 else None,
+                extrasamples=["unassalpha"] if channels in (2, 4) else None,
+                compression=COMPRESSION.ADOBE_DEFLATE,
+                rowsperstrip=rows,
+                description=layout if stack.shape and index == 0 else None,
+                metadata=None,
+                software="gpuimg",
+            )
 
 
-def _deflated_strips(planes: Sequence[np.ndarray], rows: int) -> Iterator[bytes]:
-    for plane in planes:
-        for top in range(0, len(plane), rows):
-            yield isal_zlib.compress(np.ascontiguousarray(plane[top : top + rows]).data, 1)
+def _deflated_strips(plane: np.ndarray, rows: int) -> Iterator[bytes]:
+    for top in range(0, len(plane), rows):
+        yield isal_zlib.compress(np.ascontiguousarray(plane[top : top + rows]).data, 1)

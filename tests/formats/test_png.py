@@ -1,0 +1,101 @@
+import io
+import itertools
+import zlib
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from gpuimg_cli import formats
+from gpuimg_cli.errors import FileError
+from gpuimg_cli.formats.png_container import Container, scanlines, write_png
+from tests.formats.helpers import assert_same, noise, read, save
+
+
+def unfiltered(plane):
+    samples = plane.astype(plane.dtype.newbyteorder(">")).reshape(len(plane), -1)
+    return np.pad(samples.view(np.uint8), ((0, 0), (1, 0)))
+
+
+def assemble(path, plane, stream, lengths=(8192,)):
+    """A PNG with the plane's header, and the stream cut into chunks of those lengths in turn."""
+    rest = io.BytesIO(stream)
+    turns = itertools.cycle(lengths)
+    idats = []
+    while rest.tell() < len(stream):
+        piece = rest.read(next(turns))
+        idats.append((np.frombuffer(piece, np.uint8), zlib.crc32(b"IDAT" + piece)))
+    with path.open("wb") as file:
+        write_png(file, plane.shape, plane.dtype, idats)
+    return formats.inspect(path)
+
+
+@pytest.mark.parametrize("lengths", [(8192,), (1 << 20,), (32,), (100, 100, 0, 0, 7), (9000,) * 16 + (5,)])
+@pytest.mark.parametrize(("shape", "dtype"), [((400, 400), "uint8"), ((200, 111, 4), "uint16")])
+def test_scanlines_join_chunks_of_any_lengths(tmp_path, lengths, shape, dtype):
+    plane = noise(shape, dtype)
+    source = assemble(tmp_path / "a.png", plane, zlib.compress(unfiltered(plane)), lengths)
+    lines = scanlines(source, np.empty)
+    assert (lines.shape, lines.dtype) == (shape, dtype)
+    assert_same(lines.rows, unfiltered(plane))
+    assert_same(source.decode().array(), plane)
+
+
+PLANE = noise((6, 5))
+STREAM = zlib.compress(unfiltered(PLANE))
+
+
+@pytest.mark.parametrize(
+    "stream",
+    [
+        zlib.compress(unfiltered(PLANE)[:-1]),
+        zlib.compress(unfiltered(PLANE).tobytes() * 2),
+        zlib.compress(unfiltered(PLANE) | 5),
+        STREAM[:-1] + bytes([STREAM[-1] ^ 1]),
+        STREAM[:-6],
+    ],
+    ids=["short", "long", "filter", "checksum", "unfinished"],
+)
+def test_scanlines_refuse_a_bad_stream(tmp_path, stream):
+    with pytest.raises(FileError, match="PNG file is damaged"):
+        scanlines(assemble(tmp_path / "a.png", PLANE, stream), np.empty)
+
+
+def test_scanlines_refuse_every_cut(tmp_path):
+    source = assemble(tmp_path / "a.png", PLANE, STREAM, [8])
+    data = source.path.read_bytes()
+    for length in range(len(data)):
+        source.path.write_bytes(data[:length])
+        with pytest.raises(FileError, match="cut off"):
+            scanlines(source, np.empty)
+
+
+def test_scanlines_leave_unusual_files_to_the_decoder(tmp_path):
+    image, exif = Image.fromarray(PLANE), Image.Exif()
+    exif[274] = 3
+    for variant, options in [
+        (image.convert("P"), {}),
+        (image.convert("1"), {}),
+        (image, {"transparency": 0}),
+        (image, {"exif": exif}),
+        (image, {"save_all": True, "append_images": [image.rotate(90)]}),
+        (image, {"format": "JPEG"}),
+    ]:
+        variant.save(tmp_path / "a.png", **options)
+        assert scanlines(formats.inspect(tmp_path / "a.png"), np.empty) is None
+
+
+def test_a_transparent_value_becomes_alpha(tmp_path):
+    Image.fromarray(np.array([[1, 2]], np.uint8)).save(tmp_path / "a.png", transparency=2)
+    assert read(tmp_path / "a.png").tolist() == [[[1, 255], [2, 0]]]
+
+
+def test_chunks_are_at_most_a_mebibyte(tmp_path):
+    png = Container.parse(np.fromfile(save(tmp_path / "a.png", noise((1500, 2000))), np.uint8))
+    assert max(run.length for run in png.runs[b"IDAT"]) == 1 << 20
+
+
+def test_a_smooth_picture_is_about_as_small_as_opencvs(tmp_path):
+    plane = cv2.GaussianBlur(noise((400, 400, 3)), (0, 0), 2)
+    assert save(tmp_path / "a.png", plane).stat().st_size < 1.2 * len(cv2.imencode(".png", plane)[1])

@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+import tifffile
+
+from gpuimg_cli import formats
+from gpuimg_cli.errors import FileError
+from gpuimg_cli.formats import tiff
+from tests.formats.helpers import assert_same, load, noise, read, save
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "a.tif"
+
+
+@pytest.mark.parametrize("compression", [None, "lzw", "zlib", "packbits", "zstd"])
+@pytest.mark.parametrize("layout", [{}, {"byteorder": ">"}, {"tile": (16, 16)}, {"bigtiff": True}], ids=str)
+@pytest.mark.parametrize(("shape", "dtype"), [((21, 35), "float32"), ((21, 35, 3), "uint16")])
+def test_storage_makes_no_difference(path, compression, layout, shape, dtype):
+    plane = noise(shape, dtype)
+    tifffile.imwrite(path, plane, compression=compression, predictor=compression == "lzw", **layout)
+    assert_same(read(path), plane)
+
+
+def test_three_pages_are_not_rgb_and_three_separate_samples_are(path):
+    array = noise((3, 6, 7))
+    tifffile.imwrite(path, array, photometric="minisblack")
+    assert load(path).shape == (3,)
+    tifffile.imwrite(path, array, photometric="rgb", planarconfig="separate")
+    assert_same(read(path), np.moveaxis(array, 0, -1))
+
+
+@pytest.mark.parametrize("bands", [2, 3, 5])
+def test_other_samples_become_planes(path, bands):
+    array = noise((6, 7, bands))
+    extra = ["unspecified"] * (bands - 1)
+    tifffile.imwrite(path, array, photometric="minisblack", planarconfig="contig", extrasamples=extra)
+    stack = load(path)
+    assert stack.axes == "C"
+    assert_same(stack.array(), np.moveaxis(array, -1, 0))
+
+
+@pytest.mark.parametrize("flavour", ["imagej", "ome"])
+def test_a_hyperstack_keeps_its_axes(path, flavour):
+    array = noise((2, 3, 6, 7), "uint16")
+    tifffile.imwrite(path, array, photometric="minisblack", metadata={"axes": "TZYX"}, **{flavour: True})
+    formats.write(path, load(path))
+    with tifffile.TiffFile(path) as written:
+        assert written.series[0].axes == "TZYX"
+        assert_same(written.asarray(), array)
+
+
+def test_a_file_of_an_ome_set_is_read_alone(tmp_path):
+    planes = noise((2, 6, 7))
+    parts = "".join(
+        f'<TiffData FirstZ="{z}" PlaneCount="1"><UUID FileName="{z}.tif">urn:uuid:{z}</UUID></TiffData>'
+        for z in range(2)
+    )
+    for z, plane in enumerate(planes):
+        xml = (
+            f'<?xml version="1.0"?><OME UUID="urn:uuid:{z}"><Image><Pixels DimensionOrder="XYZCT" '
+            f'SizeX="7" SizeY="6" SizeZ="2" SizeC="1" SizeT="1" Type="uint8">{parts}</Pixels></Image></OME>'
+        )
+        tifffile.imwrite(tmp_path / f"{z}.tif", plane, description=xml, metadata=None)
+    assert_same(read(tmp_path / "1.tif"), planes[1])
+
+
+def test_min_is_white_is_inverted_but_not_its_alpha(path):
+    plane = np.array([[[10, 20]]], np.uint8)
+    tifffile.imwrite(
+        path, plane, photometric="miniswhite", planarconfig="contig", extrasamples=["unassalpha"]
+    )
+    assert read(path).tolist() == [[[245, 20]]]
+
+
+def test_what_is_left_unread_is_named(path):
+    with tifffile.TiffWriter(path) as writer:
+        writer.write(noise((64, 64)), subifds=1)
+        writer.write(noise((32, 32)), subfiletype=1)
+        writer.write(noise((5, 9), "float32"))
+    assert load(path).notices == (
+        "further images of another size or kind were left unread (1)",
+        "smaller copies of the image were left unread (1)",
+    )
+
+
+@pytest.mark.parametrize("compression", ["lzw", "zlib", "packbits", "zstd"])
+@pytest.mark.parametrize("count", [0, 40])
+def test_a_short_strip_is_not_filled_with_zeros(path, compression, count):
+    tifffile.imwrite(path, noise((20, 20)), compression=compression, rowsperstrip=10)
+    with tifffile.TiffFile(path, mode="r+") as file:
+        counts = file.pages.first.tags["StripByteCounts"]
+        counts.overwrite((counts.value[0], count))
+    with pytest.raises(FileError, match="TIFF file is damaged"):
+        read(path)
+
+
+def test_cmyk_is_refused(path):
+    tifffile.imwrite(path, noise((4, 4, 4)), photometric="separated")
+    with pytest.raises(FileError, match="CMYK TIFF is not read; convert it to RGB"):
+        formats.inspect(path)
+
+
+def test_much_data_makes_a_bigtiff(path, monkeypatch):
+    monkeypatch.setattr(tiff, "_CLASSIC_BYTES", 100)
+    assert save(path, noise((10, 10))).read_bytes()[2] == 42
+    assert save(path, noise((10, 11))).read_bytes()[2] == 43
+    assert_same(read(path), noise((10, 11)))
