@@ -1,0 +1,69 @@
+"""Foreground: the pixels above a level, which is a number or a rule that finds one in the image."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from ...backends.base import Image, Stream
+
+if TYPE_CHECKING:
+    import numpy as np
+
+Level = float | str
+
+
+def level(value: Any) -> Level:
+    """A kind of parameter: a float, "otsu", or a multiple such as "2.5sigma"."""
+    text = value.strip().lower() if isinstance(value, str) else ""
+    if text == "otsu":
+        return text
+    try:
+        number = float(text.removesuffix("sigma") if text else value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise ValueError("a number, otsu, or a multiple of sigma such as 5sigma")
+    return f"{number!r}".removesuffix(".0") + "sigma" if text.endswith("sigma") else number
+
+
+def cutoff(stream: Stream, grey: Image, level: Level) -> float:
+    """The number that `level` stands for in this image. Rules go by the finite samples alone."""
+    if not isinstance(level, str):
+        return level
+    from . import rules
+
+    if level == "otsu":
+        return rules.otsu(stream, grey)
+    return rules.above_noise(stream, grey, float(level.removesuffix("sigma")))
+
+
+def foreground(stream: Stream, grey: Image, level: Level, invert: bool) -> Image:
+    """The pixels strictly above the level, or with `invert` the rest. NaN is in neither.
+
+    The result may be `grey` itself, and is not to be changed.
+    """
+    low, high = _interval(grey.dtype, cutoff(stream, grey, level), invert)
+    if grey.dtype == bool and low == high == 1:
+        return grey
+    return stream.load(__name__).within(grey, low, high)
+
+
+def _interval(dtype: np.dtype, number: float, invert: bool) -> tuple[Any, Any]:
+    """The least and greatest foreground value, in the image's type, so that no comparison rounds."""
+    import numpy as np
+
+    if dtype.kind == "f":
+        sample, least, most = dtype.type, -math.inf, math.inf
+        with np.errstate(over="ignore", under="ignore"):
+            nearest = sample(number)
+            below = nearest if float(nearest) <= number else np.nextafter(nearest, sample(least))
+            above = np.nextafter(below, sample(most))
+    else:
+        sample = np.uint8 if dtype.kind == "b" else dtype.type
+        least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        below = math.floor(min(max(number, least - 1), most))
+        above = below + 1
+    if number < least if invert else number >= most:
+        return sample(1), sample(0)
+    return (sample(least), sample(below)) if invert else (sample(above), sample(most))
