@@ -6,15 +6,16 @@ from io import BufferedReader
 from pathlib import Path
 
 import cv2
+import imagecodecs
 import numpy as np
 
-from gpuimg_cli.errors import FileError
 from gpuimg_cli.formats import atomic
 from gpuimg_cli.formats.buffers import read_whole
-from gpuimg_cli.formats.catalog import PNM
+from gpuimg_cli.formats.catalog import BMP
 from gpuimg_cli.formats.stack import Allocate, Stack
 
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # it prints each failure as well
+# OpenCV prints each failure unless its log level is 0. Version 5 has the call in another place than 4.11.
+getattr(cv2.utils, "logging", cv2).setLogLevel(0)
 
 _SWAPS = {3: cv2.COLOR_BGR2RGB, 4: cv2.COLOR_BGRA2RGBA}
 _GAP = rb"(?:\s|#[^\r\n]*+)++"  # between the fields of a PNM header
@@ -50,17 +51,14 @@ def decode(file: BufferedReader, allocate: Allocate, indices: bool) -> Stack:
 
 
 def write(path: Path, stack: Stack) -> None:
-    (plane,) = stack.planes
-    suffix = path.suffix.lower()
-    if suffix in PNM.suffixes:
-        suffix = ".pbm" if suffix == ".pbm" and _is_bilevel(plane) else ".pnm"
-    if plane.ndim == 3:
-        plane = cv2.cvtColor(plane, _SWAPS[plane.shape[2]])
-    done, encoded = cv2.imencode(suffix, plane)
-    if not done:
-        raise FileError(f"{path}: the image cannot be encoded in this format; write .png or .tif")
+    plane, suffix = np.ascontiguousarray(stack.planes[0]), path.suffix.lower()
     with atomic.replacing(path) as file:
-        file.write(encoded.data)
+        if suffix in BMP.suffixes:  # OpenCV 4.12 and older do not mark a fourth channel as alpha
+            file.write(imagecodecs.bmp_encode(plane))
+        else:
+            kind = ".pbm" if suffix == ".pbm" and _is_bilevel(plane) else ".pnm"
+            _, encoded = cv2.imencode(kind, cv2.cvtColor(plane, _SWAPS[3]) if plane.ndim == 3 else plane)
+            file.write(encoded.data)
 
 
 def _is_bilevel(plane: np.ndarray) -> bool:

@@ -20,6 +20,8 @@ from gpuimg_cli.formats.orientation import UPRIGHT, upright
 from gpuimg_cli.formats.stack import Allocate, Stack
 
 _BY_LIBTIFF = (COMPRESSION.LZW, COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE, COMPRESSION.PACKBITS)
+# Warnings that mean a cut stack: ImageJ's planes are missing, or the description of the axes is.
+_LOST_LAYOUT = re.compile(r"ImageJ series metadata invalid|TiffTag 270 .*invalid value offset")
 _STRIP_BYTES = 1 << 20
 _CLASSIC_BYTES = 3 << 30  # of pixels; deflate can enlarge noise, and offsets end at 4 GiB
 
@@ -68,7 +70,7 @@ def _opened(file: BufferedReader) -> Iterator[TiffFile]:
 def _raise_damage(records: list[logging.LogRecord]) -> None:
     for record in records:
         message = record.getMessage()
-        if record.levelno >= logging.ERROR or "ImageJ series metadata invalid" in message:
+        if record.levelno >= logging.ERROR or _LOST_LAYOUT.search(message):
             raise ValueError(re.sub(r"^<.*?> |\. Missing data.*", "", message))
 
 

@@ -140,7 +140,7 @@ WRITERS = {
     "shaped.tif": by_tifffile(),
     "one-directory.tif": by_tifffile(truncate=True),
     "imagej.tif": by_tifffile(imagej=True, truncate=True),
-    "a.ome.tif": by_tifffile(),
+    "a.ome.tif": lambda path: tifffile.imwrite(path, noise((2, 5, 24, 20))),
 }
 
 
