@@ -1,0 +1,97 @@
+import math
+from typing import Any
+
+from ...backends.base import Image, Stream
+from ...errors import UsageError
+from ...operation import CONNECTIVITY, Operation, Param, Result
+from ...params import Integer, flag
+from ..grey import to_grey
+from ..threshold import Level, foreground, level
+
+HELP = """Number the connected objects.
+
+Foreground is the grey above the threshold; NaN is never part of it. Labels are int32, from 1 to N in raster
+order of each object's first pixel, on a background of 0. When objects are dropped, the numbering closes up.
+Given the labels of an earlier step, it only drops.
+"""
+
+#: An object that covers this share of a picture is its background, taken for foreground.
+FILLS = 0.9
+#: With more objects than this the threshold is taken to work, and no time is spent on looking.
+FEW = 100
+
+
+def components(stream: Stream, binary: Image, connectivity: int) -> tuple[Image, int]:
+    """The labels of a two-dimensional bool image, as `scipy.ndimage.label` gives them, and their count."""
+    return stream.load(__name__).components(binary, connectivity)
+
+
+def apply(
+    stream: Stream,
+    source: Result,
+    threshold: Level,
+    invert: bool,
+    connectivity: int,
+    min_area: int,
+    max_area: int | None,
+    clear_border: bool,
+) -> Result:
+    labelled = source.kind != "values"
+    notices = []
+    if labelled:
+        labels, count = source.image, source.count
+        if threshold != 0 or invert:
+            notices.append("The step before label gave labels, so --threshold and --invert have no effect.")
+    else:
+        grey = to_grey(stream, source.image)
+        labels, count = components(stream, foreground(stream, grey, threshold, invert), connectivity)
+        if threshold != "otsu" and _swamped(stream, grey, invert, connectivity, labels, count):
+            notices.append(
+                "One object fills the picture. To find a level that parts it, try --threshold otsu."
+            )
+
+    if count and (labelled or min_area > 1 or max_area is not None or clear_border):
+        most = math.prod(labels.shape) if max_area is None else max_area
+        labels, count = stream.load(__name__).drop(labels, count, max(min_area, 1), most, clear_border)
+    return Result(labels, kind="objects", count=count, notices=tuple(notices))
+
+
+def _swamped(stream: Stream, grey: Image, invert: bool, connectivity: int, labels: Image, count: int) -> bool:
+    """Whether one object fills the picture, and holds values that another threshold would tell apart."""
+    if grey.dtype == bool or not 0 < count <= FEW:
+        return False
+    largest_area = stream.load(__name__).largest_area
+    area = largest_area(labels, count)
+    if area < FILLS * math.prod(grey.shape):
+        return False
+    from ..statistics import value_range
+
+    least, greatest = value_range(stream, grey) or (0, 0)
+    if least == greatest:
+        return False
+    # The object of a mask has one value, so it is still whole at the strictest level.
+    strictest = float(least) if invert else math.nextafter(greatest, -math.inf)
+    return largest_area(*components(stream, foreground(stream, grey, strictest, invert), connectivity)) < area
+
+
+def validate(min_area: int, max_area: int | None, **_: Any) -> None:
+    if max_area is not None and min_area > max_area:
+        raise UsageError(
+            f"--min-area {min_area} is above --max-area {max_area}, which would drop every object."
+        )
+
+
+OPERATION = Operation(
+    "label",
+    HELP,
+    (
+        Param("threshold", level, 0, "Foreground is above this: a number, otsu, or such as 5sigma.", "LEVEL"),
+        Param("invert", flag, False, "Label the pixels at or below the threshold instead."),
+        CONNECTIVITY,
+        Param("min_area", Integer(0), 0, "Drop the objects of fewer pixels.", "PIXELS"),
+        Param("max_area", Integer(0), None, "Drop the objects of more pixels.", "PIXELS"),
+        Param("clear_border", flag, False, "Drop the objects that touch the image's border."),
+    ),
+    apply,
+    validate=validate,
+)

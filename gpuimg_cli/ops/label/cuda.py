@@ -1,0 +1,77 @@
+import numpy as np
+
+from ...backends.cuda.kernel import Kernels
+from ...backends.cuda.memory import Buffer, Image
+from ...backends.cuda.stream import CudaStream
+from ...errors import BackendError
+from .kernels import MOST_RUNS, PIECES, STRIP_ROWS, STRIPS, TILE_ROWS, TILE_WORDS, WORD
+
+labelling = Kernels(f"{__package__}.kernels.components")
+dropping = Kernels(f"{__package__}.kernels.dropping")
+ranking = Kernels(f"{__package__}.kernels.ranks")
+
+#: Each block of the scan adds up the totals of all the spans before its own, so there must be few.
+MOST_SPANS = 1024
+
+
+class Marks:
+    """Words of bits. One kernel marks some of the bits, and `rank` numbers those."""
+
+    def __init__(self, stream: CudaStream, words: int) -> None:
+        self.bits = stream.empty(words, np.uint32)
+        self.ranks = stream.empty(words, np.int32)
+        self.count = stream.empty(1, np.int32)
+        span_bits = max(PIECES - 1, (words - 1) // MOST_SPANS).bit_length()
+        self._totals = stream.zeros(((words - 1) >> span_bits) + 1, np.int32)
+        #: The first arguments of the kernel that marks.
+        self.target = (self.bits, self._totals, span_bits)
+
+    def rank(self) -> None:
+        arguments = (*self.target, self.bits.count, self.ranks, self.count)
+        self.bits.stream.launch_blocks(ranking.rank_marks, self._totals.count, *arguments)
+
+
+def components(binary: Image, connectivity: int) -> tuple[Image, int]:
+    stream = binary.stream
+    corners = connectivity == 8
+    columns = binary.pitch // WORD
+    size = binary.height * columns
+    if size * MOST_RUNS >= 2**31:  # a few pixels wide, and over a hundred million high
+        raise BackendError(f"The GPU cannot label {binary.height:,} rows. Use --backend multicore.")
+    words, parents = stream.empty(size, np.uint32), stream.empty(size * MOST_RUNS, np.int32)
+    roots = Marks(stream, size)
+    labels = stream.image(binary.shape, np.int32)
+
+    tiles = -(-columns // TILE_WORDS) * -(-binary.height // TILE_ROWS)
+    stream.launch_blocks(labelling.label_tiles, tiles, binary, corners, words, parents, roots.bits)
+    stream.launch(labelling.join_tiles, size, words, size, columns, corners, parents)
+    stream.launch(labelling.mark_roots, size, *roots.target, size, parents)
+    roots.rank()
+    stream.launch(labelling.write_labels, size * WORD // 4, words, parents, roots.bits, roots.ranks, labels)
+    return labels, int(stream.get(roots.count)[0])
+
+
+def drop(labels: Image, count: int, least: int, most: int, clear_border: bool) -> tuple[Image, int]:
+    stream = labels.stream
+    kept = Marks(stream, count // WORD + 1)
+    result = stream.image(labels.shape, np.int32)
+
+    areas = _areas(labels, count)
+    if clear_border:
+        stream.launch(dropping.forget_border, max(labels.shape), labels, areas)
+    stream.launch(dropping.mark_kept, kept.bits.count, *kept.target, count, areas, least, most)
+    kept.rank()
+    stream.launch(dropping.renumber, labels.tiles(1), labels, kept.bits, kept.ranks, result)
+    return result, int(stream.get(kept.count)[0])
+
+
+def largest_area(labels: Image, count: int) -> int:
+    return int(labels.stream.get(_areas(labels, count)).max())
+
+
+def _areas(labels: Image, count: int) -> Buffer:
+    """By label, with 0 for the background."""
+    areas = labels.stream.zeros(count + 1, np.int32)
+    strips = labels.tiles(STRIP_ROWS)
+    labels.stream.launch_blocks(dropping.count_areas, -(-strips // STRIPS), labels, strips, areas)
+    return areas

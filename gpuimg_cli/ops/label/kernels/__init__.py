@@ -1,0 +1,18 @@
+"""The sizes that the kernels and their host code agree on.
+
+A row is packed into words of 32 pixels, the leftmost in bit 0. A run is a stretch of set bits in one
+word, and the runs are the nodes of a union-find forest. Run k of word w is node `w * MOST_RUNS + k`, so
+the least node of an object holds its first pixel in raster order.
+"""
+
+WORD = 32
+MOST_RUNS = WORD // 2
+
+#: A block labels a tile of so many words by so many rows in shared memory.
+TILE_WORDS, TILE_ROWS = 8, 32
+
+#: A block ranks a span of words, cut into so many pieces.
+PIECES = 256
+
+#: A thread counts the areas in a strip of four pixels by so many rows; a block takes so many strips.
+STRIP_ROWS, STRIPS = 16, 256
