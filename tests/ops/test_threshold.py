@@ -1,9 +1,20 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from skimage.filters import threshold_otsu
 
 from gpuimg_cli.arrays import TYPES
 from gpuimg_cli.backends import choose
 from gpuimg_cli.ops import threshold
+
+from ..conftest import needs_card
+
+
+def cutoff(backend, image, level):
+    with choose(backend).stream() as stream:
+        return threshold.cutoff(stream, stream.upload(image), level)
 
 
 def foreground(backend, image, level, invert=False):
@@ -34,3 +45,124 @@ def test_a_number_is_compared_exactly(backend, dtype):
     for level in (0, -0.0, 0.1, -0.5, 1, -5, 254.5, 255, 2**31 - 1.5, 2**32 - 1, 1e30, 1e-60, 1e300, -1e300):
         np.testing.assert_array_equal(foreground(backend, image, level), exact > level, str(level))
         np.testing.assert_array_equal(foreground(backend, image, level, True), exact <= level, str(level))
+
+
+@pytest.mark.parametrize(
+    ("value", "canonical"),
+    [
+        ("12", 12.0),
+        (-5, -5.0),
+        (np.float32(0.5), 0.5),
+        ("1e30", 1e30),
+        ("Otsu", "otsu"),
+        ("5sigma", "5sigma"),
+        ("5.0SIGMA", "5sigma"),
+        ("2.5sigma", "2.5sigma"),
+        ("-3sigma", "-3sigma"),
+    ],
+)
+def test_a_level_has_one_canonical_form(value, canonical):
+    assert threshold.level(value) == threshold.level(canonical) == canonical
+    assert type(threshold.level(value)) is type(canonical)
+
+
+@pytest.mark.parametrize("value", ["", "sigma", "5 sigmas", "nan", "infsigma", np.inf, 10**400, None, [1, 2]])
+def test_anything_else_is_no_level(value):
+    with pytest.raises(ValueError, match="a number, otsu, or a multiple of sigma"):
+        threshold.level(value)
+
+
+def test_a_mask_is_its_own_foreground(backend):
+    with choose(backend).stream() as stream:
+        mask = stream.upload(np.eye(3, dtype=bool))
+        assert threshold.foreground(stream, mask, 0.0, False) is mask
+
+
+def two_populations(dtype, shape, seed=0):
+    random = np.random.default_rng(seed)
+    values = np.where(random.random(shape) < 0.3, random.normal(150, 30, shape), random.normal(70, 15, shape))
+    gain, offset = {"uint8": (1, 0), "uint16": (200, 0), "uint32": (40, 3e9)}.get(dtype, (100, -9000))
+    return (values.clip(0, 255) * gain + offset).astype(dtype)
+
+
+def scikit_otsu(image):
+    """Given a uint32 image, scikit-image would count all the values below its least, too."""
+    if image.dtype != np.uint32:
+        return threshold_otsu(image)
+    values = np.arange(image.min(), image.max() + 1, dtype=np.int64)
+    return threshold_otsu(hist=(np.bincount((image - image.min()).ravel()), values))
+
+
+@pytest.mark.parametrize("dtype", TYPES[1:])
+def test_otsu_is_scikit_images(backend, dtype):
+    image = two_populations(dtype, (13, 37))
+    assert cutoff(backend, image, "otsu") == scikit_otsu(image)
+
+
+@given(st.data(), st.sampled_from(["uint8", "int16", "float32", "float64"]))
+@settings(max_examples=100)
+def test_otsu_breaks_ties_as_scikit_image_does(data, dtype):
+    image = data.draw(arrays(dtype, (3, 4), elements=st.integers(0, 9)))
+    assert cutoff("multicore", image, "otsu") == threshold_otsu(image)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "int32", "float32"])
+def test_sigma_is_the_median_and_a_multiple_of_the_mad(backend, dtype):
+    image = two_populations(dtype, (6, 21))
+    median = np.median(image)
+    level = float(median) + 2.5 * 1.4826 * float(np.median(abs(image - median)))
+    assert cutoff(backend, image, "2.5sigma") == level
+    np.testing.assert_array_equal(foreground(backend, image, "2.5sigma"), image.astype(float) > level)
+
+
+@pytest.mark.parametrize("level", ["otsu", "1sigma"])
+def test_rules_go_by_the_finite_samples(backend, level):
+    clean = two_populations("float32", (4, 15))
+    image = np.vstack([clean, np.resize(np.float32([np.nan, np.inf, -np.inf]), (2, 15))])
+    number = cutoff("multicore", clean, level)
+    np.testing.assert_array_equal(foreground(backend, image, level), image.astype(float) > number)
+
+
+@pytest.mark.parametrize("level", ["otsu", "5sigma"])
+@pytest.mark.parametrize(
+    "value", [np.True_, np.uint8(7), np.int32(-3), *np.float32([0.1, np.inf, np.nan])], ids=repr
+)
+def test_a_constant_image_has_no_foreground(backend, value, level):
+    assert not foreground(backend, np.full((2, 5), value), level).any()
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        np.array([False, True]),
+        np.int32([-(2**31), 2**31 - 1]),
+        np.uint32([0, 2**32 - 1]),
+        np.float32([-3e38, 3e38]),
+        np.float32([1e-30, 2e-30]),
+        np.float32([0, 1e-45]),
+        np.float32([1, 1 + 2**-23]),
+        np.float32([1 + 2**-23, 1 + 2**-22]),
+        np.float64([-1.7e308, 1.7e308]),
+    ],
+    ids=str,
+)
+def test_otsu_tells_any_two_values_apart(backend, pair):
+    image = np.resize(pair, (3, 5))
+    np.testing.assert_array_equal(foreground(backend, image, "otsu"), image == pair[1])
+
+
+def test_otsu_of_a_huge_range_cuts_between_the_populations(backend):
+    random = np.random.default_rng(0)
+    bright = random.random((9, 11)) < 0.3
+    image = random.normal(np.where(bright, 1e9, -1e9), 1e8).astype(np.int32)
+    np.testing.assert_array_equal(foreground(backend, image, "otsu"), bright)
+
+
+@needs_card
+@pytest.mark.parametrize("shape", [(2160, 3840), (1001, 777)])
+@pytest.mark.parametrize("dtype", TYPES[1:])
+def test_large_images_on_the_card(dtype, shape):
+    image = two_populations(dtype, shape)
+    expected = image > scikit_otsu(image)
+    for invert in False, True, False:
+        assert np.array_equal(foreground("cuda", image, "otsu", invert), expected ^ invert)

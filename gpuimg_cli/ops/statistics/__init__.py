@@ -1,0 +1,85 @@
+"""Exact statistics of an image's finite colour samples. NaN, infinities and alpha count in none.
+
+A backend only counts and selects, which is exact. All rounding happens here, so the backends agree.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from ...backends.base import Image, Stream
+
+if TYPE_CHECKING:
+    from .histograms import Histogram
+
+
+def value_range(stream: Stream, image: Image, *, alpha: bool = False) -> tuple[Any, Any] | None:
+    """The least and the greatest sample as Python numbers, or None if there is none. `alpha` counts it in."""
+    found = stream.load(__name__).value_range(image, alpha)
+    return found and (found[0] + 0, found[1] + 0)  # the sum turns -0.0 into 0.0, and bool into int
+
+
+def histogram(stream: Stream, image: Image) -> Histogram | None:
+    """A bin for each value of an integer image, and 256 bins over the range of a float image."""
+    from . import histograms
+
+    backend = stream.load(__name__)
+    if _is_narrow(image):
+        return histograms.of_type(backend, image)
+    found = value_range(stream, image)
+    count = histograms.of_floats if image.dtype.kind == "f" else histograms.of_integers
+    return found and count(backend, image, *found)
+
+
+def quantiles(stream: Stream, image: Image, fractions: Sequence[float]) -> list[float] | None:
+    """The values at these fractions of the sorted samples, on the line between the two nearest."""
+    count, pairs = _neighbours(stream, image, fractions)
+    if not count:
+        return None
+    weights = [fraction * (count - 1) % 1 for fraction in fractions]
+    return [_between(*pair, weight) for pair, weight in zip(pairs, weights, strict=True)]
+
+
+def median_and_deviation(stream: Stream, image: Image) -> tuple[float, float] | None:
+    """The median, and the median distance from it (the MAD), both rounded as NumPy rounds them."""
+    if _is_narrow(image):
+        from . import histograms
+
+        counted = histograms.of_type(stream.load(__name__), image)
+        centre = _between(*counted.neighbours(0.5), 0.5)
+        return centre, _between(*counted.folded(centre).neighbours(0.5), 0.5)
+    median = _median(stream, image)
+    if median is None:
+        return None
+    return float(median), float(_median(stream, stream.load(__name__).distances(image, median)))
+
+
+def _is_narrow(image: Image) -> bool:
+    """Whether the type has so few values that one count of them all answers every question."""
+    return image.dtype.itemsize <= 2
+
+
+def _neighbours(stream: Stream, image: Image, fractions: Sequence[float]) -> tuple[int, list[Any]]:
+    """The count of samples, and for each fraction the two whose ranks enclose `fraction * (count - 1)`."""
+    backend = stream.load(__name__)
+    if not _is_narrow(image):
+        return backend.neighbours(image, fractions)
+    from . import histograms
+
+    counted = histograms.of_type(backend, image)
+    return int(counted.counts.sum()), [counted.neighbours(fraction) for fraction in fractions]
+
+
+def _median(stream: Stream, image: Image) -> Any:
+    """A NumPy float32 for an image of that type, else a float64."""
+    import numpy as np
+
+    middle = quantiles(stream, image, [0.5])
+    return middle and (np.float32 if image.dtype == np.float32 else np.float64)(middle[0])
+
+
+def _between(lower: float, upper: float, weight: float) -> float:
+    """Halfway, this is the correctly rounded mean. It never overflows, nor leaves the two."""
+    value = lower * (1 - weight) + upper * weight
+    return min(max(value, lower), upper) + 0.0

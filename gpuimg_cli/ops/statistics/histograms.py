@@ -1,0 +1,66 @@
+"""Which bins an image is counted in, and what the counts then tell."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...backends.base import Image
+from .layout import FLOAT_BINS
+
+#: Integers that span more values than this share COARSE_BINS bins at most, each a power of two wide.
+MOST_BINS = 2**20
+COARSE_BINS = 2**13
+
+
+class Histogram(NamedTuple):
+    """The bins that are not empty, in rising order."""
+
+    #: The highest value that a bin of integers can hold; the centre of a bin of floats.
+    values: np.ndarray
+    counts: np.ndarray
+
+    def neighbours(self, fraction: float) -> tuple[float, float]:
+        """The two values whose ranks enclose `fraction * (count - 1)`."""
+        totals = np.cumsum(self.counts)
+        rank = fraction * (int(totals[-1]) - 1)
+        lower, upper = self.values[np.searchsorted(totals, [math.floor(rank), math.ceil(rank)], "right")]
+        return float(lower), float(upper)
+
+    def folded(self, centre: float) -> "Histogram":
+        """The histogram of the distances from `centre`."""
+        distances = np.abs(self.values - centre)
+        order = np.argsort(distances, kind="stable")
+        return Histogram(distances[order], self.counts[order])
+
+
+def of_type(backend: Any, image: Image) -> Histogram:
+    """For 8 and 16 bits, counting every value of the type costs less than asking for the range first."""
+    limits = np.iinfo(np.uint8 if image.dtype == bool else image.dtype)
+    return of_integers(backend, image, limits.min, limits.max)
+
+
+def of_integers(backend: Any, image: Image, least: int, greatest: int) -> Histogram:
+    span = greatest - least
+    shift = 0 if span < MOST_BINS else (span // COARSE_BINS).bit_length()
+    counts = backend.count_integers(image, least, shift, (span >> shift) + 1)
+    occupied = np.flatnonzero(counts)
+    return Histogram(least + ((occupied + 1) << shift) - 1, counts[occupied].astype(np.int64))
+
+
+def of_floats(backend: Any, image: Image, least: float, greatest: float) -> Histogram:
+    """NumPy's bins, in the image's own precision; and sound ones for ranges that NumPy refuses."""
+    low, high = image.dtype.type(least), image.dtype.type(greatest)
+    if low == high:
+        return Histogram(np.array([low]), backend.count_floats(image, np.array([low])).astype(np.int64))
+    scale = 4 if max(-low, high) > np.finfo(image.dtype).max / 4 else 1  # keeps sums of two edges finite
+    with np.errstate(under="ignore"):
+        edges = np.linspace(low / scale, high / scale, FLOAT_BINS + 1, dtype=image.dtype)
+        centres = (edges[:-1] + edges[1:]) / 2 * scale
+    starts = np.minimum(edges[:-1] * scale, high)
+    starts[0] = low
+    counts = backend.count_floats(image, starts)
+    occupied = np.flatnonzero(counts)
+    # Where bins are narrower than the floats are apart, a centre can round up into the next bin.
+    centres = np.where(centres < np.append(starts[1:], np.inf), centres, starts)
+    return Histogram(centres[occupied], counts[occupied].astype(np.int64))

@@ -1,0 +1,39 @@
+"""The rules that find a level in an image. With no finite sample to go by, nothing is above theirs."""
+
+import math
+
+import numpy as np
+
+from ...backends.base import Image, Stream
+from .. import statistics
+
+#: The standard deviation of normal noise whose median absolute deviation is 1.
+SIGMA_PER_MAD = 1.4826
+
+
+def otsu(stream: Stream, grey: Image) -> float:
+    """The level that sets the means of the two sides furthest apart, weighted by their sizes.
+
+    The variance is flat at its peak, where rounding picks the bin. So the precision is scikit-image's:
+    float32 for the counts, and the values' own for the means.
+    """
+    histogram = statistics.histogram(stream, grey)
+    if histogram is None:
+        return math.inf
+    values, counts = histogram.values, histogram.counts.astype(np.float32)
+    if len(values) == 1:
+        return float(values[0])
+    with np.errstate(under="ignore"):
+        # A power of two changes no rounding, and keeps the squares of huge and tiny floats in range.
+        moments = counts * np.ldexp(values, -math.frexp(np.abs(values).max())[1])
+        below, above = np.cumsum(counts)[:-1], np.cumsum(counts[::-1])[-2::-1]
+        gap = np.cumsum(moments)[:-1] / below - np.cumsum(moments[::-1])[-2::-1] / above
+        return float(values[np.argmax(below * above * gap**2)])
+
+
+def above_noise(stream: Stream, grey: Image, sigmas: float) -> float:
+    found = statistics.median_and_deviation(stream, grey)
+    if found is None:
+        return math.inf
+    median, deviation = found
+    return median + sigmas * SIGMA_PER_MAD * deviation if deviation else median
