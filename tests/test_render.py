@@ -1,0 +1,265 @@
+import colorsys
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from scipy import ndimage
+
+from gpuimg_cli.arrays import TYPES
+from gpuimg_cli.backends import choose
+from gpuimg_cli.errors import UsageError
+from gpuimg_cli.formats import BMP, FORMATS, JPEG, NPY, PNG, PNM, TIFF, WEBP
+from gpuimg_cli.operation import Result
+from gpuimg_cli.render import render
+from gpuimg_cli.render.colours import INK, INK_ON_RED
+
+from .conftest import needs_card
+
+
+def rendered(backend, image, target=PNG, mode="auto", kind="values", source=None):
+    """The picture and its notices. A drawing's input is black unless given."""
+    source = np.zeros(image.shape, np.uint8) if source is None else source
+    count = 0 if kind == "values" else int(image.max())
+    with choose(backend).stream() as stream:
+        result = render(
+            stream, stream.upload(source), Result(stream.upload(image), kind, count), mode, target
+        )
+        picture = stream.download(result.image)
+    assert (result.kind, result.count) == (kind, count)
+    assert target.holds(picture.dtype.name, picture[0, 0].size)
+    return picture, result.notices
+
+
+def noise(dtype, shape):
+    values = np.random.default_rng(0).random(shape)
+    if dtype == "bool":
+        return values < 0.5
+    if np.dtype(dtype).kind == "f":
+        return (values * 1.5 - 0.2).astype(dtype)
+    return (values * np.iinfo(dtype).max + (1 - values) * np.iinfo(dtype).min).astype(dtype)
+
+
+def sketch(*rows):
+    return np.array([[0 if cell == "." else int(cell) for cell in row] for row in rows], np.int32)
+
+
+def inked(picture):
+    return (picture == INK).all(axis=2)
+
+
+def assert_identical(found, expected):
+    np.testing.assert_array_equal(found, expected, strict=True)
+
+
+def test_importing_loads_nothing_heavy():
+    code = "import sys, gpuimg_cli.render, gpuimg_cli.ops.threshold; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("mode", ["auto", "raw"])
+@pytest.mark.parametrize(("dtype", "kind"), [("float32", "values"), ("bool", "values"), ("int32", "objects")])
+def test_data_formats_get_the_values(backend, dtype, kind, mode):
+    image = noise(dtype, (3, 5))
+    picture, notices = rendered(backend, image, TIFF, mode, kind)
+    assert_identical(picture, image)
+    assert not notices
+
+
+@pytest.mark.parametrize("mode", ["auto", "raw"])
+@pytest.mark.parametrize("channels", [(), (2,), (3,), (4,)])
+def test_values_that_the_format_holds_stay(backend, channels, mode):
+    image, mask = noise("uint16", (3, 5, *channels)), noise("bool", (3, 5, *channels))
+    assert_identical(rendered(backend, image, PNG, mode)[0], image)
+    picture, notices = rendered(backend, mask, PNG, mode)
+    assert_identical(picture, mask * np.uint8(255))
+    assert not notices
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (4, 7, 2), (3, 5, 3), (5, 3, 4)])
+@pytest.mark.parametrize("dtype", TYPES)
+def test_every_picture_format_gets_pixels_that_it_holds(dtype, shape):
+    image = noise(dtype, shape)
+    for target in (target for target in FORMATS if target.picture):
+        picture, notices = rendered("multicore", image, target)
+        assert picture.shape[:2] == shape[:2]
+        assert bool(notices) != (target.holds(dtype, picture[0, 0].size) and picture.size >= image.size)
+
+
+@pytest.mark.parametrize("dtype", TYPES[2:])
+def test_other_intensities_are_stretched_between_percentiles(backend, dtype):
+    image = noise(dtype, (7, 33))
+    low, high = np.percentile(image.astype(float), [0.5, 99.5])
+    picture, (notice,) = rendered(backend, image, BMP)
+    assert_identical(
+        picture, np.rint((image.astype(float) - low) / (high - low) * 255).clip(0, 255).astype("u1")
+    )
+    assert f"{low:g} to {high:g}" in notice
+
+
+@pytest.mark.parametrize(
+    ("values", "shades"),
+    [
+        ([np.nan, -np.inf, np.inf, 2, 2, 3, 6, 6], [0, 0, 255, 0, 0, 64, 255, 255]),
+        ([*[5] * 450, 6, 9], [*[0] * 450, 64, 255]),
+        ([7, 7, np.nan], [255, 255, 0]),
+        ([0, 0], [0, 0]),
+        ([-2], [0]),
+        ([np.nan, np.inf], [0, 255]),
+        ([-1.7e308, -1.7e308, 1.7e308, 1.7e308], [0, 0, 255, 255]),
+    ],
+    ids=["not finite", "sparse", "positive", "zero", "negative", "nothing finite", "huge"],
+)
+def test_awkward_values_are_shown(backend, values, shades):
+    assert rendered(backend, np.array([values], float))[0].tolist() == [shades]
+
+
+@pytest.mark.parametrize(("dtype", "opaque"), [("uint16", 65535), ("int16", 32767), ("float32", 1)])
+def test_alpha_goes_by_its_types_full_scale(backend, dtype, opaque):
+    image = np.array([[[10, 0], [10, opaque / 5], [90, opaque], [90, opaque]]], dtype)
+    picture, _ = rendered(backend, image, WEBP)
+    assert picture.tolist() == [[[0, 0, 0, 0], [0, 0, 0, 51], [255] * 4, [255] * 4]]
+
+
+def test_alpha_is_dropped_with_a_notice_or_the_grey_widened(backend):
+    grey, colour = noise("uint8", (3, 5, 2)), noise("uint16", (3, 5, 4))
+    for image, target, expected in (grey, JPEG, grey[..., 0]), (colour, PNM, colour[..., :3]):
+        picture, (notice,) = rendered(backend, image, target)
+        assert_identical(picture, expected)
+        assert "alpha" in notice
+    picture, notices = rendered(backend, grey, BMP)
+    assert_identical(picture, grey[..., [0, 0, 0, 1]])
+    assert not notices
+
+
+def test_earlier_notices_are_kept():
+    image = noise("float32", (2, 2))
+    with choose("multicore").stream() as stream:
+        assert render(stream, image, Result(image, notices=("first",)), "auto", PNG).notices[0] == "first"
+
+
+def test_objects_get_bright_colours_of_their_own_on_black(backend):
+    labels = np.arange(600, dtype=np.int32).reshape(20, 30)
+    labels[-1, -1] = 4096
+    picture, _ = rendered(backend, labels, kind="objects")
+    black, *colours = picture.reshape(-1, 3).tolist()
+    assert black == [0, 0, 0]
+    assert min(map(max, colours)) >= 190
+    assert len(set(map(tuple, colours))) == len(colours)
+    steps = np.diff([colorsys.rgb_to_hsv(*colour)[0] for colour in colours[:-1]]) % 1
+    assert np.minimum(steps, 1 - steps).min() > 1 / 3
+    assert_identical(picture, rendered("multicore", labels, NPY, "color", "regions")[0])
+
+
+def test_regions_get_borders_of_one_pixel(backend):
+    labels = sketch("111222", "111222", "333322", "333322")
+    borders = sketch("..1...", "1111..", "...1..", "...1..")
+    assert_identical(inked(rendered(backend, labels, kind="regions")[0]), borders == 1)
+
+
+def test_an_objects_edge_lies_inside_it(backend):
+    labels = sketch(".....", ".111.", ".111.", ".111.", ".....")
+    edges = sketch(".....", ".111.", ".1.1.", ".111.", ".....")
+    assert_identical(inked(rendered(backend, labels, PNG, "edges", "objects")[0]), edges == 1)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "channels"), [("bool", ()), ("uint8", (2,)), ("uint8", (4,)), ("int16", (3,))]
+)
+def test_lines_are_drawn_over_the_input_in_8_bits(backend, dtype, channels):
+    source = noise(dtype, (3, 4, *channels))
+    before = source.copy()
+    shown = rendered("multicore", source, JPEG)[0].reshape(3, 4, -1)
+    picture, _ = rendered(backend, sketch("1222", "1222", "1222"), kind="regions", source=source)
+    assert (picture[:, 1:] == shown[:, 1:]).all()
+    assert {tuple(pixel) for pixel in picture[:, 0]} <= {INK, INK_ON_RED}
+    assert_identical(source, before)
+
+
+def test_lines_show_on_their_own_colour(backend):
+    source = np.full((1, 2, 3), INK, np.uint8)
+    picture, _ = rendered(backend, sketch("12"), kind="regions", source=source)
+    assert_identical(picture, np.uint8([[INK_ON_RED, INK]]))
+
+
+def outlines(labels):
+    marks = np.zeros(labels.shape, bool)
+    for rows, columns in filter(None, ndimage.find_objects(labels)):
+        marks[[rows.start, rows.stop - 1], columns] = True
+        marks[rows, [columns.start, columns.stop - 1]] = True
+    return marks
+
+
+@given(arrays(np.int32, array_shapes(min_dims=2, max_dims=2, max_side=9), elements=st.integers(0, 6)))
+def test_boxes_bound_the_labels(backend, labels):
+    assert_identical(inked(rendered(backend, labels, JPEG, "boxes", "objects")[0]), outlines(labels))
+
+
+def test_boxes_refuse_a_table_of_gigabytes():
+    with pytest.raises(UsageError, match="use edges or color"):
+        rendered("multicore", np.int32([[1, 2**31 - 1]]), PNG, "boxes", "regions")
+
+
+@pytest.mark.parametrize("mode", ["color", "edges", "boxes"])
+def test_values_cannot_be_drawn(mode):
+    with pytest.raises(UsageError, match="label, split and watershed"):
+        rendered("multicore", noise("uint8", (2, 2)), TIFF, mode)
+
+
+def test_an_unknown_mode_is_refused():
+    with pytest.raises(UsageError, match="auto, raw, color, edges, boxes"):
+        rendered("multicore", noise("uint8", (2, 2)), PNG, "colour")
+
+
+@pytest.mark.parametrize(
+    ("image", "kind", "target", "dtype"),
+    [
+        (np.int32([[0, 3]]), "objects", PNG, np.uint16),
+        (np.int32([[1, 65535]]), "regions", PNM, np.uint16),
+        (np.int32([[0, 255]]), "objects", BMP, np.uint8),
+        (np.int16([[0, 32767]]), "values", PNG, np.uint16),
+        (np.uint32([[[7, 65535]]]), "values", PNG, np.uint16),
+        (np.uint16([[0, 255]]), "values", WEBP, np.uint8),
+    ],
+)
+def test_raw_narrows_integers_that_fit(backend, image, kind, target, dtype):
+    assert_identical(rendered(backend, image, target, "raw", kind)[0], image.astype(dtype))
+
+
+@pytest.mark.parametrize(
+    ("image", "kind", "target", "message"),
+    [
+        (np.uint8([[1]]), "values", JPEG, "lossy.*write PNG"),
+        (np.int32([[65536]]), "objects", PNG, "labels up to 65,536.*write TIFF"),
+        (np.int32([[256]]), "objects", BMP, "write PNG"),
+        (np.int16([[-1, 5]]), "values", PNG, "int16.*write TIFF"),
+        (np.int32([[[5, 65536]]]), "values", PNG, "write TIFF"),
+        (np.float32([[1]]), "values", PNG, "float32.*write TIFF"),
+        (np.uint8([[[1, 2]]]), "values", PNM, "alpha.*write PNG"),
+    ],
+)
+def test_raw_refuses_and_names_a_format(backend, image, kind, target, message):
+    with pytest.raises(UsageError, match=message):
+        rendered(backend, image, target, "raw", kind)
+
+
+@needs_card
+@pytest.mark.parametrize("shape", [(2160, 3840), (1001, 777)])
+@pytest.mark.parametrize("mode", ["color", "edges", "boxes", "raw"])
+def test_large_drawings_on_the_card(mode, shape):
+    labels = ndimage.label(ndimage.uniform_filter(noise("float32", shape), 9) > 0.57)[0] % 60000
+    job = labels, PNG, mode, "objects", noise("uint16", shape)
+    expected, _ = rendered("multicore", *job)
+    for _ in range(3):
+        assert np.array_equal(rendered("cuda", *job)[0], expected)
+
+
+@needs_card
+@pytest.mark.parametrize("shape", [(2160, 3840), (1001, 777, 2), (333, 1001, 4)])
+@pytest.mark.parametrize("dtype", TYPES)
+def test_large_pictures_on_the_card(dtype, shape):
+    image = noise(dtype, shape)
+    np.testing.assert_equal(rendered("cuda", image, BMP), rendered("multicore", image, BMP))
