@@ -1,5 +1,7 @@
 """The pixel types that gpuimg works in, and how other types become one of them."""
 
+import math
+
 import numpy as np
 
 from gpuimg_cli.errors import UsageError
@@ -30,3 +32,18 @@ def supported(array: np.ndarray) -> np.ndarray:
                 f"{array.dtype.name} values from {low} to {high} do not fit {dtype}; convert them to float64"
             )
     return array.astype(dtype, copy=False)
+
+
+def split_shape(shape: tuple[int, ...]) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The shape of the stack, and that of a plane. A last axis of 1 to 4 is channels."""
+    if len(shape) < 2:
+        raise UsageError(f"an array of shape {shape} is not an image; reshape it to (height, width)")
+    if len(shape) == 2 or not 1 <= shape[-1] <= 4:
+        return shape[:-2], shape[-2:]
+    return shape[:-3], shape[-3:-1] if shape[-1] == 1 else shape[-3:]
+
+
+def check_size(shape: tuple[int, ...]) -> None:
+    """Labels and kernels count in 32 bits."""
+    if math.prod(shape) >= 2**31:
+        raise UsageError(f"an image of shape {shape} has 2**31 samples or more; cut it into parts")

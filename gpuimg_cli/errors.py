@@ -15,3 +15,7 @@ class FileError(GpuimgError):
 
 class BackendError(GpuimgError):
     """A backend cannot run here, or has failed."""
+
+
+class OutOfMemory(BackendError):
+    """Unlike the card's other errors, this one leaves it fit for a smaller image."""

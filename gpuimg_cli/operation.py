@@ -10,7 +10,7 @@ from .errors import UsageError
 from .params import Choice
 
 if TYPE_CHECKING:
-    from .backends.base import Image
+    from .backends.base import Image, Stream
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,8 @@ class Operation:
     preview: Callable[..., Result] | None = None
     #: validate(**params) raises UsageError for values that are wrong only together.
     validate: Callable[..., None] | None = None
+    #: Whether the result is labels, not intensities.
+    labels: bool = False
 
     def step(self, **given: Any) -> Step:
         """This operation with checked parameters, and the defaults for those not given."""
@@ -89,5 +91,11 @@ class Step:
     operation: Operation
     values: tuple[tuple[str, Any], ...]
 
+    def apply(self, stream: Stream, source: Result, preview: bool = False) -> Result:
+        function = (preview and self.operation.preview) or self.operation.apply
+        return function(stream, source, **dict(self.values))
 
-CONNECTIVITY = Param("connectivity", Choice((4, 8)), 8, "Pixels touch by their sides (4), or corners too (8).")
+
+CONNECTIVITY = Param(
+    "connectivity", Choice((4, 8)), 8, "Pixels touch by their sides (4), or corners too (8)."
+)

@@ -37,5 +37,8 @@ class Timings:
 
 _thread = threading.local()
 
+#: When gpuimg began to load. Wall time counts from here.
+STARTED = time.perf_counter()
+
 #: "startup" and "compile": what a process pays once, whichever image happens to need it first.
 ONCE = Timings()

@@ -14,7 +14,12 @@ from gpuimg_cli.backends.cuda.driver import Driver
 from gpuimg_cli.errors import BackendError
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, max_examples=25, suppress_health_check=HealthCheck
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=25,
+    suppress_health_check=HealthCheck,
 )
 settings.load_profile("seeded")
 
@@ -22,7 +27,7 @@ os.environ.pop("GPUIMG_BACKEND", None)
 os.environ.setdefault("GPUIMG_CACHE_DIR", str(Path(__file__).parents[1] / ".pytest_cache" / "kernels"))
 
 try:
-    CARD = Driver(0).name
+    CARD = Driver().card(0).name
 except BackendError:
     CARD = None
     os.environ["NUMBA_ENABLE_CUDASIM"] = "1"
@@ -43,7 +48,7 @@ def pytest_sessionfinish():
     """Note the kernel variants that ran, for `compile_kernels` to build."""
     if not CARD and (folder := os.environ.get("GPUIMG_TEST_VARIANTS")):
         with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
-            pickle.dump(SIMULATOR.variants, file)
+            pickle.dump(set(SIMULATOR.kernels), file)
 
 
 @pytest.fixture(params=["cuda", "multicore", "python"], scope="session")

@@ -24,13 +24,19 @@ BLOCKS, THREADS = 2, 3
 _one_kernel_at_a_time = threading.Lock()
 
 
+def _shared_array(self, shape, dtype):
+    """In the simulator's own, two threads that arrive together can each get an array of their own."""
+    caller = sys._getframe(1)
+    return self._allocations.setdefault((caller.f_code, caller.f_lineno), np.full(shape, 0x5A, dtype))
+
+
 class SimulatedDevice:
     name = "Numba's simulator"
     multiprocessors = 1
 
     def __init__(self):
         self.memory = {}
-        self.variants = set()
+        self.kernels = {}
 
     def current(self):
         return nullcontext()
@@ -44,7 +50,7 @@ class SimulatedDevice:
         return block.ctypes.data
 
     def free(self, stream, address):
-        del self.memory[address]
+        self.memory.pop(address).fill(0x5A)
 
     def pinned_block(self, size):
         return pageable_block(size)
@@ -58,32 +64,45 @@ class SimulatedDevice:
         for y in range(height):
             ctypes.memmove(target.address + y * target.pitch, source.address + y * source.pitch, row_bytes)
 
-    def function(self, variant):
-        self.variants.add(variant)
-        return variant.kernel.load()
+    def request(self, variant):
+        """Like a card, it has no kernel ready at its first launch."""
+        return variant in self.kernels
 
-    def launch(self, stream, function, blocks, threads, args):
+    def load(self, variant):
+        self.kernels[variant] = variant.kernel.load()
+
+    def pack(self, args):
+        return [self._argument(arg) for arg in args]
+
+    def launch(self, stream, variant, blocks, packed):
         from numba import cuda
+        from numba.cuda.simulator.kernelapi import FakeCUDAShared
+
+        FakeCUDAShared.array = _shared_array
 
         def quietly(*args):
             with np.errstate(all="ignore"):
                 body(*args)
 
-        body = cuda.jit(function, device=True)
+        body = cuda.jit(self.kernels[variant], device=True)
         with _one_kernel_at_a_time:
             # The simulator polls its threads at each barrier, and holds the GIL while it does.
             interval = sys.getswitchinterval()
             sys.setswitchinterval(2e-5)
             try:
-                cuda.jit(quietly)[BLOCKS, min(threads, THREADS)](*map(self._argument, args))
+                cuda.jit(quietly)[BLOCKS, min(variant.threads, THREADS)](*packed)
             finally:
                 sys.setswitchinterval(interval)
 
     def _argument(self, arg):
         if not isinstance(arg, Buffer):
             return cast(scalar(arg), scalar(arg).dtype)
-        data = pointer(self.memory[arg.address][: arg.nbytes].view(np.uint8 if arg.dtype == bool else arg.dtype))
-        return Pixels(data, arg.pitch, arg.width, arg.height, arg.channels) if isinstance(arg, Image) else data
+        data = pointer(
+            self.memory[arg.address][: arg.nbytes].view(np.uint8 if arg.dtype == bool else arg.dtype)
+        )
+        return (
+            Pixels(data, arg.pitch, arg.width, arg.height, arg.channels) if isinstance(arg, Image) else data
+        )
 
     def new_event(self):
         return SimpleNamespace()

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any
 
-from .host import cores
+from ..cores import cores
 
 
 def bands(height: int) -> list[tuple[int, int]]:

@@ -43,8 +43,8 @@ class Stream(ABC):
         """`array` is C-contiguous, and must stay as it is until `wait` returns."""
 
     @abstractmethod
-    def download(self, image: Any) -> np.ndarray:
-        """The array holds the pixels once `wait` returns."""
+    def download(self, image: Any, pooled: bool = True) -> np.ndarray:
+        """The array holds the pixels once `wait` returns. Pooled memory is faster, but not for keeping."""
 
     @abstractmethod
     def wait(self) -> None:

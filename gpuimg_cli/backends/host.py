@@ -1,28 +1,14 @@
 """The two backends that run on the CPU. Their images are NumPy arrays, and their work is done at once."""
 
-import os
-import platform
 from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ..cores import cores, processor
 from ..timing import Timings
 from .base import Backend, Stream
 from .pool import Pool, pageable_block
-
-
-def cores() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def processor() -> str:
-    cpuinfo = Path("/proc/cpuinfo")
-    lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
-    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    return next(names, platform.machine())
 
 
 class HostStream(Stream):
@@ -33,7 +19,7 @@ class HostStream(Stream):
     def upload(self, array: np.ndarray) -> np.ndarray:
         return array
 
-    def download(self, image: np.ndarray) -> np.ndarray:
+    def download(self, image: np.ndarray, pooled: bool = True) -> np.ndarray:
         return image
 
     def wait(self) -> None:

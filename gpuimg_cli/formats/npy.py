@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.lib import format as npy
 
-from gpuimg_cli.arrays import working_type
-from gpuimg_cli.errors import UsageError
+from gpuimg_cli.arrays import split_shape, working_type
 from gpuimg_cli.formats import atomic
 from gpuimg_cli.formats.buffers import read_bytes, settled, size_of
 from gpuimg_cli.formats.stack import Allocate, Stack
@@ -17,7 +16,7 @@ from gpuimg_cli.formats.stack import Allocate, Stack
 def measure(file: BufferedReader) -> tuple[int, int]:
     """The count of pixels, and the bytes that one takes."""
     shape, _, dtype = _header(file)
-    leading, plane = _split(shape)
+    leading, plane = split_shape(shape)
     itemsize = max(dtype.itemsize, working_type(dtype).itemsize)
     return math.prod(leading + plane[:2]), math.prod(plane[2:]) * itemsize
 
@@ -26,7 +25,7 @@ def decode(file: BufferedReader, allocate: Allocate, indices: bool) -> Stack:
     shape, fortran, dtype = _header(file)
     values = read_bytes(file, math.prod(shape) * dtype.itemsize, allocate).view(dtype)
     array = settled(values.reshape(shape, order="F" if fortran else "C"), allocate)
-    leading, plane = _split(shape)
+    leading, plane = split_shape(shape)
     unread = size_of(file) - file.tell()
     notices = (f"{unread:,} bytes after the first array were left unread",) if unread else ()
     return Stack(list(array.reshape(-1, *plane)), leading, notices=notices)
@@ -44,12 +43,3 @@ def write(path: Path, stack: Stack) -> None:
 def _header(file: BufferedReader) -> tuple[tuple[int, ...], bool, np.dtype]:
     major, _ = npy.read_magic(file)
     return npy.read_array_header_1_0(file) if major == 1 else npy.read_array_header_2_0(file)
-
-
-def _split(shape: tuple[int, ...]) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """The shape of the stack, and that of a plane."""
-    if len(shape) < 2:
-        raise UsageError(f"an array of shape {shape} is not an image; reshape it to (height, width)")
-    if len(shape) == 2 or not 1 <= shape[-1] <= 4:
-        return shape[:-2], shape[-2:]
-    return shape[:-3], shape[-3:-1] if shape[-1] == 1 else shape[-3:]

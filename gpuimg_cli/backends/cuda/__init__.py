@@ -10,9 +10,11 @@ def open_backend(index: int) -> Backend:
     from .driver import Driver
 
     # The driver comes first: it takes longest, and other threads can import NumPy meanwhile.
-    driver = Driver(index)
+    driver = Driver()
+    card = driver.card(index)
+    context = driver.context(card)
 
     from .backend import CudaBackend
     from .device import Device
 
-    return CudaBackend(Device(driver))
+    return CudaBackend(Device(driver, card, context))

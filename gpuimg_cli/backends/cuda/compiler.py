@@ -14,6 +14,9 @@ import numpy as np
 
 from .kernel import Pixels, Variant
 
+#: What a multiprocessor has room for, on every supported card.
+_REGISTERS, _RESIDENT_BLOCKS = 65536, 16
+
 
 def to_ptx(variant: Variant, arch: int) -> str:
     # NumPy 2.5 dropped this alias, and numba-cuda still looks it up.
@@ -28,7 +31,8 @@ def to_ptx(variant: Variant, arch: int) -> str:
     cuda.dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=capability)
     tracing.Target.arch = arch
     signature = tuple(_numba_type(cuda.types, *argument) for argument in variant.signature)
-    ptx, _ = cuda.compile_ptx(variant.kernel.load(), signature, cc=capability, launch_bounds=variant.threads)
+    bounds = variant.threads, min(_REGISTERS // (variant.threads * variant.registers), _RESIDENT_BLOCKS)
+    ptx, _ = cuda.compile_ptx(variant.kernel.load(), signature, cc=capability, launch_bounds=bounds)
     return ptx
 
 

@@ -7,17 +7,19 @@ import os
 import pickle
 import sys
 import threading
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...cores import cores
 from ...errors import BackendError
-from ...timing import ONCE
 from .. import cache
 from .kernel import Variant
 
 if TYPE_CHECKING:
     import subprocess
 
+_MOST_COMPILERS = 8
 _DIGEST_SIZE = hashlib.sha256().digest_size
 _log = logging.getLogger("gpuimg")
 
@@ -26,22 +28,29 @@ class Cubins:
     def __init__(self, arch: int, driver_version: int) -> None:
         self._arch = arch
         self._driver_version = driver_version
-        self._compiler: subprocess.Popen[bytes] | None = None
-        self._compiling = threading.Lock()
+        self._requested: dict[Variant, Future[bytes]] = {}
+        self._threads = ThreadPoolExecutor(min(cores(), _MOST_COMPILERS), thread_name_prefix="compile")
+        self._own = threading.local()  # each of those threads talks to a compiler of its own
 
-    def get(self, variant: Variant) -> tuple[str, bytes]:
-        """The name of the kernel's entry point, and its cubin."""
-        path = cache.folder() / f"{variant.kernel.name}-{cache.key(variant, self._arch, self._driver_version)}"
-        code = _read(path)
-        if code is None:
-            with ONCE.measure("compile"), self._compiling:
-                code = self._compile(variant)
-            _write(path, code)
-        entry, _, cubin = code.partition(b"\0")
-        return entry.decode(), cubin
+    def get(self, variant: Variant) -> Future[bytes]:
+        """The name of the kernel's entry point, a zero byte, and its cubin."""
+        if variant not in self._requested:
+            path = (
+                cache.folder()
+                / f"{variant.kernel.name}-{cache.key(variant, self._arch, self._driver_version)}"
+            )
+            if code := _read(path):
+                future: Future[bytes] = Future()
+                future.set_result(code)
+            else:
+                _log.info("Compiling kernels for this GPU. They are kept for later runs.")
+                future = self._threads.submit(self._compile, variant, path)
+            self._requested[variant] = future
+        return self._requested[variant]
 
-    def _compile(self, variant: Variant) -> bytes:
-        compiler, self._compiler = self._compiler or _start_compiler(), None
+    def _compile(self, variant: Variant, path: Path) -> bytes:
+        compiler = vars(self._own).get("compiler") or _start_compiler()
+        self._own.compiler = compiler
         assert compiler.stdin and compiler.stdout
         try:
             pickle.dump((variant, self._arch), compiler.stdin)
@@ -49,14 +58,13 @@ class Cubins:
             reply: bytes | str = pickle.load(compiler.stdout)
         except (EOFError, OSError):
             reply = f"it ended with status {compiler.wait()}"
-        else:
-            self._compiler = compiler  # only after a whole exchange is it ready for another
         if isinstance(reply, str):
             extra = f"cu{min(self._driver_version // 1000, 13)}"
             raise BackendError(
                 f"There is a GPU, but no working CUDA compiler ({reply}). "
                 f'Install it with: pip install "numba-cuda[{extra}]"'
             )
+        _write(path, reply)
         return reply
 
 
@@ -64,12 +72,12 @@ def _start_compiler() -> "subprocess.Popen[bytes]":
     """The compiler ends when its input closes. Numba stays out of the user's process, patches and all."""
     import subprocess
 
-    _log.info("Compiling kernels for this GPU. They are kept for later runs.")
     return subprocess.Popen(
         [sys.executable, "-P", "-m", f"{__package__}.compiler"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
+        start_new_session=True,  # Ctrl-C is for the user's process
         env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "NUMBA_ENABLE_CUDASIM": "0"},
     )
 

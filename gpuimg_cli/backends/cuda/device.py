@@ -3,13 +3,14 @@
 import ctypes
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from ctypes import byref, c_float, c_int, c_size_t, c_uint64, c_void_p
+from ctypes import byref, c_char_p, c_float, c_int, c_size_t, c_uint64, c_void_p
 from typing import Any, Literal, NamedTuple
 
+from ...timing import ONCE
 from ..pool import Block
 from .cubins import Cubins
-from .driver import Driver
-from .kernel import Variant, pack
+from .driver import Card, Driver
+from .kernel import Variant, parameters
 
 _HOST, _DEVICE = 1, 2
 _NON_BLOCKING = _PINNED = _PORTABLE = _ON_DEVICE = 1
@@ -51,22 +52,23 @@ class _PoolProperties(ctypes.Structure):
 
 
 class Device:
-    def __init__(self, driver: Driver) -> None:
+    def __init__(self, driver: Driver, card: Card, context: c_void_p) -> None:
         self._driver = driver
-        self.name = driver.name
-        self.multiprocessors = driver.multiprocessors
-        self._cubins = Cubins(driver.arch, driver.version)
+        self._context = context
+        self.name = card.name
+        self.multiprocessors = card.multiprocessors
+        self._cubins = Cubins(card.arch, driver.version)
         self._functions: dict[Variant, c_void_p] = {}
         with self.current():
             # The driver's stream-ordered pool, told to keep up to a quarter of the card when idle.
-            properties = _PoolProperties(_PINNED, 0, _ON_DEVICE, driver.index)
+            properties = _PoolProperties(_PINNED, 0, _ON_DEVICE, card.number)
             self._pool = driver.create("cuMemPoolCreate", byref(properties))
             driver.call(
-                "cuMemPoolSetAttribute", self._pool, _RELEASE_THRESHOLD, byref(c_uint64(driver.memory // 4))
+                "cuMemPoolSetAttribute", self._pool, _RELEASE_THRESHOLD, byref(c_uint64(card.memory // 4))
             )
 
     def current(self) -> AbstractContextManager[None]:
-        return self._driver.current()
+        return self._driver.current(self._context)
 
     def new_stream(self) -> c_void_p:
         return self._driver.create("cuStreamCreate", _NON_BLOCKING)
@@ -94,7 +96,13 @@ class Device:
         self._driver.call("cuMemsetD8Async", c_uint64(address), byte, c_size_t(size), stream)
 
     def copy(
-        self, stream: c_void_p, way: Literal["up", "down"], host: Rows, card: Rows, row_bytes: int, height: int
+        self,
+        stream: c_void_p,
+        way: Literal["up", "down"],
+        host: Rows,
+        card: Rows,
+        row_bytes: int,
+        height: int,
     ) -> None:
         if height == 1 or host.pitch == card.pitch == row_bytes:
             row_bytes, height = row_bytes * height, 1
@@ -107,19 +115,29 @@ class Device:
         sides = (here, there) if way == "up" else (there, here)
         self._driver.call_slow("cuMemcpy2DAsync_v2", byref(_Copy(*sides, row_bytes, height)), stream)
 
-    def function(self, variant: Variant) -> c_void_p:
-        """The variant's machine code on the card, compiled first if need be."""
-        if variant not in self._functions:
-            entry, cubin = self._cubins.get(variant)
-            module = self._driver.create("cuModuleLoadData", cubin)
-            self._functions[variant] = self._driver.create("cuModuleGetFunction", module, entry.encode())
-        return self._functions[variant]
+    def request(self, variant: Variant) -> bool:
+        """Whether the variant can be launched now. If not it is being compiled, and `load` waits for it."""
+        if variant not in self._functions and self._cubins.get(variant).done():
+            self.load(variant)
+        return variant in self._functions
 
-    def launch(self, stream: c_void_p, function: Any, blocks: int, threads: int, args: Sequence[Any]) -> None:
-        slots = pack(args)
-        start = ctypes.addressof(slots)
-        pointers = (c_void_p * len(slots))(*range(start, start + ctypes.sizeof(slots), 8))
-        self._driver.call("cuLaunchKernel", function, blocks, 1, 1, threads, 1, 1, 0, stream, pointers, None)
+    def load(self, variant: Variant) -> None:
+        if variant in self._functions:
+            return
+        with ONCE.measure("compile"):
+            entry, _, cubin = self._cubins.get(variant).result().partition(b"\0")
+        with ONCE.measure("startup"):
+            module = self._driver.create("cuModuleLoadData", cubin)
+            self._functions[variant] = self._driver.create("cuModuleGetFunction", module, entry)
+
+    def pack(self, args: Sequence[Any]) -> Any:
+        """A pointer to each of the kernel's parameters."""
+        values = parameters(args)
+        return (c_char_p * len(values))(*values)
+
+    def launch(self, stream: c_void_p, variant: Variant, blocks: int, packed: Any) -> None:
+        grid = blocks, 1, 1, variant.threads, 1, 1
+        self._driver.call("cuLaunchKernel", self._functions[variant], *grid, 0, stream, packed, None)
 
     def new_event(self) -> c_void_p:
         """An event that lets a waiting thread sleep, so that its core can decode."""

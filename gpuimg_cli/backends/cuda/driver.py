@@ -1,4 +1,4 @@
-"""The CUDA driver's library, and one card's context in it.
+"""The CUDA driver's library.
 
 This goes through ctypes because NVIDIA's Python bindings take longer to import than a file to process.
 """
@@ -8,9 +8,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
-from typing import Any
+from typing import Any, NamedTuple
 
-from ...errors import BackendError
+from ...errors import BackendError, OutOfMemory
 
 _LIBRARY = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
 _OLDEST_ARCH = 75
@@ -20,12 +20,17 @@ _OUT_OF_MEMORY, _NO_DEVICE = 2, 100
 _MULTIPROCESSORS, _MAJOR, _MINOR = 16, 75, 76
 
 
-class OutOfMemory(BackendError):
-    """Unlike the driver's other errors, this one leaves the card fit for a smaller image."""
+class Card(NamedTuple):
+    number: int
+    handle: int
+    name: str
+    memory: int
+    multiprocessors: int
+    arch: int
 
 
 class Driver:
-    def __init__(self, index: int) -> None:
+    def __init__(self) -> None:
         try:
             self._slow = ctypes.CDLL(_LIBRARY)
             self._quick = ctypes.PyDLL(_LIBRARY)
@@ -39,24 +44,28 @@ class Driver:
             raise BackendError("The NVIDIA driver is older than CUDA 12. Update it to 525 or later.")
         self.call_slow("cuInit", 0)
         self.count = self._integer("cuDeviceGetCount")
-        if index >= self.count:
-            raise BackendError(f"There is no GPU {index}. Choose a --device from 0 to {self.count - 1}.")
-        self.index = index
-        card = self._integer("cuDeviceGet", index)
+
+    def card(self, number: int) -> Card:
+        if number >= self.count:
+            raise BackendError(f"There is no GPU {number}. Choose a --device from 0 to {self.count - 1}.")
+        handle = self._integer("cuDeviceGet", number)
         name, memory = ctypes.create_string_buffer(256), c_size_t()
-        self.call("cuDeviceGetName", name, len(name), card)
-        self.call("cuDeviceTotalMem_v2", byref(memory), card)
-        self.name, self.memory = name.value.decode(), memory.value
-        self.multiprocessors, major, minor = (
-            self._integer("cuDeviceGetAttribute", which, card) for which in (_MULTIPROCESSORS, _MAJOR, _MINOR)
+        self.call("cuDeviceGetName", name, len(name), handle)
+        self.call("cuDeviceTotalMem_v2", byref(memory), handle)
+        multiprocessors, major, minor = (
+            self._integer("cuDeviceGetAttribute", which, handle)
+            for which in (_MULTIPROCESSORS, _MAJOR, _MINOR)
         )
-        self.arch = 10 * major + minor
-        if self.arch < _OLDEST_ARCH:
+        return Card(number, handle, name.value.decode(), memory.value, multiprocessors, 10 * major + minor)
+
+    def context(self, card: Card) -> c_void_p:
+        """The card's primary context, which other CUDA libraries in this process share."""
+        if card.arch < _OLDEST_ARCH:
             raise BackendError(
-                f"The {self.name} has compute capability {major}.{minor}, and gpuimg needs 7.5 or later. "
+                f"The {card.name} has compute capability {card.arch / 10}, and gpuimg needs 7.5 or later. "
                 "Choose --backend multicore."
             )
-        self._context = self.create("cuDevicePrimaryCtxRetain", card)
+        return self.create("cuDevicePrimaryCtxRetain", card.handle)
 
     def call(self, function: str, *args: Any) -> None:
         """A call that returns in microseconds. It keeps the GIL: winning it back can take milliseconds."""
@@ -73,9 +82,9 @@ class Driver:
         return handle
 
     @contextmanager
-    def current(self) -> Iterator[None]:
-        """Address this card from this thread, and then whichever card the caller addressed before."""
-        self.call("cuCtxPushCurrent_v2", self._context)
+    def current(self, context: c_void_p) -> Iterator[None]:
+        """Address a card from this thread, and then whichever card the caller addressed before."""
+        self.call("cuCtxPushCurrent_v2", context)
         try:
             yield
         finally:

@@ -1,8 +1,6 @@
 """How host code names a kernel and passes its arguments, without importing the compiler."""
 
-import ctypes
 import importlib
-import struct
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -53,16 +51,17 @@ class Variant(NamedTuple):
     #: For each argument, "image", "buffer" or "scalar", and the name of its type.
     signature: tuple[tuple[str, str], ...]
     threads: int
+    #: The most that a thread may use. Fewer leave room for more threads, which hide memory's latency.
+    registers: int = 64
 
     @classmethod
-    def of(cls, kernel: Kernel, args: Sequence[Any], threads: int) -> "Variant":
-        return cls(kernel, tuple(_describe(arg) for arg in args), threads)
+    def of(cls, kernel: Kernel, args: Sequence[Any], threads: int, registers: int) -> "Variant":
+        return cls(kernel, tuple(_describe(arg) for arg in args), threads, registers)
 
 
 def _describe(arg: Any) -> tuple[str, str]:
     if isinstance(arg, Buffer):
-        # A kernel sees bool as bytes of 0 and 1.
-        return "image" if isinstance(arg, Image) else "buffer", arg.dtype.name.replace("bool", "uint8")
+        return "image" if isinstance(arg, Image) else "buffer", arg.sample_type
     return "scalar", scalar(arg).dtype.name
 
 
@@ -73,15 +72,16 @@ def scalar(value: Any) -> np.generic:
     return np.float64(value) if isinstance(value, float) else np.int32(value)
 
 
-def pack(args: Sequence[Any]) -> "ctypes.Array[ctypes.c_uint64]":
-    """The kernel's parameters, each at the start of an 8-byte slot. Numba flattens an image's fields."""
-    slots = []
+def parameters(args: Sequence[Any]) -> list[bytes]:
+    """The bytes of each of the kernel's parameters. Numba makes one of each field of an image."""
+    values = []
     for arg in args:
-        if isinstance(arg, Image):
-            slots.append(struct.pack("<5Q", arg.address, arg.pitch, arg.width, arg.height, arg.channels))
-        elif isinstance(arg, Buffer):
-            slots.append(struct.pack("<Q", arg.address))
+        if isinstance(arg, Buffer):
+            values.append(arg.address.to_bytes(8, "little"))
         else:
-            slots.append(scalar(arg).tobytes().ljust(8, b"\0"))
-    packed = b"".join(slots)
-    return (ctypes.c_uint64 * (len(packed) // 8)).from_buffer_copy(packed)
+            values.append(scalar(arg).tobytes())
+        if isinstance(arg, Image):
+            values += (
+                size.to_bytes(4, "little") for size in (arg.pitch, arg.width, arg.height, arg.channels)
+            )
+    return values

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .intrinsics import cast, reinterpret, select, unrolled
+from .intrinsics import Pointer, cast, reinterpret, select, unrolled, view
 
 
 def key_type(dtype: Any) -> np.dtype:
@@ -36,3 +36,19 @@ def from_key(key: Any, dtype: Any) -> Any:
     if dtype.kind == "f":
         return reinterpret(key ^ select(key >= sign, sign, every), key_type(dtype), dtype)
     return cast(key ^ sign if dtype.kind == "i" else key, dtype)
+
+
+@unrolled
+def canonical_bits(value: Any, dtype: Any) -> Any:
+    """A float's bits, with NumPy's for any NaN. The card's arithmetic makes other NaNs than a CPU's."""
+    bits = key_type(dtype)
+    quiet = int(np.array(np.nan, dtype).view(bits))
+    return select(value == value, reinterpret(value, dtype, bits), cast(quiet, bits))
+
+
+@unrolled
+def store_canonical(items: Pointer, index: Any, value: Any) -> None:
+    if items.dtype.kind == "f":
+        view(items, key_type(items.dtype))[index] = canonical_bits(value, items.dtype)
+    else:
+        items[index] = value

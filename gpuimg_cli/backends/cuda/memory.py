@@ -29,6 +29,8 @@ class Buffer:
         self.stream = stream
         self.count = count
         self.dtype = np.dtype(dtype)
+        #: The name of the type that a kernel sees: bool is bytes of 0 and 1.
+        self.sample_type = "uint8" if self.dtype.kind == "b" else self.dtype.name
         self.nbytes = count * self.dtype.itemsize
         self.address = stream.reserve(max(self.nbytes, 1))
 

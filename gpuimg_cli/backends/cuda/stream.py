@@ -32,6 +32,10 @@ class CudaStream(Stream):
         self._spans: list[tuple[str, Any, Any]] = []
         self._in_flight: list[np.ndarray] = []  # host memory that a queued copy still needs
         self._dropped: deque[int] = deque()
+        # Work behind a kernel that is being compiled is held back until `wait`. The host code runs on
+        # meanwhile and asks for its other kernels, so that they all compile at once.
+        self._compiling: list[Variant] = []
+        self._held: list[tuple[str, Callable[..., None], tuple[Any, ...]]] = []
 
     # Memory
 
@@ -58,7 +62,7 @@ class CudaStream(Stream):
         self._dropped.append(address)
 
     def _free_dropped(self) -> None:
-        while self._dropped:
+        while self._dropped and not self._held:
             self.device.free(self._handle, self._dropped.popleft())
 
     # Copies
@@ -72,8 +76,8 @@ class CudaStream(Stream):
         """Fill `image` from a two-dimensional array, whose rows may have gaps between them."""
         self._copy("up", rows, image, image.pitch * image.dtype.itemsize)
 
-    def download(self, image: Image) -> np.ndarray:
-        array = self._pinned.allocate(image.shape, image.dtype)
+    def download(self, image: Image, pooled: bool = True) -> np.ndarray:
+        array = (self._pinned.allocate if pooled else np.empty)(image.shape, image.dtype)
         self._copy("down", array.reshape(image.height, -1), image, image.pitch * image.dtype.itemsize)
         return array
 
@@ -102,19 +106,28 @@ class CudaStream(Stream):
 
     # Kernels
 
-    def launch(self, kernel: Kernel, items: int, *args: Any, threads: int = 256) -> None:
+    def launch(self, kernel: Kernel, items: int, *args: Any, threads: int = 256, registers: int = 64) -> None:
         """Run a kernel whose threads share out `items` by `grid_stride`."""
-        self.launch_blocks(kernel, -(-items // threads), *args, threads=threads)
+        self.launch_blocks(kernel, -(-items // threads), *args, threads=threads, registers=registers)
 
-    def launch_blocks(self, kernel: Kernel, items: int, *args: Any, threads: int = 256) -> None:
+    def launch_blocks(
+        self, kernel: Kernel, items: int, *args: Any, threads: int = 256, registers: int = 64
+    ) -> None:
         """Run a kernel whose blocks share out `items` by `block_items`."""
-        function = self.device.function(Variant.of(kernel, args, threads))
+        variant = Variant.of(kernel, args, threads, registers)
         blocks = max(1, min(items, self.device.multiprocessors * _BLOCKS_PER_MULTIPROCESSOR))
-        self._queue(self.device.launch, function, blocks, threads, args)
+        if not self.device.request(variant):
+            self._compiling.append(variant)
+        self._queue(self.device.launch, variant, blocks, self.device.pack(args))
 
     # Order and time
 
     def wait(self) -> None:
+        compiling, held, self._compiling, self._held = self._compiling, self._held, [], []
+        for variant in compiling:
+            self.device.load(variant)
+        for stage, work, args in held:
+            self._submit(stage, work, args)
         self._free_dropped()
         done = self._mark()
         self.device.wait(done)
@@ -135,11 +148,17 @@ class CudaStream(Stream):
             self._stage = outer
 
     def _queue(self, work: Callable[..., None], *args: Any) -> None:
+        if self._compiling:
+            self._held.append((self._stage, work, args))
+        else:
+            self._submit(self._stage, work, args)
+
+    def _submit(self, stage: str, work: Callable[..., None], args: tuple[Any, ...]) -> None:
         """Events enclose each piece of work alone, so compiling and host code are never in its time."""
         start = self.timings and self._mark()
         work(self._handle, *args)
         if self.timings:
-            self._spans.append((self._stage, start, self._mark()))
+            self._spans.append((stage, start, self._mark()))
 
     def _mark(self) -> Any:
         event = self._spare_events.pop() if self._spare_events else self.device.new_event()

@@ -4,13 +4,28 @@ A filter that reads its neighbours sample by sample spends its time on loads. He
 of each of a few rows. It loads them, and the halo around them, as whole words before it computes anything.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from .intrinsics import Pixels, cast, clamp, i64, load_words, permute, reinterpret, select, split, unrolled
+from .intrinsics import (
+    Pixels,
+    cast,
+    clamp,
+    grid_stride,
+    i64,
+    kernel,
+    load_words,
+    permute,
+    reinterpret,
+    select,
+    split,
+    store_words,
+    u32,
+    unrolled,
+)
 from .memory import TILE_BYTES
 
 _TILE_WORDS = TILE_BYTES // 4
@@ -23,6 +38,17 @@ def gather(words: Words, offsets: Sequence[int]) -> Any:
     low, high = min(offsets) // 4, max(offsets) // 4
     selector = sum((offset % 4 + 4 * (offset // 4 != low)) << 4 * i for i, offset in enumerate(offsets))
     return words[low] if selector == 0x3210 else permute(words[low], words[high], selector)
+
+
+def words_of(samples: Sequence[Any], size: int) -> Words:
+    """Integers of `size` bytes each, as they lie in memory."""
+    if size == 8:
+        return [u32(sample >> shift) for sample in samples for shift in (0, 32)]
+    while size < 4:
+        selector = 0x0040 if size == 1 else 0x5410
+        samples = [permute(a, b, selector) for a, b in zip(samples[::2], samples[1::2], strict=True)]
+        size *= 2
+    return samples
 
 
 @dataclass(frozen=True)
@@ -58,9 +84,29 @@ class Tiling:
             return reinterpret(row[word], np.uint32, self.dtype)
         return cast(row[word] >> 8 * byte, self.dtype)
 
-    def loader(self) -> tuple[Any, Any]:
-        """`load` and `repeat_edges`, for a kernel to call."""
-        return unrolled(self.load), unrolled(self.repeat_edges)
+    def filter(self, row_of_results: Callable[[Sequence[Words]], Words]) -> Any:
+        """The kernel of a filter that turns 2 * radius + 1 loaded rows into a row of results."""
+        load, repeat_edges = unrolled(self.load), unrolled(self.repeat_edges)
+
+        @unrolled
+        def filter_tile(rows: Sequence[Words], target: Pixels, x: Any, y: Any) -> None:
+            for dy in range(self.height):
+                words = row_of_results(rows[dy : dy + 2 * self.radius + 1])
+                start = i64(y + dy) * target.pitch + x
+                for first in range(0, len(words), _TILE_WORDS):
+                    at = start + 4 * first // target.data.dtype.itemsize
+                    store_words(target.data, at, words[first : first + _TILE_WORDS])
+
+        @kernel
+        def tiled(source: Pixels, target: Pixels, tiles: int) -> None:
+            """A thread owns a tile."""
+            for tile in grid_stride(tiles):
+                x, y, at_edge, rows = load(source, tile)
+                if at_edge:
+                    rows = repeat_edges(source, x, rows)
+                filter_tile(rows, target, x, y)
+
+        return tiled
 
     def load(self, image: Pixels, item: Any) -> tuple[Any, Any, Any, list[Words]]:
         """Tile number `item`: its first sample x, its first row y, whether it needs `repeat_edges`, and

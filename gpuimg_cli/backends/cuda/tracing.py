@@ -62,6 +62,11 @@ class Value:
     def __init__(self, llvm: Any, dtype: np.dtype) -> None:
         self.llvm, self.dtype = llvm, dtype
 
+    def __abs__(self) -> "Value":
+        return assembly(
+            f"abs.{self.dtype.kind.replace('i', 's')}{8 * self.dtype.itemsize} $0, $1;", self.dtype, self
+        )
+
     def __bool__(self) -> bool:
         raise TypeError("A traced function cannot branch on a run-time value: use `select`.")
 

@@ -1,5 +1,3 @@
-import numpy as np
-
 from ...backends.cuda.kernel import Kernels
 from ...backends.cuda.memory import Image
 
@@ -12,11 +10,20 @@ TILE_HEIGHTS = {3: 4, 5: 2}
 def median(image: Image, size: int) -> Image:
     stream = image.stream
     result = stream.image(image.shape, image.dtype)
-    dtype = np.dtype(np.uint8) if image.dtype == bool else image.dtype
-    if size in TILE_HEIGHTS and dtype.itemsize <= 2:
+    if size in TILE_HEIGHTS and image.dtype.itemsize <= 2:
         height = TILE_HEIGHTS[size]
         tiles = image.tiles(height)
-        stream.launch(kernels.packed(dtype.name, image.channels, size, height), tiles, image, result, tiles, threads=128)
+        stream.launch(
+            kernels.packed(image.sample_type, image.channels, size, height),
+            tiles,
+            image,
+            result,
+            tiles,
+            threads=128,
+            registers=128,
+        )
     else:
-        stream.launch(kernels.bisecting(dtype.name), image.height * image.width, image, result, size // 2)
+        stream.launch(
+            kernels.bisecting(image.sample_type), image.height * image.width, image, result, size // 2
+        )
     return result

@@ -11,15 +11,12 @@ from ...backends.cuda.intrinsics import (
     device,
     grid_stride,
     i32,
-    i64,
     kernel,
     max_halves,
     min_halves,
     permute,
     split,
-    store_words,
     strided,
-    unrolled,
 )
 from ...backends.cuda.keys import from_key, key_type, to_key
 from ...backends.cuda.tiles import Tiling, Words, gather
@@ -31,7 +28,6 @@ HALVES = Network(min_halves, max_halves)
 def packed(dtype: str, channels: int, size: int, height: int) -> Any:
     """Sizes 3 and 5, for 8 and 16 bits: every comparison serves two pixels, one in each half of a word."""
     tiling = Tiling(np.dtype(dtype), channels, size // 2, height)
-    load, repeat_edges = tiling.loader()
     reach = range(-tiling.radius * channels, tiling.radius * channels + 1, channels)
     sign = 0x80008000 if tiling.dtype.kind == "i" else 0
     apart = tiling.width // 2
@@ -47,24 +43,11 @@ def packed(dtype: str, channels: int, size: int, height: int) -> Any:
             pairs = [permute(a, b, 0x6240) for a, b in zip(pairs[::2], pairs[1::2], strict=True)]
         return [permute(pairs[i], pairs[i + 1], half) ^ sign for half in (0x5410, 0x7632) for i in (0, 2)]
 
-    @unrolled
-    def filter_tile(rows: Sequence[Words], target: Pixels, x: Any, y: Any) -> None:
-        for dy in range(height):
-            window = rows[dy : dy + size]
-            column = functools.cache(lambda at, window=window: HALVES.sort([pair(row, at) for row in window]))
-            medians = [HALVES.median([column(at + dx) for dx in reach]) for at in range(apart)]
-            store_words(target.data, i64(y + dy) * target.pitch + x, unpair(medians))
+    def medians(window: Sequence[Words]) -> Words:
+        column = functools.cache(lambda sample: HALVES.sort([pair(row, sample) for row in window]))
+        return unpair([HALVES.median([column(x + dx) for dx in reach]) for x in range(apart)])
 
-    @kernel
-    def packed_median(source: Pixels, target: Pixels, tiles: int) -> None:
-        """A thread owns a tile."""
-        for tile in grid_stride(tiles):
-            x, y, at_edge, rows = load(source, tile)
-            if at_edge:
-                rows = repeat_edges(source, x, rows)
-            filter_tile(rows, target, x, y)
-
-    return packed_median
+    return tiling.filter(medians)
 
 
 def bisecting(dtype: str) -> Any:
@@ -79,7 +62,9 @@ def bisecting(dtype: str) -> Any:
         for dy in strided(0, 2 * radius + 1, 1):
             row = clamp(i32(y + dy - radius), 0, i32(source.height - 1)) * source.pitch + channel
             for dx in strided(0, 2 * radius + 1, 1):
-                value = source.data[row + clamp(i32(x + dx - radius), 0, i32(source.width - 1)) * source.channels]
+                value = source.data[
+                    row + clamp(i32(x + dx - radius), 0, i32(source.width - 1)) * source.channels
+                ]
                 if value == value:
                     found = to_key(value, sample)
                     if found <= pivot:

@@ -6,18 +6,19 @@ from ...backends import progress
 
 
 def median(image: np.ndarray, size: int) -> np.ndarray:
-    height, width = image.shape[:2]
-    radius = size // 2
-    pixels = image.reshape(height, width, -1).tolist()
-    result = image.reshape(height, width, -1).copy()
+    if image.ndim == 3:
+        return np.dstack([median(image[..., channel], size) for channel in range(image.shape[2])])
+    height, width = image.shape
+    reach = range(-(size // 2), size // 2 + 1)
+    pixels = [row.tolist() for row in image]
+    result = image.copy()
     for y in progress.rows(height):
-        rows = [pixels[min(max(y + dy, 0), height - 1)] for dy in range(-radius, radius + 1)]
+        rows = [pixels[min(max(y + dy, 0), height - 1)] for dy in reach]
         for x in range(width):
-            columns = [min(max(x + dx, 0), width - 1) for dx in range(-radius, radius + 1)]
-            for channel, centre in enumerate(pixels[y][x]):
-                if not math.isnan(centre):
-                    result[y, x, channel] = middle([row[column][channel] for row in rows for column in columns])
-    return result.reshape(image.shape)
+            if not math.isnan(pixels[y][x]):
+                columns = [min(max(x + dx, 0), width - 1) for dx in reach]
+                result[y, x] = middle([row[column] for row in rows for column in columns])
+    return result
 
 
 def middle(window: list[float]) -> float:

@@ -1,0 +1,46 @@
+"""What keeps a batch's memory flat, however many files it has."""
+
+import threading
+from collections import deque
+
+
+class Budget:
+    """Bytes that the files under way may hold. Files are admitted in turn, so a large one is not starved."""
+
+    def __init__(self, size: int, most_files: int) -> None:
+        self._size = size
+        self._most_files = most_files
+        self._held: dict[object, int] = {}
+        self._waiting: deque[object] = deque()
+        self._changed = threading.Condition()
+        self._closed = False
+
+    def admit(self, file: object, size: int) -> None:
+        """Wait for room. A file larger than the whole budget is admitted alone."""
+
+        def fits() -> bool:
+            room = len(self._held) < self._most_files and sum(self._held.values()) + size <= self._size
+            return self._closed or (self._waiting[0] is file and (room or not self._held))
+
+        with self._changed:
+            self._waiting.append(file)
+            self._changed.wait_for(fits)
+            self._waiting.remove(file)
+            self.adjust(file, size)
+
+    def adjust(self, file: object, size: int) -> None:
+        """Never waits: only admission may, or a file that grows could block the ones that would make room."""
+        with self._changed:
+            self._held[file] = size
+            self._changed.notify_all()
+
+    def release(self, file: object) -> None:
+        with self._changed:
+            self._held.pop(file, None)
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        """Let everyone who waits go."""
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()

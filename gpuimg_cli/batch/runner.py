@@ -1,0 +1,197 @@
+"""The overlapped batch: reader threads decode, one thread feeds the backend, writer threads finish the files.
+
+Every job ends in exactly one `_finish`, whichever stage fails, so nothing waits for a file that never comes.
+"""
+
+from __future__ import annotations
+
+import contextvars
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from queue import SimpleQueue
+from typing import TYPE_CHECKING
+
+from .. import formats
+from ..backends.base import Backend
+from ..errors import BackendError, FileError, GpuimgError, OutOfMemory
+from ..pipeline import Findings, Output, Pipeline
+from ..timing import Timings
+from .budget import Budget
+from .jobs import Job
+
+if TYPE_CHECKING:
+    from ..formats.png_container import Scanlines
+
+BUDGET = 2 << 30
+#: Beyond its readers and writers, so many files may be queued or on the backend.
+_FILES_BETWEEN = 8
+
+
+@dataclass(eq=False)
+class Task:
+    """A job on its way, and in the end its outcome."""
+
+    number: int
+    job: Job
+    findings: Findings = field(default_factory=Findings)
+    error: GpuimgError | None = None
+    decoded: formats.Stack | Scanlines | None = None
+    output: Output | None = None
+
+
+class Batch:
+    def __init__(
+        self,
+        jobs: Sequence[Job],
+        pipeline: Pipeline,
+        open_backend: Callable[[], Backend],
+        threads: int,
+        max_pixels: int = formats.DEFAULT_MAX_PIXELS,
+        timings: Timings | None = None,
+    ) -> None:
+        self._count = len(jobs)
+        self._pipeline = pipeline
+        self._open_backend = open_backend
+        self._max_pixels = max_pixels
+        self._timings = timings
+        self._clock = timings or Timings()
+        #: Of readers, and of writers.
+        self.threads = min(threads, len(jobs))
+        self.backend: Future[Backend] = Future()
+        self._budget = Budget(BUDGET, 2 * self.threads + _FILES_BETWEEN)
+        self._unread = deque(enumerate(jobs))
+        self._decoded: SimpleQueue[Task | None] = SimpleQueue()
+        self._computed: SimpleQueue[Task | None] = SimpleQueue()
+        self._finished: SimpleQueue[Task | BaseException] = SimpleQueue()
+        self._stopped = False
+
+    def run(self) -> Generator[Task, None, None]:
+        """Each job's outcome, in the order of the jobs. A fault of the backend itself is raised."""
+        try:
+            for work in (self._feed, *[self._read, self._write] * self.threads):
+                context = contextvars.copy_context()
+                threading.Thread(target=context.run, args=(self._guard, work), daemon=True).start()
+            early: dict[int, Task] = {}
+            for number in range(self._count):
+                while number not in early:
+                    finished = self._finished.get()
+                    if isinstance(finished, BaseException):
+                        raise finished
+                    early[finished.number] = finished
+                yield early.pop(number)
+        finally:
+            self._stopped = True
+            self._budget.close()
+            self._decoded.put(None)
+            for _ in range(self.threads):
+                self._computed.put(None)
+
+    def _guard(self, work: Callable[[], None]) -> None:
+        try:
+            work()
+        except BaseException as error:
+            self._finished.put(error)
+
+    def _read(self) -> None:
+        while not self._stopped:
+            try:
+                task = Task(*self._unread.popleft())
+            except IndexError:
+                return
+            try:
+                with self._clock.measure("read"):
+                    source = formats.inspect(task.job.source, self._max_pixels)
+                self._budget.admit(task, 2 * source.nbytes)  # the file's bytes and its pixels
+                if self._stopped:
+                    return
+                with self._clock.measure("read"):
+                    task.decoded = self._decode(source)
+            except Exception as error:
+                self._finish(task, error)
+            else:
+                self._decoded.put(task)
+
+    def _decode(self, source: formats.Source) -> formats.Stack | Scanlines:
+        """The first files are decoded while the backend opens, and so without its help."""
+        if not self.backend.done():
+            return source.decode()
+        backend = self.backend.result()
+        if backend.name == "cuda" and source.format is formats.PNG:
+            from ..formats.png_container import scanlines
+
+            return scanlines(source, backend.allocate) or source.decode(backend.allocate)
+        return source.decode(backend.allocate)
+
+    def _feed(self) -> None:
+        """Keep several files under way, and give each a turn once its stream has caught up."""
+        backend = self._open_backend()
+        self.backend.set_result(backend)
+        under_way: deque[Iterator[bool]] = deque()
+        while not self._stopped:
+            if not under_way or (len(under_way) < backend.overlap and not self._decoded.empty()):
+                if (task := self._decoded.get()) is None:
+                    return
+                turns = self._turns(backend, task)
+            else:
+                turns = under_way.popleft()
+            if next(turns, False):
+                under_way.append(turns)
+
+    def _turns(self, backend: Backend, task: Task) -> Iterator[bool]:
+        try:
+            with backend.stream(self._timings) as stream:
+                assert task.decoded
+                target = task.job.target and formats.for_suffix(task.job.target.suffix)
+                process = self._pipeline.process(stream, task.decoded, target, task.findings)
+                task.decoded = None
+                while _advance(process, task):
+                    yield True
+                    stream.wait()
+        except Exception as error:
+            self._finish(task, error)
+        else:
+            self._budget.adjust(task, 2 * task.output.nbytes if task.output else 0)
+            self._computed.put(task)
+
+    def _write(self) -> None:
+        while (task := self._computed.get()) and not self._stopped:
+            try:
+                if task.output and task.job.target:
+                    with self._clock.measure("write"):
+                        task.output.write(task.job.target)
+            except Exception as error:
+                self._finish(task, error)
+            else:
+                self._finish(task)
+
+    def _finish(self, task: Task, error: Exception | None = None) -> None:
+        if isinstance(error, BackendError) and not isinstance(error, OutOfMemory):
+            raise error  # every other file would fail too
+        task.error = error and _blamed_on(task.job, error)
+        task.decoded = task.output = None
+        self._budget.release(task)
+        self._finished.put(task)
+
+
+def _advance(process: Generator[None, None, Output | None], task: Task) -> bool:
+    """Run to the next wait, and say whether there is more to do."""
+    try:
+        next(process)
+    except StopIteration as done:
+        task.output = done.value
+        return False
+    return True
+
+
+def _blamed_on(job: Job, error: Exception) -> FileError:
+    """A new error, since the old one's traceback keeps the file's pixels alive."""
+    if isinstance(error, FileError):
+        return FileError(str(error))
+    if isinstance(error, MemoryError):
+        return FileError(f"{job.source}: not enough memory; free some, or lower --jobs")
+    if isinstance(error, GpuimgError):
+        return FileError(f"{job.source}: {error}")
+    return FileError(f"{job.source}: {error!r}; this is a fault in gpuimg, please report it")

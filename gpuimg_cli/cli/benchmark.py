@@ -1,0 +1,88 @@
+"""What `--benchmark` prints and `--benchmark-json` writes."""
+
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+from ..batch.runner import Batch
+from ..formats import atomic
+from ..timing import ONCE, STARTED, Timings
+from . import console
+
+_ONCE = ("startup", "compile")
+#: "unfilter" and "encode" are the card's share of reading and writing a PNG.
+_BACKEND = ("upload", "unfilter", "kernel", "render", "encode", "download")
+_STAGES = ("read", *_BACKEND, "write")
+_SHOWN_IF_USED = ("unfilter", "render", "encode")
+
+
+class Benchmark:
+    def __init__(self, batch: Batch, timings: Timings) -> None:
+        self._batch = batch
+        self._timings = timings
+        self._loading = time.perf_counter() - STARTED
+        self.images = self._pixels = 0
+
+    def count(self, pixels: int) -> None:
+        self.images += 1
+        self._pixels += pixels
+
+    def publish(self, show: bool, path: Path | None) -> None:
+        figures = self._figures()
+        if show:
+            for line in _table(figures):
+                console.result(line)
+        if path:
+            with atomic.replacing(path) as file:
+                file.write(json.dumps(figures, indent=2).encode() + b"\n")
+
+    def _figures(self) -> dict[str, Any]:
+        wall, backend, threads = (
+            time.perf_counter() - STARTED,
+            self._batch.backend.result(),
+            self._batch.threads,
+        )
+        seconds = {"startup": self._loading + ONCE["startup"], "compile": ONCE["compile"]}
+        seconds |= {stage: self._timings[stage] for stage in _STAGES}
+
+        # The wall time that each stage would take alone. The backend's stages queue behind each other.
+        alone = {stage: seconds[stage] for stage in _ONCE}
+        alone |= {stage: seconds[stage] / threads for stage in ("read", "write")}
+        on_backend = {stage: seconds[stage] for stage in _BACKEND}
+        on_backend["unfilter"] /= backend.overlap  # it takes one block of the card, so images share the time
+        alone[max(_BACKEND, key=on_backend.__getitem__)] = sum(on_backend.values())
+        return {
+            "backend": backend.name,
+            "hardware": backend.hardware,
+            "images": self.images,
+            "megapixels": self._pixels / 1e6,
+            "threads": threads,
+            "seconds": seconds | {"wall": wall},
+            "images_per_second": self.images / wall,
+            "megapixels_per_second": self._pixels / 1e6 / wall,
+            "bound_by": max(alone, key=alone.__getitem__),
+        }
+
+
+def duration(seconds: float) -> str:
+    unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("us", 1e6)
+    return f"{seconds * scale:.{2 if unit != 'us' else 1}f} {unit}"
+
+
+def _table(figures: dict[str, Any]) -> list[str]:
+    images, seconds = figures["images"], figures["seconds"]
+    several = images > 1
+    lines = [f"{'backend':10}{figures['backend']}", f"{'hardware':10}{figures['hardware']}"]
+    lines += [f"{'':10}{'in all':>10}{'per image':>12}"] if several else []
+    for stage in (*_ONCE, *_STAGES, "wall"):
+        if seconds[stage] or stage not in _SHOWN_IF_USED:
+            each = f"{duration(seconds[stage] / images):>12}" if several and stage not in _ONCE else ""
+            lines.append(f"{stage.replace('startup', 'start-up'):10}{duration(seconds[stage]):>10}{each}")
+    lines.append(f"{figures['images_per_second']:.2f} images/s, {figures['megapixels_per_second']:.1f} Mpx/s")
+    if several:
+        bound = figures["bound_by"].replace("startup", "start-up")
+        lines.append(
+            f"Bound by {bound}. Stages overlap; read and write are sums over {figures['threads']} threads."
+        )
+    return lines

@@ -1,0 +1,119 @@
+"""`gpuimg compare`: the same steps on every backend, checked against each other and timed."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import click
+
+from .. import backends, formats
+from ..backends.base import Backend
+from ..errors import BackendError
+from ..operation import Step
+from ..pipeline import run_steps, upload
+from ..timing import Timings
+from . import console, options
+from .benchmark import duration
+
+if TYPE_CHECKING:
+    import numpy as np
+
+#: The python backend gets larger and larger parts of the image, until one takes this many seconds.
+_PYTHON_SECONDS = 0.5
+#: The others repeat, after one run to warm up, until they have had this many runs or seconds.
+_RUNS, _SECONDS = 5, 1.0
+
+
+class Run(NamedTuple):
+    kernel: float
+    with_copies: float
+    result: np.ndarray
+
+
+def _run(backend: Backend, image: np.ndarray, steps: Sequence[Step]) -> Run:
+    staged = backend.allocate(image.shape, image.dtype)
+    staged[...] = image
+    timings = Timings()
+    with backend.stream(timings) as stream:
+        computed = run_steps(stream, upload(stream, staged), steps)
+        with stream.stage("download"):
+            result = stream.download(computed.image)
+    return Run(timings["kernel"], timings["kernel"] + timings["upload"] + timings["download"], result)
+
+
+def _best(backend: Backend, image: np.ndarray, steps: Sequence[Step]) -> Run:
+    _run(backend, image, steps)
+    deadline = time.perf_counter() + _SECONDS
+    best = _run(backend, image, steps)
+    for _ in range(_RUNS - 1):
+        if time.perf_counter() < deadline:
+            best = min(best, _run(backend, image, steps), key=lambda run: run.kernel)
+    return best
+
+
+def _python(image: np.ndarray, steps: Sequence[Step]) -> tuple[np.ndarray, Run]:
+    """The part in the image's middle that the python backend has time for, and its run on that."""
+    side = 16
+    while True:
+        top, left = (max(length - side, 0) // 2 for length in image.shape[:2])
+        part = image[top : top + side, left : left + side]
+        run = _run(backends.choose("python"), part, steps)
+        if part.shape == image.shape or run.kernel >= _PYTHON_SECONDS:
+            return part, run
+        side *= 2
+
+
+def _same(a: np.ndarray, b: np.ndarray) -> bool:
+    return (a.shape, a.dtype) == (b.shape, b.dtype) and a.tobytes() == b.tobytes()
+
+
+@click.command(params=[options.DEVICE, options.MAX_PIXELS, options.QUIET])
+@click.argument("input")
+@click.argument("steps")
+def compare(input: str, steps: str, device: int, max_pixels: int, quiet: bool) -> None:
+    """Run steps on every backend, check that they agree, and time them.
+
+    STEPS is an operation with its options, in quotes, or several with | between them:
+
+    \b
+      gpuimg compare in.png 'median --size 5'
+
+    On a large image the python backend is timed on a part, and its time is an estimate.
+    """
+    chain = options.parse_steps(steps)
+    with console.notices(quiet):
+        stack = formats.inspect(Path(input), max_pixels).decode()
+        for notice in (*stack.notices, *["only the first plane is compared"] * (len(stack.planes) > 1)):
+            console.notice(f"{input}: {notice}")
+        image = stack.planes[0]
+        fast = {}
+        for name in ("multicore", "cuda"):
+            try:
+                fast[name] = backends.choose(name, device)
+            except BackendError as error:
+                console.notice(f"Leaving out {name}. {error}")
+        part, slow = _python(image, chain)
+        runs = {name: _best(backend, image, chain) for name, backend in fast.items()}
+        differing = [
+            name
+            for name, backend in fast.items()
+            if not _same(runs[name].result, runs["multicore"].result)
+            or not _same(_run(backend, part, chain).result, slow.result)
+        ]
+
+    baseline = slow.kernel * image.size / part.size
+    estimate = f"estimated from {part.shape[1]}x{part.shape[0]} pixels" if part.size < image.size else ""
+    rows = [("backend", "kernel", "speed-up", "with copies", "speed-up", "")]
+    rows += [("python", "~" * bool(estimate) + duration(baseline), "1x", "", "", estimate)]
+    for name, run in runs.items():
+        times = [run.kernel, run.with_copies] if name == "cuda" else [run.kernel]
+        cells = [cell for seconds in times for cell in (duration(seconds), f"{baseline / seconds:,.0f}x")]
+        rows.append((name, *cells, *[""] * (4 - len(cells)), fast[name].hardware))
+    for row in rows:
+        console.result("{:10}{:>12}{:>13}{:>13}{:>11}  {}".format(*row).rstrip())
+    if differing:
+        raise BackendError(f"The result of {' and '.join(differing)} differs. Please report this fault.")
+    console.result("The results are identical" + ("; python's was checked on its part." if estimate else "."))

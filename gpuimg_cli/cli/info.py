@@ -1,0 +1,51 @@
+"""`gpuimg info`: versions, GPUs, and which backends work."""
+
+import click
+
+from .. import __version__, backends
+from ..backends import cache
+from ..errors import BackendError
+from . import console
+
+_PACKAGES = ("numpy", "numba", "numba-cuda", "opencv-python-headless", "imagecodecs", "tifffile", "isal")
+
+
+@click.command()
+def info() -> None:
+    """Show versions, GPUs, and which backends work."""
+    import platform
+    from importlib import metadata
+
+    def line(name: str, text: object) -> None:
+        console.result(f"{name:24}{text}")
+
+    line("gpuimg", __version__)
+    line("python", f"{platform.python_version()}, {platform.system()} {platform.machine()}")
+    for package in _PACKAGES:
+        line(
+            package, next((found.version for found in metadata.distributions(name=package)), "not installed")
+        )
+    line("kernel cache", cache.folder())
+    for name, text in _cards():
+        line(name, text)
+    with console.notices(quiet=False):
+        for name in backends.NAMES:
+            try:
+                line(f"backend {name}", f"works: {backends.choose(name).hardware}")
+            except BackendError as error:
+                line(f"backend {name}", f"does not work. {error}")
+
+
+def _cards() -> list[tuple[str, str]]:
+    from ..backends.cuda.driver import Driver
+
+    try:
+        driver = Driver()
+        cards = [driver.card(index) for index in range(driver.count)]
+    except BackendError:
+        return []  # the line on the cuda backend says why
+    lines = [("CUDA driver", f"{driver.version // 1000}.{driver.version % 1000 // 10}")]
+    for index, card in enumerate(cards):
+        facts = f"{card.memory / 2**30:.0f} GiB, {card.multiprocessors} multiprocessors, sm_{card.arch}"
+        lines.append((f"GPU {index}", f"{card.name}, {facts}"))
+    return lines

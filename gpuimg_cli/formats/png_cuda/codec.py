@@ -1,0 +1,80 @@
+"""The host side: the passes in order."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ...backends.cuda.kernel import Kernels
+from ...backends.cuda.memory import Image
+from ...backends.cuda.stream import CudaStream
+from .. import atomic
+from ..png_container import Scanlines, write_png
+from .layout import CRC_PIECE, FIRST_CRC, HEADER_BITS, IDAT_BYTES, LEVELS, LONGEST_CODE, SEGMENT, SIZE, TOKENS
+
+filters = Kernels(f"{__package__}.filters")
+deflate = Kernels(f"{__package__}.deflate")
+huffman = Kernels(f"{__package__}.huffman")
+crc = Kernels(f"{__package__}.crc")
+
+
+def unfilter(stream: CudaStream, scanlines: Scanlines) -> Image:
+    image = stream.image(scanlines.shape, scanlines.dtype)
+    with stream.stage("upload"):
+        stream.upload_rows(scanlines.rows[:, 1:], image)
+        kinds = stream.put(scanlines.rows[:, 0])
+    with stream.stage("unfilter"):
+        kernel = filters.unfilter_rows(image.dtype.itemsize, image.channels)
+        stream.launch_blocks(kernel, 1, image, kinds, threads=1024)
+    return image
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A PNG that only has to be framed in chunks."""
+
+    shape: tuple[int, ...]
+    dtype: np.dtype
+    zlib_stream: np.ndarray
+    crcs: list[int]
+
+    @property
+    def nbytes(self) -> int:
+        return self.zlib_stream.nbytes
+
+    def write(self, path: Path) -> None:
+        pieces = (self.zlib_stream[at : at + IDAT_BYTES] for at in range(0, self.nbytes, IDAT_BYTES))
+        with atomic.replacing(path) as file:
+            write_png(file, self.shape, self.dtype, zip(pieces, self.crcs, strict=False))
+
+
+def encode(image: Image) -> Generator[None, None, Encoded]:
+    """Compress an image of uint8 or uint16. Each `yield` asks the caller to wait for the stream."""
+    stream = image.stream
+    size = np.int64(image.height * (1 + image.row_bytes))
+    segments = int(-(-size // SEGMENT))
+    capacity = int(HEADER_BITS + (size + 1) * LONGEST_CODE) // 8 + 16
+
+    with stream.stage("encode"):
+        filtered = stream.empty(int(size), np.uint8)
+        counts, codes = stream.zeros(TOKENS, np.int64), stream.empty(TOKENS, np.int32)
+        lengths = stream.zeros(LEVELS * segments, np.int64)
+        output = stream.zeros(capacity // 4, np.uint32)
+        summary = stream.zeros(FIRST_CRC + capacity // IDAT_BYTES + 1, np.int64)
+
+        stream.launch_blocks(filters.filter_rows, image.height, image, filtered)
+        stream.launch(deflate.count_tokens, segments, filtered, size, counts, summary, threads=64)
+        stream.launch_blocks(huffman.fit_codes, 1, counts, codes, output, threads=320)
+        stream.launch(deflate.measure_segments, segments, filtered, size, codes, lengths, threads=64)
+        stream.launch(
+            deflate.write_segments, segments, filtered, size, codes, lengths, output, summary, threads=64
+        )
+        stream.launch(crc.checksum_chunks, capacity // CRC_PIECE, output, summary, threads=64)
+    with stream.stage("download"):
+        facts = stream.fetch(summary)
+    yield
+    with stream.stage("download"):
+        words = stream.fetch(output, -(-int(facts[SIZE]) // 4))
+    yield
+    return Encoded(image.shape, image.dtype, words.view(np.uint8)[: facts[SIZE]], facts[FIRST_CRC:].tolist())

@@ -1,0 +1,17 @@
+from ...backends.cuda.kernel import Kernels
+from ...backends.cuda.memory import Image
+
+kernels = Kernels(f"{__package__}.kernels")
+
+#: The rows in a thread's tile. Measured on an H100.
+TILE_HEIGHT = 4
+
+
+def laplace(image: Image, neighbors: int, dtype: str) -> Image:
+    result = image.stream.image(image.shape, dtype)
+    kernel = kernels.laplace(image.sample_type, dtype, image.channels, neighbors, TILE_HEIGHT)
+    tiles = image.tiles(TILE_HEIGHT)
+    image.stream.launch(
+        kernel, tiles, image, result, tiles, threads=128, registers=128 if result.dtype == "float64" else 64
+    )
+    return result

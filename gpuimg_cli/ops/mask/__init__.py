@@ -1,0 +1,59 @@
+from ...backends.base import Stream
+from ...operation import Operation, Param, Result
+from ...params import Choice, Number, Numbers, flag
+from ..alpha import restore_alpha
+from .shapes import Values, layout
+
+HELP = """Paint rings, spokes and segments on an image, or keep only what lies under them.
+
+A pixel is in the mask if its centre lies in any shape, edges included. x runs right and y down, from 0 at
+the first pixel's centre. With no shape given, the mask is the exposure-metering pattern: a ring of radius
+R = 0.75 min(width, height) / 2 and spokes of length R at -90, -45, 0, 45 and 90 degrees, all of half-width
+10. Alpha stays as it is.
+"""
+
+
+def apply(
+    stream: Stream,
+    source: Result,
+    ring: tuple[Values, ...],
+    spoke: tuple[Values, ...],
+    segment: tuple[Values, ...],
+    center: Values | None,
+    mode: str,
+    invert: bool,
+) -> Result:
+    image = source.image
+    height, width = image.shape[:2]
+    masked = stream.load(__name__).mask(
+        image, layout(width, height, center, ring, spoke, segment), mode, invert
+    )
+    return Result(masked if mode == "binary" else restore_alpha(stream, image, masked))
+
+
+# Within these bounds float64 places an edge to well under the slack.
+_PLACE, _SIZE = Number(-1e8, 1e8), Number(0, 1e8)
+_HALF_WIDTH = ("HALF_WIDTH", _SIZE)
+_RING = Numbers((("RADIUS", _SIZE), _HALF_WIDTH))
+_SPOKE = Numbers((("DEGREES", _PLACE), ("LENGTH", _SIZE), _HALF_WIDTH))
+_SEGMENT = Numbers((("X0", _PLACE), ("Y0", _PLACE), ("X1", _PLACE), ("Y1", _PLACE), _HALF_WIDTH))
+_POINT = Numbers((("X", _PLACE), ("Y", _PLACE)))
+
+OPERATION = Operation(
+    "mask",
+    HELP,
+    (
+        Param("ring", _RING, (), "A ring around the centre.", repeats=True),
+        Param("spoke", _SPOKE, (), "A bar from the centre: 0 degrees points right, 90 down.", repeats=True),
+        Param("segment", _SEGMENT, (), "A bar between two points, with square ends.", repeats=True),
+        Param("center", _POINT, None, "The centre of rings and spokes. By default (width / 2, height / 2)."),
+        Param(
+            "mode",
+            Choice(("paint", "keep", "binary")),
+            "paint",
+            "Set the mask's pixels to white, keep them and zero the rest, or give the mask itself.",
+        ),
+        Param("invert", flag, False, "Swap inside and outside."),
+    ),
+    apply,
+)
