@@ -15,7 +15,7 @@ from gpuimg_cli.errors import UsageError
 from gpuimg_cli.formats import BMP, FORMATS, JPEG, NPY, PNG, PNM, TIFF, WEBP
 from gpuimg_cli.operation import Result
 from gpuimg_cli.render import render
-from gpuimg_cli.render.colours import INK, INK_ON_RED
+from gpuimg_cli.render.colours import INK, SECOND_INK
 
 from .conftest import needs_card
 
@@ -175,14 +175,14 @@ def test_lines_are_drawn_over_the_input_in_8_bits(backend, dtype, channels):
     shown = rendered("multicore", source, JPEG)[0].reshape(3, 4, -1)
     picture, _ = rendered(backend, sketch("1222", "1222", "1222"), kind="regions", source=source)
     assert (picture[:, 1:] == shown[:, 1:]).all()
-    assert {tuple(pixel) for pixel in picture[:, 0]} <= {INK, INK_ON_RED}
+    assert {tuple(pixel) for pixel in picture[:, 0]} <= {INK, SECOND_INK}
     assert_identical(source, before)
 
 
 def test_lines_show_on_their_own_colour(backend):
     source = np.full((1, 2, 3), INK, np.uint8)
     picture, _ = rendered(backend, sketch("12"), kind="regions", source=source)
-    assert_identical(picture, np.uint8([[INK_ON_RED, INK]]))
+    assert_identical(picture, np.uint8([[SECOND_INK, INK]]))
 
 
 def outlines(labels):

@@ -5,11 +5,11 @@ import functools
 
 import numpy as np
 
-#: Lines are a red that stands out from black, white and every grey. On a pixel whose red exceeds both its
-#: green and its blue by more than REDDISH, they are cyan.
-INK = (255, 32, 32)
-INK_ON_RED = (0, 255, 255)
-REDDISH = 40
+#: Lines are a cyan that shows on black, white and every grey, and is rare in photographs. On a pixel
+#: that differs from it by less than TOO_ALIKE, summed over the channels, they take the second colour.
+INK = (0, 200, 255)
+SECOND_INK = (255, 32, 32)
+TOO_ALIKE = 160
 
 #: A label's colour is the palette's entry `label & (PALETTE_SIZE - 1)`, and 0 is black.
 PALETTE_SIZE = 4096

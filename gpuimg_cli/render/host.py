@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..backends.bands import over_bands
-from .colours import INK, INK_ON_RED, PALETTE_SIZE, REDDISH, palette
+from .colours import INK, PALETTE_SIZE, SECOND_INK, TOO_ALIKE, palette
 from .conversion import Conversion, Ramp, colours_of
 
 #: So many pixels at a time keep their float64 values in the cache.
@@ -93,5 +93,6 @@ def _lines(
 
 def ink(picture: np.ndarray, marks: np.ndarray) -> None:
     pixels, marked = picture.reshape(-1, 3), np.flatnonzero(marks)
-    red, green, blue = pixels[marked].astype(np.int16).T
-    pixels[marked] = np.array([INK, INK_ON_RED], np.uint8).take(red - np.maximum(green, blue) > REDDISH, 0)
+    inks = np.array([INK, SECOND_INK], np.int16)
+    alike = np.abs(pixels[marked] - inks[0]).sum(axis=1) < TOO_ALIKE
+    pixels[marked] = inks.take(alike, 0)

@@ -17,7 +17,7 @@ from ..backends.cuda.intrinsics import (
     split,
     unrolled,
 )
-from .colours import INK, INK_ON_RED, PALETTE_SIZE, REDDISH
+from .colours import INK, PALETTE_SIZE, SECOND_INK, TOO_ALIKE
 
 
 @unrolled
@@ -130,10 +130,10 @@ def mark_boxes(reaches: Pointer, count: int, marks: Pixels) -> None:
 
 @unrolled
 def _ink_pixel(picture: Pixels, at: Any) -> None:
-    red, green, blue = (i32(picture.data[at + channel]) for channel in range(3))
-    reddish = (red - green > REDDISH) & (red - blue > REDDISH)
+    differences = [i32(picture.data[at + channel]) - INK[channel] for channel in range(3)]
+    alike = sum(select(each < 0, 0 - each, each) for each in differences) < TOO_ALIKE
     for channel in range(3):
-        picture.data[at + channel] = select(reddish, i32(INK_ON_RED[channel]), INK[channel])
+        picture.data[at + channel] = select(alike, SECOND_INK[channel], INK[channel])
 
 
 @kernel

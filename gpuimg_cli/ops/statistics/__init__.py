@@ -38,7 +38,7 @@ def quantiles(stream: Stream, image: Image, fractions: Sequence[float]) -> list[
     if not count:
         return None
     weights = [fraction * (count - 1) % 1 for fraction in fractions]
-    return [_between(*pair, weight) for pair, weight in zip(pairs, weights, strict=True)]
+    return [_between(lower, upper, weight) for (lower, upper), weight in zip(pairs, weights, strict=True)]
 
 
 def median_and_deviation(stream: Stream, image: Image) -> tuple[float, float] | None:
