@@ -55,7 +55,7 @@ def neighbours(image: Image, fractions: Sequence[float]) -> tuple[int, list[Any]
     for shift in shifts:
         counts = _count_windows(image, starts, shift, DIGIT_BINS, _blocks(image))
         wider, starts = starts, stream.empty(targets, np.uint64)
-        arguments = counts, wider, targets, shift, shift == shifts[0], wanted, ranks, starts
+        arguments = counts, wider, targets, shift, DIGIT_BINS, shift == shifts[0], wanted, ranks, starts
         stream.launch_blocks(kernels.narrow, targets, *arguments, threads=64)
     keys = stream.fetch(starts)
     count = int(stream.get(ranks)[targets])

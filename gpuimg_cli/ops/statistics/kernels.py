@@ -162,6 +162,7 @@ def narrow(
     starts: Pointer,
     targets: int,
     shift: int,
+    bins: int,
     is_first: int,
     fractions: Pointer,
     ranks: Pointer,
@@ -173,22 +174,23 @@ def narrow(
     ranks around each fraction, and is kept after the last of them.
     """
     sums = pointer(cuda.shared.array(GROUPS, np.int64))
+    groups = i32(bins // GROUP_BINS)  # as a constant, it would unroll the loops until registers spill
     for target in block_items(targets):
         window = i64(target)
         while window > 0 and starts[window - 1] == starts[target]:
             window -= 1
-        first = window * DIGIT_BINS
-        for group in block_stride(GROUPS):
+        first = window * bins
+        for group in block_stride(groups):
             sums[group] = _sum(counts, first + group * GROUP_BINS, GROUP_BINS)
         cuda.syncthreads()  # every group is summed
         if cuda.threadIdx.x == 0:
             if is_first:
-                total = _sum(sums, 0, GROUPS)
+                total = _sum(sums, 0, groups)
                 place = fractions[target >> 1] * f64(total - 1)
                 ranks[target] = i64(place) + i64(target & 1 == 1 and f64(i64(place)) < place)
                 if target == 0:
                     ranks[targets] = total
-            chosen, rank = _locate(sums, 0, GROUPS, ranks[target])
+            chosen, rank = _locate(sums, 0, groups, ranks[target])
             slot, rank = _locate(counts, first + chosen * GROUP_BINS, GROUP_BINS, rank)
             ranks[target] = rank
             narrowed[target] = _advanced(starts[target], chosen * GROUP_BINS + slot, shift)
