@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from gpuimg_cli.backends import choose
+from gpuimg_cli.ops.gaussian import LARGEST_SIGMA, gaussian
+
+from ..conformance.images import TYPES, assert_same_bits, noise
+from ..conftest import needs_card
+
+
+def smooth(backend, image, sigma):
+    with choose(backend).stream() as stream:
+        return stream.download(gaussian(stream, stream.upload(image), sigma), pooled=False)
+
+
+def assert_like_scipy(result, image, sigma):
+    exact = image.astype(np.float64)
+    expected = ndimage.gaussian_filter(exact, sigma, mode="nearest")
+    assert result.dtype == np.float32
+    np.testing.assert_allclose(result, expected, rtol=1e-7, atol=1e-5 * np.ptp(exact))
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_types(backend, dtype):
+    image = noise((9, 35), dtype)
+    result = smooth(backend, image, 1.3)
+    assert_like_scipy(result, image, 1.3)
+    assert_same_bits(result, smooth("python", image, 1.3))
+
+
+@pytest.mark.parametrize("sigma", [1e-200, 0.12, 0.125, 0.5, 2, 7.7, LARGEST_SIGMA])
+@pytest.mark.parametrize("shape", [(1, 1), (1, 9), (9, 1), (5, 7)])
+def test_sigmas_and_sizes(backend, sigma, shape):
+    image = noise(shape, "float32")
+    assert_like_scipy(smooth(backend, image, sigma), image, sigma)
+
+
+@pytest.mark.parametrize("value", [0.1, 255, -3e38, 1e-42, np.inf])
+def test_a_flat_area_keeps_its_value_beside_nan_too(backend, value):
+    image = np.full((7, 12), value, np.float32)
+    image[3, 4] = image[0, :2] = np.nan
+    assert_same_bits(smooth(backend, image, 1.7), image)
+
+
+def test_an_infinity_spreads_as_in_scipy(backend):
+    image = noise((9, 13), "float32")
+    image[4, 6] = np.inf
+    expected = ndimage.gaussian_filter(image, 0.5, mode="nearest")
+    np.testing.assert_allclose(smooth(backend, image, 0.5), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_there_is_one_nan(backend, dtype):
+    image = noise((9, 40), dtype)
+    image[2, 3], image[2, 5], image[7, 20], image[5, 30] = np.inf, -np.inf, -np.nan, np.finfo(dtype).max
+    result = smooth(backend, image, 0.5)
+    assert np.isnan(result[[2, 7], [4, 20]]).all()
+    assert set(result[np.isnan(result)].view(np.uint32)) == {0x7FC00000}
+    assert_same_bits(result, smooth("python", image, 0.5))
+
+
+@needs_card
+@pytest.mark.parametrize(("shape", "dtype"), [((2160, 3840), "uint8"), ((1201, 1531), "float64")])
+def test_large_images_agree(shape, dtype):
+    image = noise(shape, dtype)
+    assert_same_bits(smooth("cuda", image, 2), smooth("multicore", image, 2))
