@@ -1,10 +1,14 @@
 """The registry: every operation, by name."""
 
-from . import median
+from . import label, laplace, mask, median, watershed
 
 OPERATIONS = {
     operation.name: operation
     for operation in (
+        mask.OPERATION,
         median.OPERATION,
+        laplace.OPERATION,
+        watershed.OPERATION,
+        label.OPERATION,
     )
 }

@@ -1,0 +1,102 @@
+"""The passes in which a thread owns a pixel.
+
+A link is the raster index of a pixel further downstream or, once that is known, `~label`.
+"""
+
+from typing import Any
+
+from ...backends.cuda.intrinsics import (
+    Pixels,
+    Pointer,
+    clamp,
+    grid_stride,
+    i32,
+    i64,
+    kernel,
+    select,
+    split,
+    unrolled,
+)
+from .plateaus import tile_of
+from .terrain import NEIGHBORS, STAGNANT
+
+
+@unrolled
+def lowest_neighbors(relief: Pixels, x: Any, y: Any, touching: Any) -> tuple[Any, Any]:
+    """The pixel's outlets, and whether they are level with it. NaN fails every comparison."""
+    rows = {dy: clamp(y + dy, 0, relief.height - 1) for dy in (-1, 0, 1)}
+    columns = {dx: clamp(x + dx, 0, relief.width - 1) for dx in (-1, 0, 1)}
+    own = relief.data[i64(y) * relief.pitch + x]
+    lowest, outlets = own, i32(0)
+    for bit, (dy, dx) in enumerate(NEIGHBORS):
+        level = relief.data[i64(rows[dy]) * relief.pitch + columns[dx]]
+        counts = (touching & 1 << bit != 0) & (rows[dy] == y + dy) & (columns[dx] == x + dx)
+        lower = counts & (level < lowest)
+        outlets = select(lower, 1 << bit, select(counts & (level == lowest), outlets | 1 << bit, outlets))
+        lowest = select(lower, level, lowest)
+    return outlets, lowest == own
+
+
+@kernel
+def find_outlets(relief: Pixels, touching: int, outlets: Pixels, steps: Pixels, due: Pointer) -> None:
+    """A thread owns a pixel. If that lies within a plateau, its tile is due in the first round."""
+    for pixel in grid_stride(relief.height * relief.width):
+        y, x = split(pixel, relief.width)
+        found, stagnant = lowest_neighbors(relief, x, y, touching)
+        outlets.data[y * outlets.pitch + x] = found
+        steps.data[y * steps.pitch + x] = STAGNANT if stagnant else 0
+        if stagnant and found:
+            due[tile_of(steps, x, y)] = 1
+
+
+@kernel
+def find_minima(steps: Pixels, minima: Pixels) -> None:
+    """A thread owns a pixel."""
+    for pixel in grid_stride(steps.height * steps.width):
+        y, x = split(pixel, steps.width)
+        minima.data[y * minima.pitch + x] = steps.data[y * steps.pitch + x] == STAGNANT
+
+
+@unrolled
+def downstream(steps: Pixels, x: Any, y: Any, outlets: Any) -> Any:
+    """The raster index of the first of the outlets with the fewest steps. A minimum has none to go."""
+    at = i64(y) * steps.pitch + x
+    best, fewest = i32(0), i32(STAGNANT)
+    for bit, (dy, dx) in enumerate(NEIGHBORS):
+        counts = outlets & 1 << bit != 0
+        further = steps.data[at + select(counts, dy * steps.pitch + dx, 0)]
+        further = select(further == STAGNANT, 0, further)
+        better = counts & (further < fewest)
+        best, fewest = select(better, dy * steps.width + dx, best), select(better, further, fewest)
+    return y * steps.width + x + best
+
+
+@kernel
+def link_downstream(outlets: Pixels, steps: Pixels, markers: Pixels, links: Pointer) -> None:
+    """A thread owns a pixel."""
+    for pixel in grid_stride(steps.height * steps.width):
+        y, x = split(pixel, steps.width)
+        label, found = markers.data[y * markers.pitch + x], outlets.data[y * outlets.pitch + x]
+        links[pixel] = downstream(steps, x, y, found) if label == 0 and found else ~label
+
+
+@kernel
+def jump(links: Pointer, labels: Pixels, jumps: int, last_due: Pointer, turn: int) -> None:
+    """A thread owns a pixel and its link. Other links may be old or new: both lead the same way."""
+    if last_due[0] < turn:
+        return
+    unfinished = False
+    for pixel in grid_stride(labels.height * labels.width):
+        link = links[pixel]
+        if link >= 0:
+            left = jumps
+            while link >= 0 and left:
+                link, left = links[link], i32(left - 1)
+            links[pixel] = link
+            if link < 0:
+                y, x = split(pixel, labels.width)
+                labels.data[y * labels.pitch + x] = ~link
+            else:
+                unfinished = True
+    if unfinished:
+        last_due[0] = turn + 1

@@ -1,0 +1,186 @@
+"""The steps across plateaus, tile by tile.
+
+A block copies a tile and the ring of pixels around it to shared memory, and sweeps it from all four sides
+until nothing changes. A sweep carries a distance across the whole tile. Where a pixel of the ring could
+now do with fewer steps, its tile is due in the next round: so rounds count tiles crossed, not pixels.
+
+Steps only ever fall, and each value is the length of a real path. A block that reads an outdated one
+loses nothing, since the block that lowered it makes the reader's tile due again.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ...backends.cuda.intrinsics import (
+    Pixels,
+    Pointer,
+    atomic_min,
+    atomic_or,
+    block_items,
+    block_stride,
+    count_ones,
+    cuda,
+    device,
+    i32,
+    kernel,
+    pointer,
+    select,
+    split,
+    strided,
+    trailing_zeros,
+    unrolled,
+)
+from .terrain import NEIGHBORS, STAGNANT, TILE
+
+#: A tile with its ring. The rows are an odd distance apart, so that a column lies in 32 different banks.
+SIDE = TILE + 2
+PITCH = SIDE + 1
+CELLS = SIDE * PITCH
+
+#: The directions (dy, dx) of the four sweeps.
+_HEADINGS = ((1, 0), (-1, 0), (0, 1), (0, -1))
+
+
+@unrolled
+def tile_of(image: Pixels, x: Any, y: Any) -> Any:
+    return i32(y) // TILE * ((image.width - 1) // TILE + 1) + i32(x) // TILE
+
+
+@unrolled
+def cell_of(x: Any, y: Any) -> Any:
+    """Where shared memory holds a tile's pixel. The ring is at -1 and TILE."""
+    return (i32(y) + 1) * PITCH + i32(x) + 1
+
+
+def _by_heading(lane: Any, choices: list[int]) -> Any:
+    chosen = i32(choices[0])
+    for heading in range(1, len(choices)):
+        chosen = select(lane // TILE == heading, choices[heading], chosen)
+    return chosen
+
+
+@unrolled
+def line_of(lane: Any) -> tuple[Any, Any, Any, Any]:
+    """Where one of the 4 * TILE lines starts (x, y), and its direction (dx, dy)."""
+    dy, dx = (_by_heading(lane, list(part)) for part in zip(*_HEADINGS, strict=True))
+    x, y = (select(d == 0, lane % TILE, select(d > 0, 0, TILE - 1)) for d in (dx, dy))
+    return x, y, dx, dy
+
+
+@unrolled
+def behind(lane: Any) -> list[tuple[Any, Any, Any]]:
+    """The three neighbours that a line's pixels have at their backs: (dx, dy, bit in a set) of each."""
+    neighbors = []
+    for side in (-1, 0, 1):
+        places = [(-dy or side, -dx or side) for dy, dx in _HEADINGS]
+        dy, dx = (_by_heading(lane, list(part)) for part in zip(*places, strict=True))
+        neighbors.append((dx, dy, _by_heading(lane, [1 << NEIGHBORS.index(place) for place in places])))
+    return neighbors
+
+
+@unrolled
+def length_through(outlets: Pointer, steps: Pointer, cell: Any, neighbors: Any) -> Any:
+    """The steps of the shortest way down that these neighbours offer the cell."""
+    level, fewest = outlets[cell], STAGNANT - 1
+    for dx, dy, member in neighbors:
+        further = steps[cell + dy * PITCH + dx]
+        fewest = select((level & member != 0) & (further < fewest), further, fewest)
+    return fewest + 1
+
+
+@device
+def sweep(outlets: Pointer, steps: Pointer) -> bool:
+    """A thread owns a line. Where lines cross, the worse of two writes may win: the next sweep mends that."""
+    changed = False
+    for lane in block_stride(4 * TILE):
+        x, y, dx, dy = line_of(lane)
+        cell, neighbors = cell_of(x, y), behind(lane)
+        for _ in strided(0, TILE, 1):
+            known = steps[cell]
+            if known > 1:
+                length = length_through(outlets, steps, cell, neighbors)
+                if length < known:
+                    steps[cell] = length
+                    changed = True
+            cell = i32(cell + dy * PITCH + dx)
+    return changed
+
+
+@unrolled
+def tiles_to_wake(outlets: Pointer, steps: Pointer, lane: Any) -> Any:
+    """The tiles to which a line's first pixel offers a shorter way down, as bits of a 3x3 square."""
+    x, y, _, _ = line_of(lane)
+    own, tiles = steps[cell_of(x, y)], i32(0)
+    for dx, dy, member in behind(lane):
+        level = (own > 0) & (outlets[cell_of(x, y)] & member != 0)
+        tile = (y + dy + TILE) // TILE * 3 + (x + dx + TILE) // TILE
+        tiles |= select(level & (own < steps[cell_of(x + dx, y + dy)] - 1), 1 << tile, 0)
+    return tiles
+
+
+@unrolled
+def beside(tile: Any, across: Any, place: Any) -> Any:
+    """The tile at a place in the 3x3 square around this one."""
+    row, column = split(place, 3)
+    return tile + (row - 1) * across + column - 1
+
+
+@device
+def load(image: Pixels, cells: Pointer, left: int, top: int) -> None:
+    """Beyond the image it gives 0: no outlets, and no steps to save."""
+    for item in block_stride(SIDE * SIDE):
+        row, column = split(item, SIDE)
+        x, y = i32(left + column - 1), i32(top + row - 1)
+        inside = 0 <= x < image.width and 0 <= y < image.height
+        cells[row * PITCH + column] = image.data[y * image.pitch + x] if inside else 0
+
+
+@device
+def store(cells: Pointer, steps: Pixels, left: int, top: int) -> None:
+    """Atomic, because a chase may bring a second block to the tile."""
+    for item in block_stride(TILE * TILE):
+        y, x = split(item, TILE)
+        length = cells[cell_of(x, y)]
+        if 0 < length < STAGNANT:
+            atomic_min(steps.data, (top + y) * steps.pitch + left + x, length)
+
+
+@kernel
+def settle(
+    outlets: Pixels, steps: Pixels, longest_chase: int, due: Pointer, last_due: Pointer, turn: int
+) -> None:
+    """One round. A block owns a tile, and chases on into the next for as long as only one is woken."""
+    near_outlets = pointer(cuda.shared.array(CELLS, np.uint8))
+    near_steps = pointer(cuda.shared.array(CELLS, np.int32))
+    woken = pointer(cuda.shared.array(1, np.int32))
+    across = i32(tile_of(steps, steps.width - 1, 0) + 1)
+    for first in block_items(tile_of(steps, steps.width - 1, steps.height - 1) + 1):
+        # A vote, because another block may make the tile due while these threads look.
+        if not cuda.syncthreads_or(i32(due[first] >= turn)):
+            continue
+        tile = first
+        for _ in strided(0, longest_chase, 1):
+            row, column = split(tile, across)
+            left, top = i32(column * TILE), i32(row * TILE)
+            load(outlets, near_outlets, left, top)
+            load(steps, near_steps, left, top)
+            woken[0] = 0
+            cuda.syncthreads()  # the tile is whole before any thread sweeps it
+            # After each vote, all threads see what the last sweep wrote.
+            while cuda.syncthreads_or(i32(sweep(near_outlets, near_steps))):
+                pass
+            store(near_steps, steps, left, top)
+            for lane in block_stride(4 * TILE):
+                named = tiles_to_wake(near_outlets, near_steps, lane)
+                if named:
+                    atomic_or(woken, 0, named)
+            cuda.syncthreads()  # all have named their tiles
+            tiles = woken[0]
+            for place in block_stride(9):
+                if tiles >> place & 1:
+                    due[beside(tile, across, place)] = last_due[0] = turn + 1
+            cuda.syncthreads()  # all have read `woken` before it is cleared
+            if count_ones(tiles) != 1:
+                break
+            tile = beside(tile, across, trailing_zeros(tiles))

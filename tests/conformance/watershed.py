@@ -1,0 +1,68 @@
+"""The watershed, word for word from its definition, by iterating whole arrays until they stand still."""
+
+import numpy as np
+from scipy import ndimage
+
+from gpuimg_cli.backends import choose
+from gpuimg_cli.ops import gaussian
+from gpuimg_cli.ops import gradient as sobel
+
+from .images import grey
+
+SETTINGS = [{}, {"connectivity": 4}, {"sigma": 1, "gradient": True}]
+
+
+def reference(image, sigma=0, gradient=False, connectivity=8):
+    relief = grey(image)
+    # One bit of the relief can move a border, so it is gpuimg's own. Its tests hold it to SciPy.
+    with choose("python").stream() as stream:
+        relief = gaussian.gaussian(stream, relief, sigma) if sigma else relief
+        relief = sobel.gradient(stream, relief) if gradient else relief
+    relief = relief.astype(np.float64)
+    return flood(relief, regional_minima(relief, connectivity), connectivity)
+
+
+def around(values, connectivity):
+    """Each pixel's neighbours along a new first axis, in raster order. NaN is beyond the border."""
+    height, width = values.shape
+    padded = np.pad(values.astype(np.float64), 1, constant_values=np.nan)
+    places = [divmod(i, 3) for i in ((1, 3, 5, 7) if connectivity == 4 else (0, 1, 2, 3, 5, 6, 7, 8))]
+    return np.array([padded[y : y + height, x : x + width] for y, x in places])
+
+
+def fixed_point(improve, values):
+    while not np.array_equal(better := improve(values), values, equal_nan=True):
+        values = better
+    return values
+
+
+def regional_minima(relief, connectivity):
+    neighbors = around(relief, connectivity)
+    drains = fixed_point(
+        lambda known: known | ((neighbors == relief) & (around(known, connectivity) == 1)).any(0),
+        (neighbors < relief).any(0),
+    )
+    structure = ndimage.generate_binary_structure(2, connectivity // 4)
+    return ndimage.label(~drains & ~np.isnan(relief), structure)[0]
+
+
+def flood(relief, markers, connectivity):
+    marked = markers > 0
+
+    def lower(level):  # NaN until a path arrives
+        return np.fmin(level, np.maximum(relief, np.fmin.reduce(around(level, connectivity))))
+
+    level = fixed_point(lower, np.where(marked, relief, np.nan))
+    levels = around(level, connectivity)
+
+    def shorten(steps):
+        return np.minimum(steps, 1 + np.where(levels == level, around(steps, connectivity), np.inf).min(0))
+
+    steps = fixed_point(shorten, np.where(marked | (levels < level).any(0), 0, np.inf))
+    best = np.lexsort((around(steps, connectivity), levels), axis=0)[:1]  # stable, and NaN comes last
+
+    def inherit(labels):
+        offered = np.take_along_axis(around(labels, connectivity), best, 0)[0]
+        return np.where(marked | np.isnan(level), markers, offered)
+
+    return fixed_point(inherit, markers).astype(np.int32)
