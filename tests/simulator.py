@@ -110,7 +110,7 @@ class SimulatedDevice:
     def record(self, stream, event):
         event.time = time.perf_counter()
 
-    def wait(self, event):
+    def wait(self, stream, event):
         """All work is done by the time it is queued."""
 
     def seconds_between(self, start, end):

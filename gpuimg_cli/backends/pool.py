@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-#: Below this size the system's allocator is as good, and a copy from pageable memory as fast.
-_SMALLEST = 1 << 16
+_SMALLEST_BLOCK = 4096
 #: How much the pool holds on to beyond what is in use.
 _SPARE = 1 << 30
 
@@ -43,9 +42,8 @@ class Pool:
 
     def allocate(self, shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
         size = math.prod(shape) * np.dtype(dtype).itemsize
-        if size < _SMALLEST:
-            return np.empty(shape, dtype)
-        block = self._take(size) or self._new_block(_with_headroom(size))
+        wanted = _with_headroom(max(size, _SMALLEST_BLOCK))
+        block = self._take(wanted) or self._new_block(wanted)
         memory = np.ctypeslib.as_array((ctypes.c_uint8 * block.size).from_address(block.address))
         weakref.finalize(memory, self._returned.append, block).atexit = False
         return memory[:size].view(dtype).reshape(shape)

@@ -14,8 +14,9 @@ import numpy as np
 
 from .kernel import Pixels, Variant
 
-#: What a multiprocessor has room for, on every supported card.
-_REGISTERS, _RESIDENT_BLOCKS = 65536, 16
+#: Left alone, the compiler gives each thread so many registers that too few threads fit to hide memory's
+#: latency. So it must leave room for this many blocks: 64 registers at 256 threads, 128 at 128.
+_RESIDENT_BLOCKS, _RESIDENT_THREADS = 4, 1024
 
 
 def to_ptx(variant: Variant, arch: int) -> str:
@@ -31,7 +32,7 @@ def to_ptx(variant: Variant, arch: int) -> str:
     cuda.dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=capability)
     tracing.Target.arch = arch
     signature = tuple(_numba_type(cuda.types, *argument) for argument in variant.signature)
-    bounds = variant.threads, min(_REGISTERS // (variant.threads * variant.registers), _RESIDENT_BLOCKS)
+    bounds = variant.threads, min(_RESIDENT_BLOCKS, _RESIDENT_THREADS // variant.threads)
     ptx, _ = cuda.compile_ptx(variant.kernel.load(), signature, cc=capability, launch_bounds=bounds)
     return ptx
 

@@ -25,9 +25,9 @@ _log = logging.getLogger("gpuimg")
 
 
 class Cubins:
-    def __init__(self, arch: int, driver_version: int) -> None:
+    def __init__(self, arch: int, extra: str) -> None:
         self._arch = arch
-        self._driver_version = driver_version
+        self._extra = extra
         self._requested: dict[Variant, Future[bytes]] = {}
         self._threads = ThreadPoolExecutor(min(cores(), _MOST_COMPILERS), thread_name_prefix="compile")
         self._own = threading.local()  # each of those threads talks to a compiler of its own
@@ -35,10 +35,7 @@ class Cubins:
     def get(self, variant: Variant) -> Future[bytes]:
         """The name of the kernel's entry point, a zero byte, and its cubin."""
         if variant not in self._requested:
-            path = (
-                cache.folder()
-                / f"{variant.kernel.name}-{cache.key(variant, self._arch, self._driver_version)}"
-            )
+            path = cache.folder() / f"{variant.kernel.name}-{cache.key(variant, self._arch, self._extra)}"
             if code := _read(path):
                 future: Future[bytes] = Future()
                 future.set_result(code)
@@ -59,10 +56,9 @@ class Cubins:
         except (EOFError, OSError):
             reply = f"it ended with status {compiler.wait()}"
         if isinstance(reply, str):
-            extra = f"cu{min(self._driver_version // 1000, 13)}"
             raise BackendError(
                 f"There is a GPU, but no working CUDA compiler ({reply}). "
-                f'Install it with: pip install "numba-cuda[{extra}]"'
+                f'Install it with: pip install "numba-cuda[{self._extra}]"'
             )
         _write(path, reply)
         return reply

@@ -57,7 +57,7 @@ class Device:
         self._context = context
         self.name = card.name
         self.multiprocessors = card.multiprocessors
-        self._cubins = Cubins(card.arch, driver.version)
+        self._cubins = Cubins(card.arch, driver.extra)
         self._functions: dict[Variant, c_void_p] = {}
         with self.current():
             # The driver's stream-ordered pool, told to keep up to a quarter of the card when idle.
@@ -148,8 +148,10 @@ class Device:
     def record(self, stream: c_void_p, event: c_void_p) -> None:
         self._driver.call("cuEventRecord", event, stream)
 
-    def wait(self, event: c_void_p) -> None:
-        self._driver.call_slow("cuEventSynchronize", event)
+    def wait(self, stream: c_void_p, event: c_void_p) -> None:
+        if not self._driver.is_idle(stream):
+            self.record(stream, event)
+            self._driver.call_slow("cuEventSynchronize", event)
 
     def seconds_between(self, start: c_void_p, end: c_void_p) -> float:
         milliseconds = c_float()

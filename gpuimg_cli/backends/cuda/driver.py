@@ -16,7 +16,8 @@ _LIBRARY = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
 _OLDEST_ARCH = 75
 _OLDEST_DRIVER = 12000
 
-_OUT_OF_MEMORY, _NO_DEVICE = 2, 100
+_OUT_OF_MEMORY, _NO_DEVICE, _NOT_READY = 2, 100, 600
+_FOREIGN_CODE = 200, 209, 222
 _MULTIPROCESSORS, _MAJOR, _MINOR = 16, 75, 76
 
 
@@ -44,6 +45,11 @@ class Driver:
             raise BackendError("The NVIDIA driver is older than CUDA 12. Update it to 525 or later.")
         self.call_slow("cuInit", 0)
         self.count = self._integer("cuDeviceGetCount")
+
+    @property
+    def extra(self) -> str:
+        """The package extra whose compiler makes code for this driver."""
+        return "cu12" if self.version < 13000 else "cu13"
 
     def card(self, number: int) -> Card:
         if number >= self.count:
@@ -81,6 +87,12 @@ class Driver:
         self.call_slow(function, byref(handle), *args)
         return handle
 
+    def is_idle(self, stream: c_void_p) -> bool:
+        status = self._quick.cuStreamQuery(stream)
+        if status != _NOT_READY:
+            self._check("cuStreamQuery", status)
+        return status == 0
+
     @contextmanager
     def current(self, context: c_void_p) -> Iterator[None]:
         """Address a card from this thread, and then whichever card the caller addressed before."""
@@ -105,6 +117,11 @@ class Driver:
             )
         if status == _OUT_OF_MEMORY:
             raise OutOfMemory("The GPU is out of memory. Free some, or choose --backend multicore.")
+        if status in _FOREIGN_CODE:
+            raise BackendError(
+                "The CUDA compiler that is installed does not fit this driver. "
+                f'Mend it with: pip install "numba-cuda[{self.extra}]"'
+            )
         text = c_char_p()
         self._quick.cuGetErrorString(status, byref(text))
         cause = text.value.decode() if text.value else f"error {status}"

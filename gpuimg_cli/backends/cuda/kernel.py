@@ -51,12 +51,10 @@ class Variant(NamedTuple):
     #: For each argument, "image", "buffer" or "scalar", and the name of its type.
     signature: tuple[tuple[str, str], ...]
     threads: int
-    #: The most that a thread may use. Fewer leave room for more threads, which hide memory's latency.
-    registers: int = 64
 
     @classmethod
-    def of(cls, kernel: Kernel, args: Sequence[Any], threads: int, registers: int) -> "Variant":
-        return cls(kernel, tuple(_describe(arg) for arg in args), threads, registers)
+    def of(cls, kernel: Kernel, args: Sequence[Any], threads: int) -> "Variant":
+        return cls(kernel, tuple(_describe(arg) for arg in args), threads)
 
 
 def _describe(arg: Any) -> tuple[str, str]:

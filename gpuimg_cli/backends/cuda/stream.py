@@ -27,6 +27,7 @@ class CudaStream(Stream):
         self.timings: Timings | None = None
         self._pinned = pinned
         self._handle = device.new_stream()
+        self._done = device.new_event()
         self._stage = "kernel"
         self._spare_events: list[Any] = []
         self._spans: list[tuple[str, Any, Any]] = []
@@ -84,7 +85,9 @@ class CudaStream(Stream):
     def put(self, values: np.ndarray) -> Buffer:
         """A flat copy of `values` on the card."""
         buffer = self.empty(values.size, values.dtype)
-        self._copy("up", np.ascontiguousarray(values).reshape(1, -1), buffer, buffer.nbytes)
+        staged = self._pinned.allocate(values.shape, values.dtype)  # a copy from other memory may block
+        staged[...] = values
+        self._copy("up", staged.reshape(1, -1), buffer, buffer.nbytes)
         return buffer
 
     def fetch(self, buffer: Buffer, count: int | None = None) -> np.ndarray:
@@ -106,15 +109,13 @@ class CudaStream(Stream):
 
     # Kernels
 
-    def launch(self, kernel: Kernel, items: int, *args: Any, threads: int = 256, registers: int = 64) -> None:
+    def launch(self, kernel: Kernel, items: int, *args: Any, threads: int = 256) -> None:
         """Run a kernel whose threads share out `items` by `grid_stride`."""
-        self.launch_blocks(kernel, -(-items // threads), *args, threads=threads, registers=registers)
+        self.launch_blocks(kernel, -(-items // threads), *args, threads=threads)
 
-    def launch_blocks(
-        self, kernel: Kernel, items: int, *args: Any, threads: int = 256, registers: int = 64
-    ) -> None:
+    def launch_blocks(self, kernel: Kernel, items: int, *args: Any, threads: int = 256) -> None:
         """Run a kernel whose blocks share out `items` by `block_items`."""
-        variant = Variant.of(kernel, args, threads, registers)
+        variant = Variant.of(kernel, args, threads)
         blocks = max(1, min(items, self.device.multiprocessors * _BLOCKS_PER_MULTIPROCESSOR))
         if not self.device.request(variant):
             self._compiling.append(variant)
@@ -129,9 +130,7 @@ class CudaStream(Stream):
         for stage, work, args in held:
             self._submit(stage, work, args)
         self._free_dropped()
-        done = self._mark()
-        self.device.wait(done)
-        self._spare_events.append(done)
+        self.device.wait(self._handle, self._done)
         self._in_flight.clear()
         for stage, start, end in self._spans:
             if self.timings:

@@ -134,8 +134,9 @@ def unfilter_rows(size: int, channels: int) -> Any:
         across = (image.width * pixel_bytes + TILE_BYTES - 1) // TILE_BYTES
         period = max(across, threads)  # steps from the start of a thread's row to the start of its next
         last_band, last_thread = split(image.height - 1, threads)
+        steps = last_band * period + last_thread + across if cuda.blockIdx.x == 0 else 0
         before = above_before = nothing
-        for step in strided(0, last_band * period + last_thread + across, 1):
+        for step in strided(0, steps, 1):
             band, column = split(max(step - cuda.threadIdx.x, 0), period)
             y = band * threads + cuda.threadIdx.x
             if step >= cuda.threadIdx.x and column < across and y < image.height:

@@ -91,14 +91,14 @@ def fit_codes(counts: Pointer, codes: Pointer, output: Pointer) -> None:
     words = pointer(cuda.shared.array(SYMBOLS, np.uint32))
 
     for symbol in block_stride(SYMBOLS):
-        uses[symbol], depths[symbol] = symbol == END_OF_BLOCK, 0
+        uses[symbol], weights[symbol], depths[symbol] = symbol == END_OF_BLOCK, 0, 0
     cuda.syncthreads()  # cleared before anyone adds
     for token in block_stride(TOKENS):
         atomic_add(uses, spelling(token)[0], counts[token])
     cuda.syncthreads()  # complete before they are ranked
     for symbol in block_stride(SYMBOLS):
         rank, own = 0, uses[symbol]
-        for other in strided(0, SYMBOLS, 1):
+        for other in strided(0, SYMBOLS if own else 0, 1):  # unused symbols share rank 0
             rank += uses[other] < own + (other < symbol)
         ranks[symbol], weights[rank] = rank, own
     cuda.syncthreads()  # sorted before the tree grows

@@ -94,4 +94,5 @@ OPERATION = Operation(
     ),
     apply,
     validate=validate,
+    labels=True,
 )

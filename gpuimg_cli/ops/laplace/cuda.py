@@ -3,7 +3,7 @@ from ...backends.cuda.memory import Image
 
 kernels = Kernels(f"{__package__}.kernels")
 
-#: The rows in a thread's tile. Measured on an H100.
+#: The rows in a thread's tile. A taller one loads fewer rows twice, but leaves fewer threads.
 TILE_HEIGHT = 4
 
 
@@ -11,7 +11,5 @@ def laplace(image: Image, neighbors: int, dtype: str) -> Image:
     result = image.stream.image(image.shape, dtype)
     kernel = kernels.laplace(image.sample_type, dtype, image.channels, neighbors, TILE_HEIGHT)
     tiles = image.tiles(TILE_HEIGHT)
-    image.stream.launch(
-        kernel, tiles, image, result, tiles, threads=128, registers=128 if result.dtype == "float64" else 64
-    )
+    image.stream.launch(kernel, tiles, image, result, tiles, threads=128)
     return result

@@ -1,0 +1,32 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+# ",cu12" or ",cu13", whichever fits the NVIDIA driver; nothing where there is no GPU.
+CUDA = $(shell $(PYTHON) -c "from gpuimg_cli.backends.cuda.driver import Driver; print(',' + Driver().extra)" 2>/dev/null)
+
+.PHONY: demo test lint docs
+
+demo: $(VENV)/installed
+	$(BIN)/gpuimg mask sample_data/frame_4k.png demo/mask.png --benchmark
+	$(BIN)/gpuimg median sample_data/ demo/median/ --size 5
+	$(BIN)/gpuimg laplace sample_data/coffee.png demo/laplace.png
+	$(BIN)/gpuimg watershed sample_data/coins.png demo/watershed.png --sigma 4 --gradient
+	$(BIN)/gpuimg label sample_data/frame_4k.png demo/label.png --threshold otsu --min-area 50
+	@echo "The pictures are in demo/. The command is $(BIN)/gpuimg."
+
+test: $(VENV)/installed
+	$(BIN)/pytest -n auto --maxprocesses 8
+
+lint: $(VENV)/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+docs: $(VENV)/installed
+	$(BIN)/python -m tests.reference > docs/operations.md
+
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[test,lint$(CUDA)]"
+	touch $@

@@ -1,0 +1,54 @@
+"""The 3840x2160 inputs on which every figure is stated. Seeded; needs OpenCV and scikit-image."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+from skimage import data
+
+HEIGHT, WIDTH = 2160, 3840
+
+
+@cache
+def photo_rgb(seed: int = 0) -> np.ndarray:
+    """A real photograph, enlarged 3x, mirrored out to 4K, with sensor-like noise."""
+    large = cv2.resize(data.astronaut(), None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC)
+    full = np.pad(large, ((0, HEIGHT - 1536), (0, WIDTH - 1536), (0, 0)), mode="symmetric")
+    noise = np.random.default_rng(seed).normal(0, 2, full.shape).astype(np.float32)
+    return np.clip(np.rint(full + noise), 0, 255).astype(np.uint8)
+
+
+def photo(dtype: str = "uint8") -> np.ndarray:
+    """The photograph in grey; the wider types use their low bits too."""
+    grey = cv2.cvtColor(photo_rgb(), cv2.COLOR_RGB2GRAY)
+    if dtype == "uint8":
+        return grey
+    fine = grey.astype(np.uint16) * 256 + np.random.default_rng(1).integers(0, 256, grey.shape, np.uint16)
+    return fine if dtype == "uint16" else (fine / 65535).astype(np.float32)
+
+
+def blobs() -> np.ndarray:
+    """A few thousand rounded objects, as a threshold of a micrograph gives."""
+    field = cv2.GaussianBlur(np.random.default_rng(2).normal(size=(HEIGHT, WIDTH)), (0, 0), 8)
+    return (field > np.quantile(field, 0.75)).astype(np.uint8)
+
+
+def noise() -> np.ndarray:
+    """Each pixel set with probability one half: the hard case of the labelling literature."""
+    return (np.random.default_rng(3).random((HEIGHT, WIDTH)) < 0.5).astype(np.uint8)
+
+
+def snake() -> np.ndarray:
+    """One component, one pixel wide, that winds through every other row."""
+    image = np.zeros((HEIGHT, WIDTH), np.uint8)
+    image[::2] = 1
+    image[1::4, -1] = 1
+    image[3::4, 0] = 1
+    return image
+
+
+def relief() -> np.ndarray:
+    """The smoothed photograph's gradient magnitude in 8 bits: many basins and many plateaus."""
+    smooth = cv2.GaussianBlur(photo().astype(np.float32), (0, 0), 2)
+    slope = np.hypot(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1))
+    return np.clip(np.rint(slope * 2), 0, 255).astype(np.uint8)

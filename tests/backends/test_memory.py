@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+import gpuimg_cli as gpuimg
+from gpuimg_cli import backends
+from gpuimg_cli.backends import pool
+from gpuimg_cli.errors import OutOfMemory
+from gpuimg_cli.ops import OPERATIONS
+
+from .. import conftest
+from ..conformance.images import noise
+
+
+@pytest.fixture
+def blocks():
+    """The addresses of a pool's live blocks, and the pool."""
+    live = set()
+
+    def new_block(size):
+        block = pool.pageable_block(size)
+        live.add(block.address)
+        return block._replace(release=lambda: (live.remove(block.address), block.release()))
+
+    return live, pool.Pool(new_block)
+
+
+def test_memory_comes_back_only_with_its_last_view(blocks):
+    live, host = blocks
+    view = host.allocate((100, 100), np.uint16)[10:]
+    address = view.ctypes.data
+    assert not np.shares_memory(host.allocate((100, 100), np.uint16), view)
+    del view
+    again = [host.allocate((99, 100), np.uint16) for _ in range(2)]
+    assert len(live) == 2 and address in [array[10:].ctypes.data for array in again]
+
+
+def test_ever_new_sizes_do_not_pile_up(blocks, monkeypatch):
+    live, host = blocks
+    monkeypatch.setattr(pool, "_SPARE", 1 << 16)
+    for power in range(12, 24):
+        host.allocate((1 << power,), np.uint8)
+    assert len(live) == 1
+
+
+@pytest.mark.skipif(bool(conftest.CARD), reason="looks into the simulator")
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_no_operation_leaks_on_the_card(name):
+    held = []
+    for _ in range(3):
+        getattr(gpuimg, name)(noise((5, 6, 3), "uint8"), backend="cuda")
+        held.append(len(conftest.SIMULATOR.memory))
+    assert held[1] == held[2]
+
+
+@conftest.needs_card
+def test_the_card_works_on_after_it_was_out_of_memory():
+    with pytest.raises(OutOfMemory), backends.choose("cuda").stream() as stream:
+        stream.empty(1 << 42, np.uint8)
+    assert gpuimg.median([[1, 9, 2]], backend="cuda").tolist() == [[1, 2, 2]]

@@ -1,0 +1,28 @@
+import shlex
+
+import pytest
+from click.testing import CliRunner
+
+import gpuimg_cli
+from gpuimg_cli import cli
+
+from ..conformance.images import noise
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    """An empty working folder, but for in.png."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GPUIMG_BACKEND", "multicore")
+    gpuimg_cli.write("in.png", noise((12, 20), "uint8"))
+    return tmp_path
+
+
+def gpuimg(words, status=0):
+    result = CliRunner().invoke(cli.gpuimg, shlex.split(words), prog_name="gpuimg", catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def files(folder):
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())

@@ -1,0 +1,95 @@
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import gpuimg_cli
+
+from ..conformance import median
+from ..conformance.images import noise
+from .conftest import files, gpuimg
+
+
+def tree(*names):
+    for name in names:
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy("in.png", name)
+
+
+def test_mixed_sizes_types_and_formats(backend):
+    kinds = [("png", "uint8", (3,)), ("PNG", "uint16", ()), ("tif", "float32", ()), ("npy", "int16", (3,))]
+    images = {
+        f"{number:02}.{suffix}": noise((2 + number, 19 - number, *channels), dtype, number)
+        for number, (suffix, dtype, channels) in enumerate(kinds * 4)
+    }
+    for name, image in images.items():
+        gpuimg_cli.write(f"in/{name}", image)
+    gpuimg(f"median in out --backend {backend} --jobs 2")
+    assert files(Path("out")) == list(images)
+    for name, image in images.items():
+        np.testing.assert_array_equal(gpuimg_cli.read(f"out/{name}"), median.reference(image), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("words", "written"),
+    [
+        ("in.png out/", ["in.png"]),
+        ("in.png in/a.png out", ["a.png", "in.png"]),
+        ("in out", ["a.png", "b.v2.png"]),
+        ("in out --format .tif", ["a.tif", "b.v2.tif"]),
+        ("in out --recursive --format jpg", ["a.jpg", "b.v2.jpg", "deep/er/a.jpg"]),
+        ("in/notes.txt out/", ["notes.txt.tif"]),
+    ],
+)
+def test_names_of_outputs(words, written):
+    tree("in/a.png", "in/b.v2.png", "in/.hidden.png", "in/notes.txt", "in/deep/er/a.png", "in/.git/a.png")
+    gpuimg(f"convert {words}")
+    assert files(Path("out")) == written
+
+
+def test_what_is_passed_over_is_counted():
+    tree("in/a.png", "in/.hidden.png", "in/notes.txt", "in/deep/a.png")
+    notices = gpuimg("convert in out").stderr
+    assert "Passed over 2 files" in notices and "Passed over 1 folder" in notices
+
+
+def test_a_second_run_reads_neither_its_own_outputs_nor_a_loop_of_links():
+    tree("in/a.png")
+    Path("in/loop").symlink_to(".")
+    for _ in range(2):
+        gpuimg("convert in in/out --recursive")
+    assert files(Path("in/out")) == ["a.png"]
+
+
+def test_clashes_are_refused_before_any_work(here):
+    tree("in/a.png", "in/a.jpg", "other/a.png")
+    Path("link").symlink_to("in")
+    before = files(here)
+    assert "would both be written" in gpuimg("convert in out --format tif", 2).stderr
+    assert "would both be written" in gpuimg("convert in other out", 2).stderr
+    assert "both an input and an output" in gpuimg("convert in link", 2).stderr
+    assert files(here) == before
+
+
+def test_a_folder_with_no_images():
+    tree("in/deep/a.png")
+    assert "no images; add --recursive" in gpuimg("convert in out", 1).stderr
+
+
+def test_one_bad_file_does_not_stop_a_batch(backend):
+    tree("in/a.png", "in/c.png")
+    Path("in/b.png").write_bytes(Path("in.png").read_bytes()[:-40])
+    result = gpuimg(f"label in out --backend {backend} --quiet", 1)
+    assert [line.split(":")[0] for line in result.stdout.splitlines()] == ["in/a.png", "in/c.png"]
+    assert "in/b.png" in result.stderr and "1 of 3 files failed" in result.stderr
+    assert files(Path("out")) == ["a.png", "c.png"]
+
+
+def test_odd_names_stay_on_one_line():
+    names = ["größe 細胞.png", "two\nlines.png", os.fsdecode(b"latin\xe9.png")]
+    tree(*(f"in/{name}" for name in names))
+    lines = gpuimg("label in out").stdout.splitlines()
+    assert len(lines) == 3 and lines[0].startswith("in/größe 細胞.png: ")
+    assert files(Path("out")) == sorted(names)

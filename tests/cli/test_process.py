@@ -1,0 +1,132 @@
+"""What only a whole process shows: its imports, its signals, its terminal and its caches."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import gpuimg_cli
+
+from ..conformance import laplace
+from ..conformance.images import noise
+from ..conftest import CARD, needs_card
+from .conftest import files
+from .test_folders import tree
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and terminals")
+#: The backends that compile, and that a new process has here.
+compiling = pytest.mark.parametrize("name", ["multicore", pytest.param("cuda", marks=needs_card)])
+FASTEST = "cuda" if CARD else "multicore"
+
+
+def start(words, *flags, stderr=subprocess.PIPE, **variables):
+    command = [sys.executable, *flags, "-m", "gpuimg_cli", *words.split()]
+    environment = os.environ | variables
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, text=True, env=environment)
+
+
+def run(words, *flags, status=0, **variables):
+    process = start(words, *flags, **variables)
+    _, errors = process.communicate(timeout=120)
+    assert process.returncode == status, errors
+    return errors
+
+
+def imports(words):
+    return {line.split("|")[-1].strip().split(".")[0] for line in run(words, "-X", "importtime").splitlines()}
+
+
+def test_help_imports_nothing_heavy():
+    loaded = imports("--help")
+    assert "click" in loaded and not loaded & {"numba", "cv2", "numpy", "imagecodecs", "tqdm"}
+
+
+@needs_card
+def test_a_warm_start_imports_no_compiler():
+    run("median in.png out.png --backend cuda")
+    loaded = imports("median in.png out.png --backend cuda")
+    assert "numpy" in loaded and not loaded & {"numba", "llvmlite", "cuda", "cv2", "tifffile"}
+
+
+def test_with_no_gpu_only_auto_falls_back(here):
+    errors = run("median in.png out.png --backend cuda", status=1, CUDA_VISIBLE_DEVICES="")
+    assert errors.startswith("Error: No GPU") and "--backend multicore" in errors and errors.count("\n") == 1
+    assert files(here) == ["in.png"]
+    errors = run("median in.png out.png --backend auto", CUDA_VISIBLE_DEVICES="")
+    assert errors.startswith("Using the multicore backend. No GPU") and errors.count("\n") == 1
+    assert files(here) == ["in.png", "out.png"]
+
+
+@needs_card
+def test_a_gpu_with_no_compiler(here):
+    Path("broken").mkdir()
+    Path("broken/numba.py").write_text("raise ImportError('no libnvvm')")
+    path = os.pathsep.join(["broken", os.environ.get("PYTHONPATH", "")])
+    variables = {"PYTHONPATH": path, "GPUIMG_CACHE_DIR": "cache"}
+    errors = run("median in.png out.png --backend cuda --quiet", status=1, **variables)
+    assert 'pip install "numba-cuda[cu1' in errors and errors.count("\n") == 1
+    assert not Path("out.png").exists()
+    assert "Using the multicore backend" in run("median in.png out.png --backend auto", **variables)
+
+
+@compiling
+def test_four_cold_processes_fill_one_cache(name):
+    images = [noise((9, 33), dtype) for dtype in ("uint16", "int16", "uint16", "int32")]
+    for number, image in enumerate(images):
+        np.save(f"{number}.npy", image)
+    for state in ("cold", "warm"):
+        commands = [f"laplace {number}.npy {state}/ --backend {name}" for number in range(4)]
+        processes = [start(words, GPUIMG_CACHE_DIR="cache") for words in commands]
+        notices = "".join(process.communicate(timeout=120)[1] for process in processes)
+        assert ("Compiling" in notices) == (state == "cold")
+        for number, image in enumerate(images):
+            np.testing.assert_array_equal(np.load(f"{state}/{number}.npy"), laplace.reference(image))
+
+
+@compiling
+def test_a_home_that_cannot_be_written_only_costs_compile_time(name):
+    image = noise((9, 33), "uint16")
+    np.save("in.npy", image)
+    home = str(Path("in.png").absolute())  # under a file, not even root can write
+    run(f"laplace in.npy out.npy --backend {name}", HOME=home, XDG_CACHE_HOME="", GPUIMG_CACHE_DIR="")
+    np.testing.assert_array_equal(np.load("out.npy"), laplace.reference(image))
+
+
+@posix
+def test_ctrl_c_leaves_only_whole_files():
+    image = noise((700, 900, 3), "uint8")
+    gpuimg_cli.write("large.png", image)
+    Path("in").mkdir()
+    for number in range(3000):
+        Path(f"in/{number}.png").hardlink_to("large.png")
+    process = start(f"convert in out --backend {FASTEST} --quiet")
+    while len(list(Path("out").glob("*.png"))) < 3:
+        assert process.poll() is None
+        time.sleep(0.01)
+    process.send_signal(signal.SIGINT)
+    assert "Interrupted" in process.communicate(timeout=30)[1] and process.returncode == 130
+    written = files(Path("out"))
+    assert len(written) < 3000 and not [name for name in written if name.startswith(".")]
+    for name in written:
+        np.testing.assert_array_equal(gpuimg_cli.read(f"out/{name}"), image)
+
+
+@posix
+@pytest.mark.parametrize(
+    ("words", "unit"), [("median in out", "file/s"), ("median large.png o.png --cpu", "row/s")]
+)
+def test_progress_shows_on_a_terminal_only(words, unit):
+    import termios
+
+    tree("in/a.png", "in/b.png")
+    gpuimg_cli.write("large.png", noise((600, 600), "uint8"))
+    assert unit not in run(words)
+    screen, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (24, 100))
+    start(words, stderr=terminal).communicate(timeout=120)
+    assert unit.encode() in os.read(screen, 1 << 16)

@@ -1,0 +1,36 @@
+"""Prints docs/operations.md from the registry. `make docs` runs it, and a test keeps the page current."""
+
+from gpuimg_cli.cli.options import option
+from gpuimg_cli.ops import OPERATIONS
+from gpuimg_cli.params import flag
+
+HEAD = """# Operations
+
+<!-- Made from the operations' declarations by `make docs`. -->
+
+Each operation is a [command](commands.md) and a [Python function](python.md) with the same parameters:
+`--min-area 50` is `min_area=50`. [Results](results.md) has the rules that they all share.
+"""
+
+
+def page():
+    lines = [HEAD]
+    for operation in OPERATIONS.values():
+        lines += [
+            f"## {operation.name}",
+            "",
+            operation.help,
+            "| Option | Default | Meaning |",
+            "|---|---|---|",
+        ]
+        for param in operation.params:
+            usage = param.option if param.kind is flag else f"{param.option} {option(param).metavar}"
+            default = "" if param.kind is flag or param.default in (None, ()) else param.default
+            cells = f"`{usage}`".replace("|", "\\|"), default, param.help + " May repeat." * param.repeats
+            lines.append("| {} | {} | {} |".format(*cells))
+        lines.append("")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    print(page(), end="")
