@@ -125,9 +125,8 @@ def cpu(scratch):
     run(*MEDIAN, "--backend", "multicore", warm, fresh(scratch / "ours"))
     source, ours, theirs = inputs(scratch, count, "rgb.png"), fresh(scratch / "ours"), scratch / "theirs"
     names = sorted(path.name for path in source.iterdir())
-    print(
-        f"{'gpuimg multicore':20}{count / run(*MEDIAN, '--backend', 'multicore', source, ours).seconds:6.2f}/s"
-    )
+    seconds = run(*MEDIAN, "--backend", "multicore", source, ours).seconds
+    print(f"{'gpuimg multicore':20}{count / seconds:6.2f}/s")
     each = f'printf "%s\\n" "$@" | xargs -P $(nproc) -I NAME vips rank "$0/NAME" "{theirs}/NAME" 5 5 12'
     peers = {
         "OpenCV": (count, (*OPENCV, source, theirs)),

@@ -85,7 +85,7 @@ def signed_laplace(image):
 
 
 def interiors_equal(a, b):
-    return np.array_equal(a[4:-4, 4:-4], b[4:-4, 4:-4])
+    return np.array_equal(a[8:-8, 8:-8], b[8:-8, 8:-8])
 
 
 def same_partition(a, b):

@@ -95,5 +95,7 @@ def _plane(array: np.ndarray) -> np.ndarray:
             "Pass the planes of a stack one at a time."
         )
     check_size(array.shape)
-    plane = np.require(supported(array[..., 0] if array.shape[2:] == (1,) else array), requirements="CA")
+    plane = np.require(
+        supported(array[..., 0] if array.shape[2:] == (1,) else array), requirements=("C", "A")
+    )
     return plane.view(np.uint8) != 0 if plane.dtype == bool else plane  # Pillow's True is 255

@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 
 _SMALLEST_BLOCK = 4096
 #: How much the pool holds on to beyond what is in use.
-_SPARE = 1 << 30
+_SPARE = 512 << 20
 
 
 class Block(NamedTuple):

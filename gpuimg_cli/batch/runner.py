@@ -126,7 +126,10 @@ class Batch:
         return source.decode(backend.allocate)
 
     def _feed(self) -> None:
-        """Keep several files under way, and give each a turn once its stream has caught up."""
+        """Keep several files under way, and give each a turn once its stream has caught up.
+
+        Time spent while decoded files wait is the backend's "backlog": it shows that the readers are ahead.
+        """
         backend = self._open_backend()
         self.backend.set_result(backend)
         under_way: deque[Iterator[bool]] = deque()
@@ -137,14 +140,15 @@ class Batch:
                 turns = self._turns(backend, task)
             else:
                 turns = under_way.popleft()
-            if next(turns, False):
-                under_way.append(turns)
+            with self._clock.measure("feeding" if self._decoded.empty() else "backlog"):
+                if next(turns, False):
+                    under_way.append(turns)
 
     def _turns(self, backend: Backend, task: Task) -> Iterator[bool]:
         try:
             with backend.stream(self._timings) as stream:
                 assert task.decoded
-                target = task.job.target and formats.for_suffix(task.job.target.suffix)
+                target = formats.for_suffix(task.job.target.suffix) if task.job.target else None
                 process = self._pipeline.process(stream, task.decoded, target, task.findings)
                 task.decoded = None
                 while _advance(process, task):
@@ -170,7 +174,7 @@ class Batch:
     def _finish(self, task: Task, error: Exception | None = None) -> None:
         if isinstance(error, BackendError) and not isinstance(error, OutOfMemory):
             raise error  # every other file would fail too
-        task.error = error and _blamed_on(task.job, error)
+        task.error = _blamed_on(task.job, error) if error else None
         task.decoded = task.output = None
         self._budget.release(task)
         self._finished.put(task)

@@ -46,12 +46,11 @@ class Benchmark:
         seconds = {"startup": self._loading + ONCE["startup"], "compile": ONCE["compile"]}
         seconds |= {stage: self._timings[stage] for stage in _STAGES}
 
-        # The wall time that each stage would take alone. The backend's stages queue behind each other.
+        # The wall time that each stage would take alone.
         alone = {stage: seconds[stage] for stage in _ONCE}
         alone |= {stage: seconds[stage] / threads for stage in ("read", "write")}
-        on_backend = {stage: seconds[stage] for stage in _BACKEND}
-        on_backend["unfilter"] /= backend.overlap  # it takes one block of the card, so images share the time
-        alone[max(_BACKEND, key=on_backend.__getitem__)] = sum(on_backend.values())
+        on_backend = sum(seconds[stage] for stage in _BACKEND) / backend.overlap + self._timings["backlog"]
+        alone[max(_BACKEND, key=seconds.__getitem__)] = on_backend
         return {
             "backend": backend.name,
             "hardware": backend.hardware,

@@ -106,7 +106,7 @@ def compare(input: str, steps: str, device: int, max_pixels: int, quiet: bool) -
 
     baseline = slow.kernel * image.size / part.size
     estimate = f"estimated from {part.shape[1]}x{part.shape[0]} pixels" if part.size < image.size else ""
-    rows = [("backend", "kernel", "speed-up", "with copies", "speed-up", "")]
+    rows: list[tuple[str, ...]] = [("backend", "kernel", "speed-up", "with copies", "speed-up", "")]
     rows += [("python", "~" * bool(estimate) + duration(baseline), "1x", "", "", estimate)]
     for name, run in runs.items():
         times = [run.kernel, run.with_copies] if name == "cuda" else [run.kernel]

@@ -8,9 +8,13 @@ from typing import Any
 import numpy as np
 
 from gpuimg_cli.arrays import supported
+from gpuimg_cli.backends.pool import Pool, pageable_block
 from gpuimg_cli.formats.stack import Allocate
 
 BYTE = np.dtype(np.uint8)
+
+#: For bytes that are still compressed. They never go to the card, so pinning them would be wasted time.
+scratch: Allocate = Pool(pageable_block).allocate
 
 
 def size_of(file: BufferedReader) -> int:
@@ -38,10 +42,10 @@ def read_bytes(file: BufferedReader, count: int, allocate: Allocate) -> np.ndarr
     return data
 
 
-def read_whole(file: BufferedReader, allocate: Allocate) -> np.ndarray:
+def read_whole(file: BufferedReader) -> np.ndarray:
     """All of the file's bytes, as an array."""
     file.seek(0)
-    return read_bytes(file, size_of(file), allocate)
+    return read_bytes(file, size_of(file), scratch)
 
 
 def settled(pixels: np.ndarray, allocate: Allocate) -> np.ndarray:

@@ -42,7 +42,7 @@ def measure(file: BufferedReader) -> tuple[int, int]:
 
 def decode(file: BufferedReader, allocate: Allocate, indices: bool) -> Stack:
     header = _header(file)
-    data = read_whole(file, allocate).data
+    data = read_whole(file).data
     if data[-2:] != _END and _END not in bytes(data[header.scan :]):
         raise EOFError
     shape = (header.height, header.width, header.channels)[: 2 if header.channels == 1 else 3]

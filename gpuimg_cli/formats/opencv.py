@@ -35,7 +35,7 @@ def measure(file: BufferedReader) -> tuple[int, int]:
 
 
 def decode(file: BufferedReader, allocate: Allocate, indices: bool) -> Stack:
-    data = read_whole(file, allocate)
+    data = read_whole(file)
     magic = data[:2].tobytes()
     if magic == b"BM" and indices:
         _count_up_bmp_palette(data)

@@ -34,7 +34,7 @@ def measure(file: BufferedReader) -> tuple[int, int]:
 
 
 def decode(file: BufferedReader, allocate: Allocate, indices: bool) -> Stack:
-    png = Container.parse(read_whole(file, allocate))
+    png = Container.parse(read_whole(file))
     if b"acTL" in png.runs:
         raise UsageError("an animation is not read; save its frames as files, or as the pages of a TIFF")
     with logs.captured():

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gpuimg_cli.formats import orientation
-from gpuimg_cli.formats.buffers import BYTE, read_whole
+from gpuimg_cli.formats.buffers import BYTE, read_whole, scratch
 from gpuimg_cli.formats.catalog import PNG
 from gpuimg_cli.formats.reading import Source
 from gpuimg_cli.formats.stack import Allocate
@@ -89,10 +89,10 @@ class Container:
             return orientation.UPRIGHT
         return orientation.from_exif(self.runs[b"eXIf"][0].bodies(self.data)[0].tobytes())
 
-    def stream(self, allocate: Allocate) -> np.ndarray:
+    def stream(self) -> np.ndarray:
         """The zlib stream, joined from the IDAT chunks."""
         runs = self.runs[b"IDAT"]
-        stream = allocate((sum(run.length * run.chunks for run in runs),), BYTE)
+        stream = scratch((sum(run.length * run.chunks for run in runs),), BYTE)
         source, target, at = self.data.data, stream.data, 0
         for run in runs:
             size = run.length * run.chunks
@@ -134,12 +134,12 @@ def scanlines(source: Source, allocate: Allocate) -> Scanlines | None:
     if source.format != PNG:
         return None
     with source.open() as file:
-        png = Container.parse(read_whole(file, allocate))
+        png = Container.parse(read_whole(file))
         shape, dtype, _, plain = png.header
         if not plain or png.runs.keys() & {b"tRNS", b"acTL"} or png.orientation != orientation.UPRIGHT:
             return None
         rows = allocate((shape[0], 1 + int(np.prod(shape[1:])) * dtype.itemsize), BYTE)
-        if len(imagecodecs.deflate_decode(png.stream(allocate), out=rows.reshape(-1))) != rows.size:
+        if len(imagecodecs.deflate_decode(png.stream(), out=rows.reshape(-1))) != rows.size:
             raise ValueError("too little pixel data")
         if rows[:, 0].max() > 4:
             raise ValueError("unknown row filter")

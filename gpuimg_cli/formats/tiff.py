@@ -44,7 +44,7 @@ def decode(file: BufferedReader, allocate: Allocate, indices: bool) -> Stack:
         _check_whole(series, size_of(file))
         stored = allocate(series.shape, series.dtype)
         if _suits_libtiff(series):
-            stored = imagecodecs.tiff_decode(read_whole(file, allocate).data, out=stored.reshape(page.shape))
+            stored = imagecodecs.tiff_decode(read_whole(file).data, out=stored.reshape(page.shape))
         else:
             stored = series.asarray(out=stored, maxworkers=1)
         turn = page.tags.valueof("Orientation", UPRIGHT)

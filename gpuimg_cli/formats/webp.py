@@ -30,7 +30,7 @@ def measure(file: BufferedReader) -> tuple[int, int]:
 
 
 def decode(file: BufferedReader, allocate: Allocate, indices: bool) -> Stack:
-    data = read_whole(file, allocate).data
+    data = read_whole(file).data
     turn = orientation.from_exif(bytes(_chunks(data).get(b"EXIF", b"")))
     return Stack([settled(orientation.upright(imagecodecs.webp_decode(data), turn), allocate)])
 

@@ -52,7 +52,7 @@ def encode(image, path):
 
 
 def inflated(file):
-    return zlib.decompress(Container.parse(np.frombuffer(file, np.uint8)).stream(np.empty))
+    return zlib.decompress(Container.parse(np.frombuffer(file, np.uint8)).stream())
 
 
 @pytest.mark.parametrize(("dtype", "channels"), LAYOUTS)

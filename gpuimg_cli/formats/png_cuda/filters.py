@@ -135,7 +135,8 @@ def unfilter_rows(size: int, channels: int) -> Any:
         period = max(across, threads)  # steps from the start of a thread's row to the start of its next
         last_band, last_thread = split(image.height - 1, threads)
         steps = last_band * period + last_thread + across if cuda.blockIdx.x == 0 else 0
-        before = above_before = nothing
+        before: Words = nothing
+        above_before: Words = nothing
         for step in strided(0, steps, 1):
             band, column = split(max(step - cuda.threadIdx.x, 0), period)
             y = band * threads + cuda.threadIdx.x
