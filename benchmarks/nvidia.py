@@ -124,10 +124,10 @@ def watershed():
 
     def prepare(image):
         source, work = cp.asarray(image), cp.empty(image.shape, cp.uint8)
-        labels, whole, size = cp.empty(image.shape, cp.uint32), Pair(*image.shape[::-1]), ctypes.c_size_t()
+        labels, whole, size = cp.zeros(image.shape, cp.uint32), Pair(*image.shape[::-1]), ctypes.c_size_t()
         library = ctypes.CDLL(load_nvidia_dynamic_lib("nppif").abs_path)
         library.nppiSegmentWatershedGetBufferSize_8u_C1R(whole, ctypes.byref(size))
-        scratch = cp.empty(size.value, cp.uint8)
+        scratch = cp.zeros(size.value, cp.uint8)
 
         def run():
             work[...] = source

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import mmap
 import threading
 import weakref
 from collections import deque
@@ -23,8 +24,9 @@ class Block(NamedTuple):
 
 
 def pageable_block(size: int) -> Block:
-    owner = [np.empty(size, np.uint8)]
-    return Block(owner[0].ctypes.data, size, owner.clear)
+    """In pages of its own. NumPy asks the system for huge ones where the block is large."""
+    owner = [np.empty(size + 2 * mmap.PAGESIZE, np.uint8)]
+    return Block(-(-owner[0].ctypes.data // mmap.PAGESIZE) * mmap.PAGESIZE, size, owner.clear)
 
 
 class Pool:

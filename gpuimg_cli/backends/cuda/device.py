@@ -7,7 +7,7 @@ from ctypes import byref, c_char_p, c_float, c_int, c_size_t, c_uint64, c_void_p
 from typing import Any, Literal, NamedTuple
 
 from ...timing import ONCE
-from ..pool import Block
+from ..pool import Block, pageable_block
 from .cubins import Cubins
 from .driver import Card, Driver
 from .kernel import Variant, parameters
@@ -82,15 +82,22 @@ class Device:
         self._driver.call("cuMemFreeAsync", c_uint64(address), stream)
 
     def pinned_block(self, size: int) -> Block:
-        """Page-locked host memory. Any thread may ask for it, and release it."""
+        """Page-locked host memory. Any thread may ask for it, and release it.
+
+        The driver's own allocator takes its page faults under a lock that stalls every other call, and in
+        small pages. So the pages are touched here first, and the driver only pins them.
+        """
+        block = pageable_block(size)
+        ctypes.memset(block.address, 0, size)
         with self.current():
-            address = self._driver.create("cuMemHostAlloc", c_size_t(size), _PORTABLE)
+            self._driver.call_slow("cuMemHostRegister_v2", c_void_p(block.address), c_size_t(size), _PORTABLE)
 
         def release() -> None:
             with self.current():
-                self._driver.call_slow("cuMemFreeHost", address)
+                self._driver.call_slow("cuMemHostUnregister", c_void_p(block.address))
+            block.release()
 
-        return Block(address.value or 0, size, release)
+        return block._replace(release=release)
 
     def fill(self, stream: c_void_p, address: int, byte: int, size: int) -> None:
         self._driver.call("cuMemsetD8Async", c_uint64(address), byte, c_size_t(size), stream)
