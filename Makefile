@@ -11,7 +11,7 @@ demo: $(VENV)/installed
 	$(BIN)/gpuimg mask sample_data/frame_4k.png demo/mask.png --benchmark
 	$(BIN)/gpuimg median sample_data/ demo/median/ --size 5
 	$(BIN)/gpuimg laplace sample_data/coffee.png demo/laplace.png
-	$(BIN)/gpuimg watershed sample_data/coins.png demo/watershed.png --sigma 4 --gradient
+	$(BIN)/gpuimg watershed sample_data/coffee.png demo/watershed.png --sigma 6 --gradient
 	$(BIN)/gpuimg label sample_data/frame_4k.png demo/label.png --threshold otsu --min-area 50
 	@echo "The pictures are in demo/. The command is $(BIN)/gpuimg."
 

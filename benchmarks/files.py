@@ -1,14 +1,18 @@
 """File to file, whole processes, beside the peers: python -m benchmarks.files SCRATCH [SECTION ...]
 
 SCRATCH is a folder for up to 20 GB, in which this makes and removes a folder of its own. The sections are
-folders, operations, single, memory and loops, which need a GPU, and cpu. The default is all but cpu.
+folders, operations, single, memory, interrupt and loops, which need a GPU and are the default; and cpu.
 """
 
 import json
+import os
 import shutil
+import signal
 import statistics
+import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import cv2
@@ -16,7 +20,7 @@ import imagecodecs
 import numpy as np
 
 from . import workloads
-from .processes import GPUIMG, OPENCV, draining, fill, fresh, run, size_ratio
+from .processes import DISTINCT, GPUIMG, OPENCV, check, decoded, draining, fill, fresh, run, size_ratio
 
 MEDIAN = (*GPUIMG, "median", "--size", "5", "--quiet")
 CUDA = ("--backend", "cuda")
@@ -65,15 +69,21 @@ def folders(scratch):
 
 
 def operations(scratch):
+    """The other operations. Their pictures must be those of the multicore backend."""
     for words in ("mask", "laplace", "label --threshold otsu", "watershed --sigma 2 --gradient"):
-        command, report = (*GPUIMG, *words.split(), *CUDA, "--quiet"), scratch / "times.json"
-        warm_up(scratch, "rgb.png", *command)
-        cost = run(
-            *command, inputs(scratch, 512, "rgb.png"), fresh(scratch / "ours"), "--benchmark-json", report
+        command, report = (*GPUIMG, *words.split(), "--quiet"), scratch / "times.json"
+        run(
+            *command,
+            "--backend",
+            "multicore",
+            inputs(scratch, DISTINCT, "rgb.png"),
+            fresh(scratch / "theirs"),
         )
-        print(
-            f"{words:32} {512 / cost.seconds:6.1f}/s   bound by {json.loads(report.read_text())['bound_by']}"
-        )
+        warm_up(scratch, "rgb.png", *command, *CUDA)
+        source, ours = inputs(scratch, 512, "rgb.png"), fresh(scratch / "ours")
+        rate = 512 / run(*command, *CUDA, source, ours, "--benchmark-json", report).seconds
+        check(ours, lambda number: decoded(scratch / "theirs" / f"{number:05}.png"))
+        print(f"{words:32} {rate:6.1f}/s   bound by {json.loads(report.read_text())['bound_by']}")
 
 
 def single(scratch):
@@ -83,7 +93,7 @@ def single(scratch):
         fresh(scratch / "theirs"),
     )
     cache = {"GPUIMG_CACHE_DIR": str(fresh(scratch / "cache"))}
-    commands = (*MEDIAN, *CUDA, source, ours / "1.png"), (*OPENCV, source, theirs / "1.png")
+    commands = (*MEDIAN, *CUDA, source, ours / "00000.png"), (*OPENCV, source, theirs / "00000.png")
     first = run(*commands[0], environment=cache).seconds
     pairs = [[run(*command, environment=cache).seconds for command in commands] for _ in range(7)]
     we, they = map(statistics.median, zip(*pairs, strict=True))
@@ -102,9 +112,31 @@ def memory(scratch):
         source, ours = inputs(scratch, count, "rgb.png"), fresh(scratch / "ours")
         with draining(ours):
             show(f"{count} RGB PNGs", source, ours)
-    for title, tiles in (("8.3 megapixels", (1, 1, 1)), ("83 megapixels", (5, 2, 1))):
-        cv2.imwrite(str(scratch / "one.png"), np.tile(picture("rgb"), tiles))
+    frame = picture("rgb")
+    for title, image in {
+        "1x1": frame[:1, :1],
+        "4K": frame,
+        "83 megapixels": np.tile(frame, (5, 2, 1)),
+    }.items():
+        cv2.imwrite(str(scratch / "one.png"), image)
         show(title, scratch / "one.png", scratch / "result.png")
+        assert np.array_equal(decoded(scratch / "result.png"), cv2.medianBlur(image, 5))
+
+
+def interrupt(scratch):
+    """Ctrl-C at several moments of a batch."""
+    source, waits = inputs(scratch, 2000, "rgb.png"), []
+    for delay in (0.1, 0.3, 1, 2):
+        process = subprocess.Popen(
+            [*MEDIAN, *CUDA, source, fresh(scratch / "ours")], stderr=subprocess.DEVNULL
+        )
+        time.sleep(delay)
+        start = time.perf_counter()
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 130 and not list(scratch.glob("ours/.*"))
+        waits.append(time.perf_counter() - start)
+    check(scratch / "ours", lambda number: cv2.medianBlur(picture("rgb", number), 5))
+    print(f"Ctrl-C: gone within {max(waits):.2f} s")
 
 
 def loops(scratch):
@@ -120,6 +152,8 @@ def loops(scratch):
 
 
 def cpu(scratch):
+    """With no GPU, on two cores."""
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     count = 64
     warm = inputs(scratch, 2, "rgb.png")
     run(*MEDIAN, "--backend", "multicore", warm, fresh(scratch / "ours"))
@@ -145,7 +179,9 @@ def cpu(scratch):
         print(f"{name:20}{files / seconds:6.2f}/s on {files} files; our size {size_ratio(ours, theirs):.2f}")
 
 
-SECTIONS = {section.__name__: section for section in (folders, operations, single, memory, loops, cpu)}
+SECTIONS = {
+    section.__name__: section for section in (folders, operations, single, memory, interrupt, loops, cpu)
+}
 
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)

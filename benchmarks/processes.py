@@ -40,7 +40,7 @@ def run(*command, environment=None, watch_card=False):
         "--query-gpu=memory.used",
         "--format=csv,noheader,nounits",
         "--id=0",
-        "--loop-ms=250",
+        "--loop-ms=20",
     ]
     watcher = subprocess.Popen(query, stdout=subprocess.PIPE, text=True) if watch_card else None
     try:
@@ -95,13 +95,24 @@ def fill(folder, count, name, write):
     return folder
 
 
+def check(folder, expected, names=None):
+    """Every file must have the pixels `expected(number)`. Inputs repeat, so most files are twins."""
+    verified = {}
+    for name in names or sorted(path.name for path in folder.iterdir()):
+        number, file = int(name[:5]) % DISTINCT, (folder / name).read_bytes()
+        if file != verified.get(number):
+            assert np.array_equal(decoded(folder / name), expected(number)), folder / name
+            verified[number] = file
+    assert verified, f"nothing in {folder}"
+
+
+def decoded(path):
+    return cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
+
+
 def size_ratio(ours, theirs):
     """The size of our files over the peer's, once they are seen to hold the same pixels."""
     names = sorted(path.name for path in theirs.iterdir())
-    for name in {*names[:DISTINCT], *names[-DISTINCT:], *names[:: len(names) // DISTINCT + 1]}:
-        a, b = (cv2.imread(str(folder / name), cv2.IMREAD_UNCHANGED) for folder in (ours, theirs))
-        assert np.array_equal(a, b), name
-    our_bytes, their_bytes = (
-        sum((folder / name).stat().st_size for name in names) for folder in (ours, theirs)
-    )
+    check(ours, lambda number: decoded(theirs / names[number]), names)
+    our_bytes, their_bytes = (sum((side / name).stat().st_size for name in names) for side in (ours, theirs))
     return our_bytes / their_bytes

@@ -3,13 +3,20 @@
 The names in `__all__` are the whole public interface. Every submodule is private.
 """
 
-from . import api as _api
+import typing as _typing
+
+from . import timing as _timing  # noqa: F401  (first, since it starts the clock)
+from .api import FUNCTIONS as _FUNCTIONS
 from .api import read, write
 from .errors import BackendError, FileError, GpuimgError, UsageError
-from .ops import OPERATIONS as _OPERATIONS
 
 __version__ = "0.1.0"
 __all__ = ["BackendError", "FileError", "GpuimgError", "UsageError", "read", "write"]
-__all__ += _OPERATIONS
+__all__ += _FUNCTIONS
 
-globals().update({name: _api.function(operation) for name, operation in _OPERATIONS.items()})
+globals().update(_FUNCTIONS)
+
+if _typing.TYPE_CHECKING:
+
+    def __getattr__(name: str) -> _typing.Any:
+        """Tells type checkers of the functions that are made from the registry."""

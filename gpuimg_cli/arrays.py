@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gpuimg_cli.errors import UsageError
+from .errors import UsageError
 
 TYPES = ("bool", "uint8", "uint16", "int16", "int32", "uint32", "float32", "float64")
 _WIDENED = {"int8": "int16", "float16": "float32"}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from .errors import UsageError
-from .params import Choice
+from .params import Choice, flag
 
 if TYPE_CHECKING:
     from .backends.base import Image, Stream
@@ -48,6 +48,8 @@ class Param:
         return self._check_one(value)
 
     def _check_one(self, value: Any) -> Any:
+        if isinstance(value, bool) and self.kind is not flag:
+            raise UsageError(f"{self.option} takes a value, not {value}.")
         try:
             return self.kind(value)
         except ValueError as error:
@@ -56,7 +58,7 @@ class Param:
 
 def _repeated(value: Any) -> list[Any]:
     """The items of a repeating parameter, which Python callers may give bare: `ring=(100, 5)`."""
-    if isinstance(value, str) or not hasattr(value, "__len__"):
+    if isinstance(value, str) or not hasattr(value, "__len__") or getattr(value, "ndim", 1) == 0:
         return [value]
     return list(value) if all(hasattr(item, "__len__") for item in value) else [value]
 
@@ -75,6 +77,9 @@ class Operation:
     validate: Callable[..., None] | None = None
     #: Whether the result is labels, not intensities.
     labels: bool = False
+    #: draws(**params) says whether it only draws over its input. It then draws on the finished picture, so
+    #: that its white is the picture's and does not upset the stretch.
+    draws: Callable[..., bool] | None = None
 
     def step(self, **given: Any) -> Step:
         """This operation with checked parameters, and the defaults for those not given."""
@@ -90,6 +95,10 @@ class Operation:
 class Step:
     operation: Operation
     values: tuple[tuple[str, Any], ...]
+
+    @property
+    def draws(self) -> bool:
+        return bool(self.operation.draws and self.operation.draws(**dict(self.values)))
 
     def apply(self, stream: Stream, source: Result, preview: bool = False) -> Result:
         function = (preview and self.operation.preview) or self.operation.apply

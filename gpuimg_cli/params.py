@@ -80,6 +80,6 @@ class Choice:
 
 
 def flag(value: Any) -> bool:
-    if value not in (True, False):
+    if hasattr(value, "__len__") or value not in (True, False):
         raise ValueError("True or False")
     return bool(value)

@@ -86,13 +86,15 @@ class Pipeline:
         if target and target.picture and len(planes) > 1:
             raise UsageError(f"{target.name} cannot hold its {len(planes)} planes; write .tif or .npy")
         preview = bool(target and target.picture and self.render == "auto")
+        drawn = self.steps[-1:] if preview and self.steps and self.steps[-1].draws else ()
+        computed = self.steps[: len(self.steps) - len(drawn)]
         findings.notices += stack.notices if stack else ()
 
         arrays = []
         for plane in planes:
             source = upload(stream, plane)
             yield
-            result = run_steps(stream, source, self.steps, preview)
+            result = run_steps(stream, source, computed, preview)
             findings.pixels += source.shape[0] * source.shape[1]
             findings.counts += [(result.count, result.kind)] if result.kind != "values" else []
             findings.advice += result.notices
@@ -101,20 +103,21 @@ class Pipeline:
             with stream.stage("render"):
                 shown = render(stream, source, replace(result, notices=()), self.render, target)
             findings.notices += shown.notices
-            if (
-                stream.backend_name == "cuda"
-                and target is formats.PNG
-                and max(source.shape) <= target.max_side
-            ):
+            image = run_steps(stream, shown.image, drawn).image
+            if _card_encodes(stream, target, image):
                 from .formats import png_cuda
 
-                return (yield from png_cuda.encode(cast("CardImage", shown.image)))
+                return (yield from png_cuda.encode(cast("CardImage", image)))
             with stream.stage("download"):
-                arrays.append(stream.download(shown.image))
+                arrays.append(stream.download(image))
         yield
         if target is None:
             return None
         return Planes(replace(stack, planes=arrays) if stack else formats.Stack(arrays))
+
+
+def _card_encodes(stream: Stream, target: formats.Format, image: Image) -> bool:
+    return stream.backend_name == "cuda" and target is formats.PNG and max(image.shape) <= target.max_side
 
 
 def upload(stream: Stream, plane: np.ndarray | Scanlines) -> Image:

@@ -3,23 +3,25 @@
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 
 class Timings:
-    """Seconds spent in each stage, summed over all the threads that report here."""
+    """Seconds spent in each stage: summed over the threads that report here, or those of the slowest."""
 
-    def __init__(self) -> None:
-        self._seconds: defaultdict[str, float] = defaultdict(float)
+    def __init__(self, summed: bool = True) -> None:
+        self._seconds: defaultdict[str, defaultdict[int, float]] = defaultdict(lambda: defaultdict(float))
+        self._combine: Callable[[list[float]], float] = sum if summed else max
         self._lock = threading.Lock()
 
     def add(self, stage: str, seconds: float) -> None:
         with self._lock:
-            self._seconds[stage] += seconds
+            self._seconds[stage][threading.get_ident()] += seconds
 
     def __getitem__(self, stage: str) -> float:
-        return self._seconds.get(stage, 0.0)
+        with self._lock:
+            return self._combine([0.0, *self._seconds[stage].values()])
 
     @contextmanager
     def measure(self, stage: str) -> Iterator[None]:
@@ -40,5 +42,5 @@ _thread = threading.local()
 #: When gpuimg began to load. Wall time counts from here.
 STARTED = time.perf_counter()
 
-#: "startup" and "compile": what a process pays once, whichever image happens to need it first.
-ONCE = Timings()
+#: What a process pays once, whichever image happens to need it first: "startup", "codecs" and "compile".
+ONCE = Timings(summed=False)

@@ -25,7 +25,7 @@ def page():
         ]
         for param in operation.params:
             usage = param.option if param.kind is flag else f"{param.option} {option(param).metavar}"
-            default = "" if param.kind is flag or param.default in (None, ()) else param.default
+            default = "" if param.kind is flag or param.default is None else param.default
             cells = f"`{usage}`".replace("|", "\\|"), default, param.help + " May repeat." * param.repeats
             lines.append("| {} | {} | {} |".format(*cells))
         lines.append("")

@@ -1,5 +1,8 @@
 import inspect
+import os
 import pickle
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -20,8 +23,8 @@ def test_the_public_names_and_their_signatures():
         *("GpuimgError", "UsageError", "FileError", "BackendError"),
     }
     assert {name: str(inspect.signature(getattr(gpuimg, name))) for name in OPERATIONS} == {
-        "mask": "(image, *, ring=(), spoke=(), segment=(), center=None, mode='paint', invert=False, "
-        "backend=None)",
+        "mask": "(image, *, ring=None, spoke=None, segment=None, center=None, mode='paint', "
+        "invert=False, backend=None)",
         "median": "(image, *, size=3, backend=None)",
         "laplace": "(image, *, neighbors=8, backend=None)",
         "watershed": "(image, *, sigma=0, gradient=False, connectivity=8, backend=None)",
@@ -90,15 +93,16 @@ def test_calls_from_several_threads(backend):
 @pytest.mark.parametrize(
     ("image", "settings", "words"),
     [
-        (np.zeros(5), {}, "height, width"),
-        (np.zeros((0, 5)), {}, "height, width"),
+        (np.zeros(5), {}, "a height and a width"),
+        (np.zeros((0, 5)), {}, "a height and a width"),
         (np.zeros((5, 5, 5)), {}, "one at a time"),
-        ("in.png", {}, "height, width"),
+        ("in.png", {}, "not a path"),
         ([[1, 2], [3]], {}, "not an array"),
         (np.zeros((2, 2), complex), {}, "complex128"),
         (np.full((2, 2), 2**40), {}, "do not fit"),
         (np.ma.masked_equal(np.eye(2), 0), {}, "mask would be lost"),
-        (np.eye(2), {"size": 4}, "odd number from 1 to 255"),
+        (np.eye(2), {"size": True}, "takes a value"),
+        (np.eye(2), {"size": 4}, "^size must be an odd number from 1 to 255"),
         (np.eye(2), {"size": 257}, "odd number from 1 to 255"),
         (np.eye(2), {"size": 3.5}, "odd number"),
         (np.eye(2), {"radius": 3}, "no parameter 'radius'"),
@@ -119,7 +123,27 @@ def test_write_then_read(tmp_path, name, shape):
     np.testing.assert_array_equal(gpuimg.read(str(tmp_path / "new" / name)), image, strict=True)
 
 
-def test_write_refuses_to_change_values(tmp_path):
-    with pytest.raises(gpuimg.FileError, match=r"float64.*\.tif"):
-        gpuimg.write(tmp_path / "a.png", np.eye(3))
+def test_write_stretches_for_a_picture_and_says_so(tmp_path, caplog):
+    gpuimg.write(tmp_path / "a.png", np.eye(2) / 4)
+    assert gpuimg.read(tmp_path / "a.png").tolist() == [[255, 0], [0, 255]]
+    assert "stretched" in caplog.text
+
+
+def test_write_raw_is_exact_or_refuses(tmp_path):
+    with pytest.raises(gpuimg.UsageError, match=r"float64.*TIFF"):
+        gpuimg.write(tmp_path / "a.png", np.eye(3), render="raw")
     assert not list(tmp_path.iterdir())
+    gpuimg.write(tmp_path / "a.png", np.int32([[0, 700]]), render="raw")
+    assert gpuimg.read(tmp_path / "a.png").tolist() == [[0, 700]]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_auto_works_in_a_forked_child():
+    script = """
+import multiprocessing, gpuimg_cli
+print(gpuimg_cli.median([[1, 9, 2]]))
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply(gpuimg_cli.median, ([[1, 9, 2]],)))
+"""
+    output = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120)
+    assert output == "[[1 2 2]]\n" * 2

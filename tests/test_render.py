@@ -117,7 +117,10 @@ def test_awkward_values_are_shown(backend, values, shades):
     assert rendered(backend, np.array([values], float))[0].tolist() == [shades]
 
 
-@pytest.mark.parametrize(("dtype", "opaque"), [("uint16", 65535), ("int16", 32767), ("float32", 1)])
+@pytest.mark.parametrize(
+    ("dtype", "opaque"),
+    [("uint16", 65535), ("int16", 32767), ("int16", 255), ("int32", 65535), ("float32", 1)],
+)
 def test_alpha_goes_by_its_types_full_scale(backend, dtype, opaque):
     image = np.array([[[10, 0], [10, opaque / 5], [90, opaque], [90, opaque]]], dtype)
     picture, _ = rendered(backend, image, WEBP)
@@ -201,17 +204,6 @@ def test_boxes_bound_the_labels(backend, labels):
 def test_boxes_refuse_a_table_of_gigabytes():
     with pytest.raises(UsageError, match="use edges or color"):
         rendered("multicore", np.int32([[1, 2**31 - 1]]), PNG, "boxes", "regions")
-
-
-@pytest.mark.parametrize("mode", ["color", "edges", "boxes"])
-def test_values_cannot_be_drawn(mode):
-    with pytest.raises(UsageError, match="label, split and watershed"):
-        rendered("multicore", noise("uint8", (2, 2)), TIFF, mode)
-
-
-def test_an_unknown_mode_is_refused():
-    with pytest.raises(UsageError, match="auto, raw, color, edges, boxes"):
-        rendered("multicore", noise("uint8", (2, 2)), PNG, "colour")
 
 
 @pytest.mark.parametrize(

@@ -45,3 +45,7 @@ def _open(name: str, device: int) -> Backend:
     from .host import HostBackend
 
     return HostBackend(name)
+
+
+if hasattr(os, "register_at_fork"):  # a forked child has to find out for itself whether the card works
+    os.register_at_fork(after_in_child=_open.cache_clear)

@@ -1,6 +1,7 @@
 """The multicore backend's way of sharing out an image: a band of rows for each core."""
 
 import functools
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -26,3 +27,7 @@ def over_bands(function: Callable[..., Any], height: int, *args: Any) -> list[An
 @functools.cache
 def _workers() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(cores(), thread_name_prefix="band")
+
+
+if hasattr(os, "register_at_fork"):  # a forked child has none of its parent's threads
+    os.register_at_fork(after_in_child=_workers.cache_clear)

@@ -46,13 +46,23 @@ def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Callab
     variant = types.FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
     key = cache.key(str(signature), llvmlite.binding.get_host_cpu_name())
     variant.__qualname__ = f"{function.__name__}_{key}"
-    dispatcher = numba.njit(variant, nogil=True, error_model="numpy")
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache.folder())
-    with contextlib.suppress(RuntimeError):  # nowhere to write: compile every time
-        dispatcher.enable_caching()
-    numba.config.CACHE_DIR = users_folder
     with numba.core.event.install_listener("numba:compile", _Announcer()):
-        dispatcher.compile(signature)
+        try:
+            return _build(variant, signature, cached=True)
+        except Exception:  # a cache that is damaged or cannot be written; a fault in the code comes again
+            with contextlib.suppress(OSError):
+                for entry in cache.folder().rglob(f"*{key}*"):
+                    entry.unlink()
+            return _build(variant, signature, cached=False)
+
+
+def _build(function: Callable[..., Any], signature: tuple[Any, ...], cached: bool) -> Callable[..., Any]:
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache.folder())
+    try:
+        dispatcher = numba.njit(function, nogil=True, error_model="numpy", cache=cached)
+    finally:
+        numba.config.CACHE_DIR = users_folder
+    dispatcher.compile(signature)
     return dispatcher
 
 

@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike
 
 _SMALLEST_BLOCK = 4096
 #: How much the pool holds on to beyond what is in use.
-_SPARE = 512 << 20
+_SPARE = 384 << 20
 
 
 class Block(NamedTuple):
@@ -38,7 +38,8 @@ class Pool:
     def __init__(self, new_block: Callable[[int], Block]) -> None:
         self._new_block = new_block
         self._lock = threading.Lock()
-        self._idle: list[Block] = []  # oldest first
+        self._idle: dict[int, list[Block]] = {}  # by size, the least lately used size first
+        self._idle_bytes = 0
         # Finalizers run on any thread at any time, even under the lock: they only append here.
         self._returned: deque[Block] = deque()
 
@@ -54,14 +55,25 @@ class Pool:
         """The smallest idle block that fits without wasting a third of itself."""
         with self._lock:
             while self._returned:
-                self._idle.append(self._returned.popleft())
-            fitting = (block for block in reversed(self._idle) if size <= block.size <= size * 1.5)
-            best = min(fitting, key=lambda block: block.size, default=None)
-            if best:
-                self._idle.remove(best)
-            while sum(block.size for block in self._idle) > _SPARE:
-                self._idle.pop(0).release()
-            return best
+                block = self._returned.popleft()
+                self._idle[block.size] = self._idle.pop(block.size, [])
+                self._idle[block.size].append(block)
+                self._idle_bytes += block.size
+            fitting = [each for each in self._idle if size <= each <= size * 1.5]
+            best = self._pop(min(fitting)) if fitting else None
+            surplus = []
+            while self._idle_bytes > _SPARE:
+                surplus.append(self._pop(next(iter(self._idle))))
+        for block in surplus:
+            block.release()
+        return best
+
+    def _pop(self, size: int) -> Block:
+        block = self._idle[size].pop()
+        self._idle_bytes -= size
+        if not self._idle[size]:
+            del self._idle[size]
+        return block
 
 
 def _with_headroom(size: int) -> int:

@@ -26,10 +26,10 @@ class Budget:
             self._waiting.append(file)
             self._changed.wait_for(fits)
             self._waiting.remove(file)
-            self.adjust(file, size)
+            self._held[file] = size
+            self._changed.notify_all()
 
-    def adjust(self, file: object, size: int) -> None:
-        """Never waits: only admission may, or a file that grows could block the ones that would make room."""
+    def shrink(self, file: object, size: int) -> None:
         with self._changed:
             self._held[file] = size
             self._changed.notify_all()

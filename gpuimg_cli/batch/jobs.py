@@ -23,6 +23,7 @@ class Plan:
     jobs: list[Job] = field(default_factory=list)
     other_files: int = 0  # hidden, or no images
     subfolders: int = 0  # not entered
+    failures: list[FileError] = field(default_factory=list)  # folders that cannot be read
 
 
 def plan(
@@ -42,8 +43,10 @@ def plan(
 
     result = Plan()
     if one_file and output != NOWHERE and not named_as_folder:
-        if not os.path.lexists(sources[0]):
-            raise FileError(f"{sources[0]}: no such file or folder; check the path")
+        try:
+            sources[0].stat()
+        except OSError as error:
+            raise _unreachable(sources[0], error) from error
         if suffix and formats.for_suffix(suffix) != formats.for_suffix(target.suffix):
             raise UsageError(f"--format {format} is for folders, and {output} names a file. End it in /.")
         _known(target.suffix, output)
@@ -54,6 +57,8 @@ def plan(
         for source in sources:
             for path, name in _files(source, target, recursive, result):
                 result.jobs.append(Job(path, None if output == NOWHERE else target / _renamed(name, suffix)))
+    if result.failures and not result.jobs:
+        raise result.failures[0]
     if not result.jobs:
         hint = "add --recursive to go into its folders" if result.subfolders else "check the path"
         raise FileError(f"{', '.join(inputs)}: no images; {hint}")
@@ -61,6 +66,11 @@ def plan(
     for folder in {path.parent for path in (report, *(job.target for job in result.jobs)) if path}:
         _refuse_unwritable(folder)
     return result
+
+
+def _unreachable(path: Path, error: OSError) -> FileError:
+    way_out = "check the permissions" if isinstance(error, PermissionError) else "check the path"
+    return FileError(f"{path}: {str(error.strerror).lower()}; {way_out}")
 
 
 def _known(suffix: str, origin: str) -> str:
@@ -86,7 +96,8 @@ def _files(source: Path, output: Path, recursive: bool, tally: Plan) -> Iterator
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError as error:
-            raise FileError(f"{folder}: {str(error.strerror).lower()}; check its permissions") from error
+            tally.failures.append(_unreachable(folder, error))
+            return
         closed = closed | {os.path.realpath(folder)}  # a link may lead back up
         for entry in entries:
             path = folder / entry.name
@@ -130,10 +141,11 @@ def _refuse_clashes(jobs: Sequence[Job], report: Path | None) -> None:
                 "Rename one, or process them apart."
             )
         makers[name] = job.source
-    if report and (formats.is_image(report) or _identity(report) in inputs or os.path.isdir(report)):
-        raise UsageError(
-            f"{report} names an image or a folder, not a report. Give a name such as times.json."
-        )
+    if report is None:
+        return
+    taken = os.path.exists(report) and not report.is_file()
+    if taken or str(report) == "-" or formats.is_image(report) or _identity(report) in inputs:
+        raise UsageError(f"{report} is no place for a report. Give a file's name, such as times.json.")
 
 
 def _refuse_unwritable(folder: Path) -> None:

@@ -15,7 +15,7 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
 from .. import formats
-from ..backends.base import Backend
+from ..backends.base import Backend, Stream
 from ..errors import BackendError, FileError, GpuimgError, OutOfMemory
 from ..pipeline import Findings, Output, Pipeline
 from ..timing import Timings
@@ -25,9 +25,11 @@ from .jobs import Job
 if TYPE_CHECKING:
     from ..formats.png_container import Scanlines
 
-BUDGET = 2 << 30
-#: Beyond its readers and writers, so many files may be queued or on the backend.
-_FILES_BETWEEN = 8
+#: The most bytes of inputs that are read ahead, of inputs on the backend, and of results not yet written.
+#: A file that is larger than a budget has it to itself.
+READ_AHEAD, UNDER_WAY, UNWRITTEN = 1280 << 20, 192 << 20, 768 << 20
+#: Small files could fill those by the thousand. Beyond one for each thread, so many are enough.
+_SPARE_FILES = 10
 
 
 @dataclass(eq=False)
@@ -38,6 +40,7 @@ class Task:
     job: Job
     findings: Findings = field(default_factory=Findings)
     error: GpuimgError | None = None
+    nbytes: int = 0
     decoded: formats.Stack | Scanlines | None = None
     output: Output | None = None
 
@@ -61,7 +64,9 @@ class Batch:
         #: Of readers, and of writers.
         self.threads = min(threads, len(jobs))
         self.backend: Future[Backend] = Future()
-        self._budget = Budget(BUDGET, 2 * self.threads + _FILES_BETWEEN)
+        self._inputs = Budget(READ_AHEAD, self.threads + _SPARE_FILES)
+        self._outputs = Budget(UNWRITTEN, self.threads + _SPARE_FILES)
+        self._overlap = 1
         self._unread = deque(enumerate(jobs))
         self._decoded: SimpleQueue[Task | None] = SimpleQueue()
         self._computed: SimpleQueue[Task | None] = SimpleQueue()
@@ -84,7 +89,8 @@ class Batch:
                 yield early.pop(number)
         finally:
             self._stopped = True
-            self._budget.close()
+            self._inputs.close()
+            self._outputs.close()
             self._decoded.put(None)
             for _ in range(self.threads):
                 self._computed.put(None)
@@ -104,7 +110,8 @@ class Batch:
             try:
                 with self._clock.measure("read"):
                     source = formats.inspect(task.job.source, self._max_pixels)
-                self._budget.admit(task, 2 * source.nbytes)  # the file's bytes and its pixels
+                task.nbytes = source.nbytes
+                self._inputs.admit(task, 2 * task.nbytes)  # its pixels, and for a while its bytes
                 if self._stopped:
                     return
                 with self._clock.measure("read"):
@@ -112,6 +119,7 @@ class Batch:
             except Exception as error:
                 self._finish(task, error)
             else:
+                self._inputs.shrink(task, task.nbytes)
                 self._decoded.put(task)
 
     def _decode(self, source: formats.Source) -> formats.Stack | Scanlines:
@@ -131,34 +139,50 @@ class Batch:
         Time spent while decoded files wait is the backend's "backlog": it shows that the readers are ahead.
         """
         backend = self._open_backend()
+        self._overlap = backend.overlap
         self.backend.set_result(backend)
-        under_way: deque[Iterator[bool]] = deque()
+        under_way: deque[tuple[Task, Iterator[bool]]] = deque()
         while not self._stopped:
-            if not under_way or (len(under_way) < backend.overlap and not self._decoded.empty()):
+            room = len(under_way) < self._overlap and sum(task.nbytes for task, _ in under_way) < UNDER_WAY
+            if not under_way or (room and not self._decoded.empty()):
                 if (task := self._decoded.get()) is None:
                     return
                 turns = self._turns(backend, task)
             else:
-                turns = under_way.popleft()
+                task, turns = under_way.popleft()
             with self._clock.measure("feeding" if self._decoded.empty() else "backlog"):
                 if next(turns, False):
-                    under_way.append(turns)
+                    under_way.append((task, turns))
 
     def _turns(self, backend: Backend, task: Task) -> Iterator[bool]:
+        alone = self._overlap == 1
+        with backend.stream(self._timings) as stream:
+            try:
+                yield from self._compute(stream, task)
+            except Exception as error:
+                if isinstance(error, OutOfMemory) and not alone:  # try again, one file at a time
+                    self._overlap, task.findings = 1, Findings()
+                    self._decoded.put(task)
+                else:
+                    self._finish(task, error)
+                return
+        task.decoded = None
+        with self._clock.measure("stalled"):  # writers always drain, so this wait ends
+            self._outputs.admit(task, task.output.nbytes if task.output else 0)
+        self._inputs.release(task)
+        self._computed.put(task)
+
+    def _compute(self, stream: Stream, task: Task) -> Iterator[bool]:
+        assert task.decoded
+        target = formats.for_suffix(task.job.target.suffix) if task.job.target else None
+        process = self._pipeline.process(stream, task.decoded, target, task.findings)
         try:
-            with backend.stream(self._timings) as stream:
-                assert task.decoded
-                target = formats.for_suffix(task.job.target.suffix) if task.job.target else None
-                process = self._pipeline.process(stream, task.decoded, target, task.findings)
-                task.decoded = None
-                while _advance(process, task):
-                    yield True
-                    stream.wait()
-        except Exception as error:
-            self._finish(task, error)
-        else:
-            self._budget.adjust(task, 2 * task.output.nbytes if task.output else 0)
-            self._computed.put(task)
+            while True:
+                next(process)
+                yield True
+                stream.wait()
+        except StopIteration as done:
+            task.output = done.value
 
     def _write(self) -> None:
         while (task := self._computed.get()) and not self._stopped:
@@ -176,18 +200,9 @@ class Batch:
             raise error  # every other file would fail too
         task.error = _blamed_on(task.job, error) if error else None
         task.decoded = task.output = None
-        self._budget.release(task)
+        self._inputs.release(task)
+        self._outputs.release(task)
         self._finished.put(task)
-
-
-def _advance(process: Generator[None, None, Output | None], task: Task) -> bool:
-    """Run to the next wait, and say whether there is more to do."""
-    try:
-        next(process)
-    except StopIteration as done:
-        task.output = done.value
-        return False
-    return True
 
 
 def _blamed_on(job: Job, error: Exception) -> FileError:

@@ -1,7 +1,5 @@
 """The command line: the only code that prints."""
 
-from typing import Any
-
 import click
 
 from .. import __version__
@@ -19,18 +17,20 @@ class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> None:
         try:
-            return super().invoke(ctx)
+            super().invoke(ctx)
         except click.UsageError as error:
-            console.error(f"{error.format_message()} See '{(error.ctx or ctx).command_path} --help'.")
+            command = " ".join(filter(None, [ctx.command_path, ctx.invoked_subcommand]))
+            console.error(f"{error.format_message()} See '{command} --help'.")
             ctx.exit(2)
         except GpuimgError as error:
             console.error(str(error))
             ctx.exit(2 if isinstance(error, UsageError) else 1)
-        except KeyboardInterrupt:
-            console.error("Interrupted. The files written so far are whole.")
-            ctx.exit(130)
+        lost = ctx.meta.get(console.LOST_OUTPUT)
+        if lost and not isinstance(lost, BrokenPipeError):  # `| head` has read all that it wants
+            console.error(f"stdout cannot be written ({lost.strerror}), so the printed results are lost.")
+            ctx.exit(1)
 
 
 @click.group(

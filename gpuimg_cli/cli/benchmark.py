@@ -43,7 +43,8 @@ class Benchmark:
             self._batch.backend.result(),
             self._batch.threads,
         )
-        seconds = {"startup": self._loading + ONCE["startup"], "compile": ONCE["compile"]}
+        opening = max(ONCE["startup"], ONCE["codecs"])  # the backend opens while the codecs load
+        seconds = {"startup": self._loading + opening, "compile": ONCE["compile"]}
         seconds |= {stage: self._timings[stage] for stage in _STAGES}
 
         # The wall time that each stage would take alone.
@@ -78,7 +79,7 @@ def _table(figures: dict[str, Any]) -> list[str]:
         if seconds[stage] or stage not in _SHOWN_IF_USED:
             each = f"{duration(seconds[stage] / images):>12}" if several and stage not in _ONCE else ""
             lines.append(f"{stage.replace('startup', 'start-up'):10}{duration(seconds[stage]):>10}{each}")
-    lines.append(f"{figures['images_per_second']:.2f} images/s, {figures['megapixels_per_second']:.1f} Mpx/s")
+    lines.append(f"{figures['images_per_second']:.4g} images/s, {figures['megapixels_per_second']:.4g} Mpx/s")
     if several:
         bound = figures["bound_by"].replace("startup", "start-up")
         lines.append(

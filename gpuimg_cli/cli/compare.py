@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -23,8 +22,8 @@ if TYPE_CHECKING:
 
 #: The python backend gets larger and larger parts of the image, until one takes this many seconds.
 _PYTHON_SECONDS = 0.5
-#: The others repeat, after one run to warm up, until they have had this many runs or seconds.
-_RUNS, _SECONDS = 5, 1.0
+#: The others get the best of so many runs, unless one takes this many seconds.
+_RUNS, _SLOW = 5, 1.0
 
 
 class Run(NamedTuple):
@@ -45,18 +44,16 @@ def _run(backend: Backend, image: np.ndarray, steps: Sequence[Step]) -> Run:
 
 
 def _best(backend: Backend, image: np.ndarray, steps: Sequence[Step]) -> Run:
-    _run(backend, image, steps)
-    deadline = time.perf_counter() + _SECONDS
     best = _run(backend, image, steps)
     for _ in range(_RUNS - 1):
-        if time.perf_counter() < deadline:
+        if best.kernel < _SLOW:
             best = min(best, _run(backend, image, steps), key=lambda run: run.kernel)
     return best
 
 
 def _python(image: np.ndarray, steps: Sequence[Step]) -> tuple[np.ndarray, Run]:
     """The part in the image's middle that the python backend has time for, and its run on that."""
-    side = 16
+    side = 4
     while True:
         top, left = (max(length - side, 0) // 2 for length in image.shape[:2])
         part = image[top : top + side, left : left + side]
@@ -70,7 +67,10 @@ def _same(a: np.ndarray, b: np.ndarray) -> bool:
     return (a.shape, a.dtype) == (b.shape, b.dtype) and a.tobytes() == b.tobytes()
 
 
-@click.command(params=[options.DEVICE, options.MAX_PIXELS, options.QUIET])
+@click.command(
+    short_help="Check and time steps on every backend.",
+    params=[options.DEVICE, options.MAX_PIXELS, options.QUIET],
+)
 @click.argument("input")
 @click.argument("steps")
 def compare(input: str, steps: str, device: int, max_pixels: int, quiet: bool) -> None:
@@ -84,7 +84,7 @@ def compare(input: str, steps: str, device: int, max_pixels: int, quiet: bool) -
     On a large image the python backend is timed on a part, and its time is an estimate.
     """
     chain = options.parse_steps(steps)
-    with console.notices(quiet):
+    with console.notices(quiet), console.progress_bars(1, quiet):
         stack = formats.inspect(Path(input), max_pixels).decode()
         for notice in (*stack.notices, *["only the first plane is compared"] * (len(stack.planes) > 1)):
             console.notice(f"{input}: {notice}")

@@ -1,31 +1,47 @@
-"""Progress, notices and errors. All go to stderr, and none tears a progress bar."""
+"""Results for stdout; progress, notices and errors for stderr. No line tears a progress bar."""
 
 import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TextIO
+
+import click
 
 from ..backends import progress
 
+#: The key in Click's context for an error in writing to stdout.
+LOST_OUTPUT = "gpuimg.lost_output"
+_SPACES = "\u00a0\u202f\u3000"
+
 
 def _line(text: str, file: TextIO) -> None:
+    """Flushed at once, since the process does not stay to clean up."""
     # A file's name may hold a line break, or bytes that are not text.
-    text = "".join(
-        char if char.isprintable() or (char.isspace() and char >= " ") else ascii(char)[1:-1] for char in text
-    )
+    text = "".join(char if char.isprintable() or char in _SPACES else ascii(char)[1:-1] for char in text)
+    text = text.encode(file.encoding or "utf-8", "backslashreplace").decode(file.encoding or "utf-8")
     if module := sys.modules.get("tqdm"):
         module.tqdm.write(text, file=file)
     else:
         file.write(text + "\n")
+    file.flush()
 
 
 def result(text: str) -> None:
-    _line(text, sys.stdout)
+    """Where stdout is lost, the images are still finished. The exit status then tells."""
+    try:
+        _line(text, sys.stdout)
+    except OSError as error:
+        click.get_current_context().meta[LOST_OUTPUT] = error
 
 
 def error(text: str) -> None:
-    _line(f"Error: {text}", sys.stderr)
+    _remark(f"Error: {text}")
+
+
+def _remark(text: str) -> None:
+    with suppress(OSError):  # there is nowhere left to complain
+        _line(text, sys.stderr)
 
 
 def notice(text: str) -> None:
@@ -42,7 +58,7 @@ class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if (text := record.getMessage()) not in self._said:
             self._said.add(text)
-            _line(text, sys.stderr)
+            _remark(text)
 
 
 @contextmanager

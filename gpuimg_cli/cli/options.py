@@ -58,13 +58,7 @@ def option(param: Param) -> click.Option:
     """It passes on the text as typed. The operation checks it, as it does a Python caller's value."""
     if param.kind is flag:
         return click.Option([param.option], is_flag=True, help=param.help)
-    notes = (
-        "  [may repeat]"
-        if param.repeats
-        else ""
-        if param.default is None
-        else f"  [default: {param.default}]"
-    )
+    notes = "  [may repeat]" * param.repeats + f"  [default: {param.default}]" * (param.default is not None)
     metavar = param.metavar or (str(param.kind) if isinstance(param.kind, Choice | Numbers) else "N")
     return click.Option([param.option], multiple=param.repeats, metavar=metavar, help=param.help + notes)
 
@@ -72,7 +66,7 @@ def option(param: Param) -> click.Option:
 def take_step(operation: Operation, values: dict[str, Any]) -> Step:
     """Take the operation's own values out of what Click parsed."""
     own: Mapping[str, Any] = {param.name: values.pop(param.name) for param in operation.params}
-    return operation.step(**{name: value for name, value in own.items() if value is not None})
+    return operation.step(**{name: value for name, value in own.items() if value not in (None, ())})
 
 
 def parse_steps(text: str) -> tuple[Step, ...]:

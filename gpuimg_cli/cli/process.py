@@ -25,7 +25,12 @@ into the folder OUTPUT. An OUTPUT of null: writes no images."""
 def _command(name: str, help: str, own: list[click.Option], callback: Callable[..., None]) -> click.Command:
     paths = click.Argument(["paths"], nargs=-1, metavar="INPUT... OUTPUT")
     return click.Command(
-        name, help=help, epilog=_PATHS, params=[paths, *own, *options.SHARED], callback=callback
+        name,
+        help=help,
+        short_help=help.splitlines()[0],
+        epilog=_PATHS,
+        params=[paths, *own, *options.SHARED],
+        callback=callback,
     )
 
 
@@ -85,9 +90,9 @@ def process(
                 advance()
     if measured and measured.images:
         measured.publish(benchmark, report)
-    if failures:
-        if len(work.jobs) > 1:
-            console.error(f"{failures} of {len(work.jobs)} files failed.")
+    if failures and len(work.jobs) > 1:
+        console.error(f"{failures} of {len(work.jobs)} files failed.")
+    if failures or work.failures:
         click.get_current_context().exit(1)
 
 
@@ -96,6 +101,8 @@ def _counted(count: int, noun: str) -> str:
 
 
 def _say_what_is_passed_over(work: Plan) -> None:
+    for failure in work.failures:
+        console.error(str(failure))
     if work.other_files:
         console.notice(f"Passed over {_counted(work.other_files, 'file')}: hidden, or not named as an image.")
     if work.subfolders:

@@ -1,7 +1,7 @@
 """Reading and writing image files. NumPy and each codec are imported when the first file needs them."""
 
-from gpuimg_cli.formats import atomic
-from gpuimg_cli.formats.catalog import (
+from . import atomic
+from .catalog import (
     BMP,
     FORMATS,
     JPEG,
@@ -14,9 +14,9 @@ from gpuimg_cli.formats.catalog import (
     for_suffix,
     is_image,
 )
-from gpuimg_cli.formats.reading import DEFAULT_MAX_PIXELS, Source, inspect
-from gpuimg_cli.formats.stack import Allocate, Stack
-from gpuimg_cli.formats.writing import write
+from .reading import DEFAULT_MAX_PIXELS, Source, inspect
+from .stack import Allocate, Stack
+from .writing import write
 
 __all__ = [
     "BMP",

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from gpuimg_cli.errors import FileError
+from ..errors import FileError
 
 _WAYS_OUT: dict[int | None, str] = {
     errno.EACCES: "check the folder's permissions",
@@ -29,6 +29,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     try:
         if path.exists() and not path.is_file():
             raise FileError(f"{path}: a folder or a device has this name; choose another")
+        if path.exists() and not os.access(path, os.W_OK):
+            raise FileError(f"{path}: this file is write-protected; remove it, or choose another name")
         path.parent.mkdir(parents=True, exist_ok=True)
         with _lock:
             if _abandoned.is_set():
@@ -36,6 +38,9 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             _in_flight.add(temporary)
             file = temporary.open("xb")
         with file:
+            if path.exists():
+                with suppress(OSError):  # not every file system has permissions
+                    temporary.chmod(path.stat().st_mode & 0o777)
             yield file
         temporary.replace(path)
     except (FileExistsError, NotADirectoryError) as error:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from gpuimg_cli.arrays import supported
-from gpuimg_cli.backends.pool import Pool, pageable_block
-from gpuimg_cli.formats.stack import Allocate
+from ..arrays import supported
+from ..backends.pool import Pool, pageable_block
+from .stack import Allocate
 
 BYTE = np.dtype(np.uint8)
 

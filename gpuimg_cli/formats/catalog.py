@@ -6,6 +6,8 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
+from ..timing import ONCE
+
 
 @dataclass(frozen=True)
 class Format:
@@ -26,7 +28,8 @@ class Format:
 
     def codec(self) -> ModuleType:
         """The module that has this format's `measure`, `decode` and `write`."""
-        return import_module(f"gpuimg_cli.formats.{self.module}")
+        with ONCE.measure("codecs"):
+            return import_module(f"gpuimg_cli.formats.{self.module}")
 
 
 _BYTES = ("uint8",)

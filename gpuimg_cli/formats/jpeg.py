@@ -7,9 +7,9 @@ from typing import NamedTuple
 import imagecodecs
 import numpy as np
 
-from gpuimg_cli.formats import atomic, logs, orientation
-from gpuimg_cli.formats.buffers import read_whole, settled, take, unpack
-from gpuimg_cli.formats.stack import Allocate, Stack
+from . import atomic, logs, orientation
+from .buffers import read_whole, settled, take, unpack
+from .stack import Allocate, Stack
 
 QUALITY = 95
 

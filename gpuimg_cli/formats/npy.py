@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from numpy.lib import format as npy
 
-from gpuimg_cli.arrays import split_shape, working_type
-from gpuimg_cli.formats import atomic
-from gpuimg_cli.formats.buffers import read_bytes, settled, size_of
-from gpuimg_cli.formats.stack import Allocate, Stack
+from ..arrays import split_shape, working_type
+from . import atomic
+from .buffers import read_bytes, settled, size_of
+from .stack import Allocate, Stack
 
 
 def measure(file: BufferedReader) -> tuple[int, int]:

@@ -9,10 +9,10 @@ import cv2
 import imagecodecs
 import numpy as np
 
-from gpuimg_cli.formats import atomic
-from gpuimg_cli.formats.buffers import read_whole
-from gpuimg_cli.formats.catalog import BMP
-from gpuimg_cli.formats.stack import Allocate, Stack
+from . import atomic
+from .buffers import read_whole
+from .catalog import BMP
+from .stack import Allocate, Stack
 
 # OpenCV prints each failure unless its log level is 0. Version 5 has the call in another place than 4.11.
 getattr(cv2.utils, "logging", cv2).setLogLevel(0)

@@ -8,12 +8,12 @@ import imagecodecs
 import numpy as np
 from isal import isal_zlib
 
-from gpuimg_cli.errors import UsageError
-from gpuimg_cli.formats import atomic, logs
-from gpuimg_cli.formats.buffers import read_whole, settled, take, unpack
-from gpuimg_cli.formats.orientation import upright
-from gpuimg_cli.formats.png_container import HEADER_BYTES, Container, Header, chunk, write_png
-from gpuimg_cli.formats.stack import Allocate, Stack
+from ..errors import UsageError
+from . import atomic, logs
+from .buffers import read_whole, settled, take, unpack
+from .orientation import upright
+from .png_container import HEADER_BYTES, Container, Header, chunk, write_png
+from .stack import Allocate, Stack
 
 _UP = 2
 _LEVEL = 1  # on a photograph, level 0 is 15% larger and level 2 no smaller

@@ -4,17 +4,19 @@ import struct
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import BinaryIO, NamedTuple, Self
 
 import imagecodecs
 import numpy as np
+from isal import isal_zlib
 from numpy.typing import DTypeLike
 
-from gpuimg_cli.formats import orientation
-from gpuimg_cli.formats.buffers import BYTE, read_whole, scratch
-from gpuimg_cli.formats.catalog import PNG
-from gpuimg_cli.formats.reading import Source
-from gpuimg_cli.formats.stack import Allocate
+from . import orientation
+from .buffers import BYTE, read_whole, scratch
+from .catalog import PNG
+from .reading import Source
+from .stack import Allocate
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 HEADER_BYTES = 33  # the signature and IHDR
@@ -59,6 +61,16 @@ class Run(NamedTuple):
         """A view of the chunks' data, a row each."""
         return data[self.start : self.end].reshape(self.chunks, -1)[:, 8:-4]
 
+    def is_intact(self, data: np.ndarray) -> bool:
+        """Whether the CRCs hold. The XOR of an odd number of equally long chunks has the XOR of their CRCs.
+
+        So one CRC checks thousands of chunks. Two flips of the same bit in two chunks escape it.
+        """
+        chunks = data[self.start : self.end].reshape(self.chunks, -1)[:, 4:]
+        odd = len(chunks) - 1 + len(chunks) % 2
+        folds = [np.bitwise_xor.reduce(chunks[:odd]), *chunks[odd:]]
+        return all(isal_zlib.crc32(fold[:-4].data) == int.from_bytes(fold[-4:].data) for fold in folds)
+
 
 @dataclass(frozen=True)
 class Container:
@@ -88,6 +100,22 @@ class Container:
         if b"eXIf" not in self.runs:
             return orientation.UPRIGHT
         return orientation.from_exif(self.runs[b"eXIf"][0].bodies(self.data)[0].tobytes())
+
+    @property
+    def is_ordinary(self) -> bool:
+        """Whether the file is in good order, and its pixels take no more than undoing the row filters."""
+        idats = self.runs[b"IDAT"]
+        others = self.runs.keys() - {b"IHDR", b"IDAT", b"IEND"}
+        return (
+            self.header.plain
+            and max(self.header.shape) <= PNG.max_side
+            and all(kind.isalpha() and kind[:1].islower() and kind[2:3].isupper() for kind in others)
+            and not others & {b"tRNS", b"acTL"}
+            and [run.chunks for run in self.runs[b"IHDR"]] == [1]
+            and self.orientation == orientation.UPRIGHT
+            and all(a.end == b.start for a, b in pairwise(idats))
+            and all(run.is_intact(self.data) for run in idats)
+        )
 
     def stream(self) -> np.ndarray:
         """The zlib stream, joined from the IDAT chunks."""
@@ -127,23 +155,20 @@ class Scanlines(NamedTuple):
 
 
 def scanlines(source: Source, allocate: Allocate) -> Scanlines | None:
-    """Inflate an ordinary PNG; None for a file whose pixels take more than undoing the row filters.
-
-    The stream's Adler-32 stands in for the CRCs of its chunks.
-    """
+    """Inflate an ordinary PNG. None for any other file, and for a doubtful one: libpng is the judge."""
     if source.format != PNG:
         return None
     with source.open() as file:
         png = Container.parse(read_whole(file))
-        shape, dtype, _, plain = png.header
-        if not plain or png.runs.keys() & {b"tRNS", b"acTL"} or png.orientation != orientation.UPRIGHT:
+        if not png.is_ordinary:
             return None
-        rows = allocate((shape[0], 1 + int(np.prod(shape[1:])) * dtype.itemsize), BYTE)
-        if len(imagecodecs.deflate_decode(png.stream(), out=rows.reshape(-1))) != rows.size:
-            raise ValueError("too little pixel data")
-        if rows[:, 0].max() > 4:
-            raise ValueError("unknown row filter")
-        return Scanlines(rows, shape, dtype)
+    shape, dtype, _, _ = png.header
+    rows = allocate((shape[0], 1 + int(np.prod(shape[1:])) * dtype.itemsize), BYTE)
+    try:
+        inflated = imagecodecs.deflate_decode(png.stream(), out=rows.reshape(-1))
+    except imagecodecs.DeflateError:
+        return None
+    return Scanlines(rows, shape, dtype) if len(inflated) == rows.size and rows[:, 0].max() <= 4 else None
 
 
 def chunk(kind: bytes, body: bytes) -> bytes:

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from io import BufferedReader
 from pathlib import Path
 
-from gpuimg_cli.errors import FileError, GpuimgError, UsageError
-from gpuimg_cli.formats.catalog import FORMATS, Foreign, Format, identify
-from gpuimg_cli.formats.stack import Allocate, Stack
+from ..errors import FileError, GpuimgError, UsageError
+from .catalog import FORMATS, Foreign, Format, identify
+from .stack import Allocate, Stack
 
 DEFAULT_MAX_PIXELS = 500_000_000
 
@@ -93,5 +93,7 @@ def _explained(path: Path, name: str) -> Iterator[None]:
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):  # EINVAL: a wild seek
             way_out = _WAYS_OUT.get(error.errno, "check the path")
             raise FileError(f"{path}: {str(error.strerror).lower()}; {way_out}") from error
+        if isinstance(error, UnicodeDecodeError):  # a codec's own message, garbled on its way here
+            error = ValueError("its decoder gave up")
         detail = " ".join(str(error).split())[:100] or type(error).__name__
         raise FileError(f"{path}: the {name} file is damaged ({detail}); copy or export it again") from error

@@ -13,11 +13,11 @@ import numpy as np
 from isal import isal_zlib
 from tifffile import COMPRESSION, PHOTOMETRIC, TiffFile, TiffPageSeries, TiffWriter
 
-from gpuimg_cli.arrays import working_type
-from gpuimg_cli.formats import atomic, logs, tiff_samples
-from gpuimg_cli.formats.buffers import read_whole, settled, size_of
-from gpuimg_cli.formats.orientation import UPRIGHT, upright
-from gpuimg_cli.formats.stack import Allocate, Stack
+from ..arrays import working_type
+from . import atomic, logs, tiff_samples
+from .buffers import read_whole, settled, size_of
+from .orientation import UPRIGHT, upright
+from .stack import Allocate, Stack
 
 _BY_LIBTIFF = (COMPRESSION.LZW, COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE, COMPRESSION.PACKBITS)
 # Warnings that mean a cut stack: ImageJ's planes are missing, or the description of the axes is.

@@ -3,7 +3,7 @@
 import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffPage
 
-from gpuimg_cli.errors import UsageError
+from ..errors import UsageError
 
 _GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)

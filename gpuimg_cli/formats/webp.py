@@ -7,10 +7,10 @@ from pathlib import Path
 import imagecodecs
 import numpy as np
 
-from gpuimg_cli.errors import UsageError
-from gpuimg_cli.formats import atomic, orientation
-from gpuimg_cli.formats.buffers import read_whole, settled, take
-from gpuimg_cli.formats.stack import Allocate, Stack
+from ..errors import UsageError
+from . import atomic, orientation
+from .buffers import read_whole, settled, take
+from .stack import Allocate, Stack
 
 _ANIMATED = 2  # a flag of the VP8X chunk
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from gpuimg_cli.errors import FileError
-from gpuimg_cli.formats.catalog import FORMATS, PNG, Format, for_suffix
-from gpuimg_cli.formats.stack import Stack
+from ..errors import FileError
+from .catalog import FORMATS, PNG, Format, for_suffix
+from .stack import Stack
 
 _CHANNELS = {1: "grey", 2: "grey with alpha", 3: "RGB", 4: "RGB with alpha"}
 

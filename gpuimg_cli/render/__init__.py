@@ -13,7 +13,7 @@ from ..formats import JPEG, PNG, Format
 from ..operation import Result
 from ..ops import statistics
 from ..timing import ONCE
-from .conversion import Conversion, Ramp, channels_of, colours_of, full_scale
+from .conversion import Conversion, Ramp, channels_of, colours_of
 
 MODES = ("auto", "raw", "color", "edges", "boxes")
 
@@ -26,8 +26,6 @@ _MOST_SPARSE_LABELS = 2**24
 
 def render(stream: Stream, source: Image, result: Result, mode: str, target: Format) -> Result:
     """`result` with an image that `target` holds, and with any notices added. `source` is the input."""
-    if mode not in MODES:
-        raise UsageError(f"--render must be one of {', '.join(MODES)}, not {mode!r}.")
     if mode in ("auto", "raw") and not target.picture:
         return result
     if mode == "raw":
@@ -53,8 +51,19 @@ def _picture(stream: Stream, image: Image, target: Format) -> tuple[Image, tuple
     notices.append(
         f"{target.name} holds no {image.dtype.name}, so {span}; {_keeper(image)} keeps the values."
     )
-    alpha = Ramp.between(0, full_scale(image))
+    alpha = Ramp.between(0, _opaque(stream, image))
     return _converted(stream, image, Conversion("uint8", channels, ramp, alpha)), tuple(notices)
+
+
+def _opaque(stream: Stream, image: Image) -> int:
+    """The alpha that hides all. A filter that widens the type leaves alpha on the scale of 8 or 16 bits."""
+    if image.dtype.kind == "f" or channels_of(image) % 2:
+        return 1
+    if image.dtype == "uint16":
+        return _CEILINGS["uint16"]
+    highest = 2 ** (8 * image.dtype.itemsize - (image.dtype.kind == "i")) - 1
+    _, greatest = statistics.value_range(stream, image, "alpha") or (0, 0)
+    return min(scale for scale in (*_CEILINGS.values(), highest) if scale >= greatest)
 
 
 def _stretch(stream: Stream, image: Image) -> tuple[Ramp, str]:
@@ -94,7 +103,7 @@ def _fitting_types(stream: Stream, result: Result) -> list[str]:
     """The types of picture formats that hold every value of the result, the widest first."""
     if result.image.dtype.kind == "f":
         return []
-    ends = statistics.value_range(stream, result.image, alpha=True) if result.kind == "values" else None
+    ends = statistics.value_range(stream, result.image, "all") if result.kind == "values" else None
     least, greatest = ends or (0, result.count)
     return [dtype for dtype, ceiling in _CEILINGS.items() if least >= 0 and greatest <= ceiling]
 
@@ -104,8 +113,6 @@ def _keeper(image: Image) -> str:
 
 
 def _drawn(stream: Stream, source: Image, result: Result, drawing: str) -> Image:
-    if result.kind == "values":
-        raise UsageError(f"--render {drawing} draws labels, which only label, split and watershed give.")
     painter, labels = _painter(stream), result.image
     if drawing == "color":
         return painter.colour(labels)

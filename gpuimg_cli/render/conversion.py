@@ -48,8 +48,3 @@ def channels_of(image: Image) -> int:
 def colours_of(image: Image) -> int:
     """The channels that are not alpha."""
     return 1 if channels_of(image) < 3 else 3
-
-
-def full_scale(image: Image) -> int:
-    """The value of an opaque alpha."""
-    return 1 if image.dtype.kind in "bf" else 2 ** (8 * image.dtype.itemsize - (image.dtype.kind == "i")) - 1

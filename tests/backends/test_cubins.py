@@ -43,11 +43,11 @@ def started(monkeypatch):
     monkeypatch.setattr("gpuimg_cli.backends.cuda.cubins._start_compiler", start)
     yield processes
     for process in processes:
-        process.communicate()
+        process.kill()
 
 
 def get(variant=PROBE, arch=90):
-    return Cubins(arch, "cu13").get(variant).result()
+    return Cubins(arch, "cu13").get(variant)
 
 
 def test_each_variant_and_card_is_compiled_once(started):
@@ -101,3 +101,13 @@ def test_a_missing_compiler_names_the_command_that_installs_it(tmp_path, monkeyp
 def test_the_real_compiler_answers_with_a_cubin():
     entry, _, cubin = get().partition(b"\0")
     assert b"probe" in entry and cubin.startswith(b"\x7fELF") and entry in cubin
+
+
+def test_a_compiler_that_was_killed_is_replaced(started):
+    cubins, other = Cubins(90, "cu13"), PROBE._replace(threads=32)
+    cubins._threads._max_workers = 1
+    cubins.get(PROBE)
+    started[0].kill()
+    with pytest.raises(BackendError, match="ended with status"):
+        cubins.get(other)
+    assert cubins.get(other) == repr((other, 90)).encode()

@@ -5,9 +5,10 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from gpuimg_cli import formats
+from gpuimg_cli import backends, formats
 from gpuimg_cli.batch import runner
 from gpuimg_cli.batch.budget import Budget
 from gpuimg_cli.errors import BackendError, OutOfMemory
@@ -44,7 +45,8 @@ def before(monkeypatch):
 @pytest.mark.parametrize("stage", STAGES)
 @pytest.mark.parametrize("error", [RuntimeError("odd"), MemoryError(), OutOfMemory("full")])
 def test_a_failing_stage_costs_only_its_files(before, monkeypatch, stage, error):
-    monkeypatch.setattr(runner, "BUDGET", 1)  # a file that is not released would block all others
+    for budget in ("READ_AHEAD", "UNWRITTEN"):  # a file that is not released would block all others
+        monkeypatch.setattr(runner, budget, 1)
     calls = iter(range(FILES))
 
     def fail_every_third():
@@ -68,19 +70,42 @@ def test_a_broken_backend_ends_the_batch_and_its_threads(before):
         assert not thread.is_alive()
 
 
-def test_readers_stay_within_the_budget_of_slow_writers(before, monkeypatch):
-    monkeypatch.setattr(runner, "BUDGET", 3 * 2 * formats.inspect(Path("in.png")).nbytes)
+def test_slow_writers_hold_the_readers_back(before, monkeypatch):
+    nbytes = formats.inspect(Path("in.png")).nbytes
+    monkeypatch.setattr(runner, "READ_AHEAD", 4 * nbytes)  # two files, and one being decoded
+    monkeypatch.setattr(runner, "UNWRITTEN", 8 * nbytes)  # two files of labels
     ahead = []
-    before("read", lambda: ahead.append(len(ahead) - len(list(Path("out").glob("*.png")))))
-    before("write", lambda: time.sleep(0.01))
-    gpuimg("median in out --jobs 1")
-    assert max(ahead) in (2, 3)
+    before("read", lambda: ahead.append(len(ahead) - len(list(Path("out").glob("*.npy")))))
+    before("write", lambda: time.sleep(0.02))
+    gpuimg("label in out --format npy --jobs 1")
+    assert max(ahead) in (3, 4)
+
+
+def test_files_that_fit_on_the_card_only_alone(monkeypatch):
+    device = backends.choose("cuda").device
+    allocate, free, images = device.allocate, device.free, set()
+
+    def scarce(stream, size):
+        if len(images) == 2:
+            raise OutOfMemory("full")
+        images.add(address := allocate(stream, size))
+        return address
+
+    monkeypatch.setattr(device, "allocate", scarce)
+    monkeypatch.setattr(
+        device, "free", lambda stream, address: (images.discard(address), free(stream, address))
+    )
+    for number in range(FILES):
+        Path(f"in/{number:02}.png").unlink()
+        np.save(f"in/{number:02}.npy", np.full((3, 5), number, np.uint8))
+    gpuimg("median in out --backend cuda --jobs 8")
+    assert [np.load(f"out/{number:02}.npy")[1, 1] for number in range(FILES)] == list(range(FILES))
 
 
 @pytest.mark.parametrize("stage", STAGES)
 def test_benchmark_names_the_stage_that_bounds_a_batch(before, monkeypatch, stage):
     monkeypatch.setattr("gpuimg_cli.cli.benchmark.STARTED", time.perf_counter())
-    monkeypatch.setattr("gpuimg_cli.cli.benchmark.ONCE", {"startup": 0, "compile": 0})
+    monkeypatch.setattr("gpuimg_cli.cli.benchmark.ONCE", {"startup": 0, "codecs": 0, "compile": 0})
     before(stage, lambda: time.sleep(0.04))
     assert f"Bound by {stage}." in gpuimg("median in out --jobs 2 --benchmark --benchmark-json t.json").stdout
     assert json.loads(Path("t.json").read_text())["bound_by"] == stage

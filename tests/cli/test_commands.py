@@ -111,7 +111,7 @@ def test_compare():
 
 def test_compare_estimates_from_a_part(monkeypatch):
     monkeypatch.setitem(gpuimg_cli.cli.compare.callback.__globals__, "_PYTHON_SECONDS", 0)
-    assert "estimated from 16x12 pixels" in gpuimg("compare in.png laplace").stdout
+    assert "estimated from 4x4 pixels" in gpuimg("compare in.png laplace").stdout
 
 
 def test_compare_sees_a_difference(monkeypatch):
@@ -144,7 +144,10 @@ def test_info():
         ("median in.png ./in.png", 2, "both an input and an output"),
         ("median in.png .", 2, "both an input and an output"),
         ("median in.png cut.png text.png", 2, "need a folder"),
-        ("median in.png out.png --benchmark-json in.png", 2, "not a report"),
+        ("median in.png out.png --benchmark-json in.png", 2, "no place for a report"),
+        ("convert in.png out.tif --render color", 2, "only label and watershed"),
+        ("mask in.png out.png --render edges", 2, "only label and watershed"),
+        ("label in.png out.png --render colour", 2, "'colour' is not one of"),
         ("median in.png out.png --render boxes", 2, "only label and watershed"),
         ("median in.png out.png --cpu --backend cuda", 2, "Give one of the two"),
         ("label in.png out.png --min-area 9 --max-area 3", 2, "--min-area"),
@@ -168,3 +171,31 @@ def test_an_unwritable_folder_is_refused_before_any_work(here, monkeypatch):
     monkeypatch.setattr("os.access", lambda path, mode: False)  # root may write anywhere
     assert "cannot be written; check its permissions" in gpuimg("median in.png new/out.png", 1).stderr
     assert files(here) == ["in.png"]
+
+
+@pytest.mark.parametrize("dtype", ["int16", "float32"])
+def test_a_picture_of_a_mask_is_white_over_the_stretched_input(backend, dtype):
+    np.save("ct.npy", np.arange(-800, 800, 4, dtype).reshape(20, 20))
+    gpuimg("convert ct.npy plain.png")
+    gpuimg(f"mask ct.npy out.png --ring 5,2 --backend {backend}")
+    np.testing.assert_array_equal(pixels("out.png"), gpuimg_cli.mask(pixels("plain.png"), ring=(5, 2)))
+
+
+def test_an_opaque_image_stays_opaque_through_laplace(backend):
+    gpuimg_cli.write("in.png", np.dstack([noise((5, 5, 3), "uint8"), np.full((5, 5), 255, np.uint8)]))
+    gpuimg("laplace in.png signed.tif")
+    gpuimg(f"convert signed.tif out.png --backend {backend}")
+    assert (pixels("out.png")[..., 3] == 255).all()
+
+
+def test_a_replaced_output_keeps_its_permissions():
+    Path("out.png").touch(0o600)
+    gpuimg("convert in.png out.png")
+    assert Path("out.png").stat().st_mode & 0o777 == 0o600 and pixels("out.png").shape == (12, 20)
+
+
+def test_a_write_protected_output_is_not_replaced(monkeypatch):
+    Path("out.png").write_text("precious")
+    monkeypatch.setattr("os.access", lambda path, mode: Path(path).is_dir())
+    assert "write-protected" in gpuimg("convert in.png out.png", 1).stderr
+    assert Path("out.png").read_text() == "precious"

@@ -93,3 +93,17 @@ def test_odd_names_stay_on_one_line():
     lines = gpuimg("label in out").stdout.splitlines()
     assert len(lines) == 3 and lines[0].startswith("in/größe 細胞.png: ")
     assert files(Path("out")) == sorted(names)
+
+
+def test_a_folder_that_cannot_be_read_does_not_stop_a_batch(monkeypatch):
+    tree("in/a.png", "in/locked/b.png")
+    scandir = os.scandir
+
+    def guarded(path):
+        if Path(path).name == "locked":
+            raise PermissionError(13, "Permission denied")
+        return scandir(path)
+
+    monkeypatch.setattr("os.scandir", guarded)
+    assert "in/locked: permission denied" in gpuimg("convert in out --recursive", 1).stderr
+    assert files(Path("out")) == ["a.png"]

@@ -83,6 +83,7 @@ def test_four_cold_processes_fill_one_cache(name):
         commands = [f"laplace {number}.npy {state}/ --backend {name}" for number in range(4)]
         processes = [start(words, GPUIMG_CACHE_DIR="cache") for words in commands]
         notices = "".join(process.communicate(timeout=120)[1] for process in processes)
+        assert [process.returncode for process in processes] == [0] * 4, notices
         assert ("Compiling" in notices) == (state == "cold")
         for number, image in enumerate(images):
             np.testing.assert_array_equal(np.load(f"{state}/{number}.npy"), laplace.reference(image))
@@ -98,7 +99,8 @@ def test_a_home_that_cannot_be_written_only_costs_compile_time(name):
 
 
 @posix
-def test_ctrl_c_leaves_only_whole_files():
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 143)])
+def test_a_signal_leaves_only_whole_files(name, status):
     image = noise((700, 900, 3), "uint8")
     gpuimg_cli.write("large.png", image)
     Path("in").mkdir()
@@ -108,8 +110,8 @@ def test_ctrl_c_leaves_only_whole_files():
     while len(list(Path("out").glob("*.png"))) < 3:
         assert process.poll() is None
         time.sleep(0.01)
-    process.send_signal(signal.SIGINT)
-    assert "Interrupted" in process.communicate(timeout=30)[1] and process.returncode == 130
+    process.send_signal(getattr(signal, name))
+    assert "Interrupted" in process.communicate(timeout=30)[1] and process.returncode == status
     written = files(Path("out"))
     assert len(written) < 3000 and not [name for name in written if name.startswith(".")]
     for name in written:
@@ -130,3 +132,31 @@ def test_progress_shows_on_a_terminal_only(words, unit):
     termios.tcsetwinsize(terminal, (24, 100))
     start(words, stderr=terminal).communicate(timeout=120)
     assert unit.encode() in os.read(screen, 1 << 16)
+
+
+def test_a_damaged_cache_mends_itself():
+    image = noise((9, 33), "uint16")
+    np.save("in.npy", image)
+    run("laplace in.npy first.npy", GPUIMG_CACHE_DIR="cache")
+    for name in files(Path("cache")):
+        Path("cache", name).write_bytes(b"\x80")
+    run("laplace in.npy out.npy", GPUIMG_CACHE_DIR="cache")
+    np.testing.assert_array_equal(np.load("out.npy"), laplace.reference(image))
+    assert b"\x80" not in [Path("cache", name).read_bytes() for name in files(Path("cache"))]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize(("ending", "status"), [(">&-", 0), ("2>&-", 0), ("| true", 0), (">/dev/full", 1)])
+def test_the_images_are_finished_whatever_becomes_of_stdout(ending, status):
+    tree("in/a.png", "in/b.png")
+    command = [
+        "bash",
+        "-o",
+        "pipefail",
+        "-c",
+        f'"$0" -m gpuimg_cli label in out --quiet {ending}',
+        sys.executable,
+    ]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (status, status), done.stderr
+    assert files(Path("out")) == ["a.png", "b.png"]

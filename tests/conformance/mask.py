@@ -13,19 +13,21 @@ SETTINGS = [
 ]
 
 
-def reference(image, ring=(), spoke=(), segment=(), center=None, mode="paint", invert=False):
+def reference(image, ring=None, spoke=None, segment=None, center=None, mode="paint", invert=False):
     """Points are complex numbers here."""
     height, width = image.shape[:2]
     points = np.arange(width) + 1j * np.arange(height)[:, None]
     centre = complex(*(center or (width / 2, height / 2)))
-    if not (ring or spoke or segment):
+    if ring is spoke is segment is None:
         radius = 0.75 * min(width, height) / 2
         ring, spoke = [(radius, 10)], [(degrees, radius, 10) for degrees in range(-90, 91, 45)]
-    bars = [(centre, length * np.exp(1j * np.radians(degrees)), half) for degrees, length, half in spoke]
-    bars += [(complex(x0, y0), complex(x1 - x0, y1 - y0), half) for x0, y0, x1, y1, half in segment]
+    bars = [
+        (centre, length * np.exp(1j * np.radians(degrees)), half) for degrees, length, half in spoke or ()
+    ]
+    bars += [(complex(x0, y0), complex(x1 - x0, y1 - y0), half) for x0, y0, x1, y1, half in segment or ()]
 
     inside = np.zeros((height, width), bool)
-    for radius, half in ring:
+    for radius, half in ring or ():
         inside |= abs(abs(points - centre) - radius) <= half + 1e-6
     for start, span, half in bars:
         turned = (points - start) * np.exp(-1j * np.angle(span))
@@ -38,5 +40,7 @@ def reference(image, ring=(), spoke=(), segment=(), center=None, mode="paint", i
         return inside
     white = image.dtype.type(np.iinfo(image.dtype).max if image.dtype.kind in "iu" else 1)
     if mode == "keep":
-        return by_channel(lambda plane: np.where(inside, plane, np.zeros_like(plane)), image)
-    return by_channel(lambda plane: np.where(inside, white, plane), image)
+        return by_channel(
+            lambda plane: np.where(inside | np.isnan(plane), plane, np.zeros_like(plane)), image
+        )
+    return by_channel(lambda plane: np.where(inside & ~np.isnan(plane), white, plane), image)

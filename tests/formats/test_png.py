@@ -1,3 +1,4 @@
+import contextlib
 import io
 import itertools
 import zlib
@@ -9,7 +10,7 @@ from PIL import Image
 
 from gpuimg_cli import formats
 from gpuimg_cli.errors import FileError
-from gpuimg_cli.formats.png_container import Container, scanlines, write_png
+from gpuimg_cli.formats.png_container import FRAME_BYTES, HEADER_BYTES, Container, chunk, scanlines, write_png
 from tests.formats.helpers import assert_same, noise, read, save
 
 
@@ -57,9 +58,26 @@ STREAM = zlib.compress(unfiltered(PLANE))
     ],
     ids=["short", "long", "filter", "checksum", "unfinished"],
 )
-def test_scanlines_refuse_a_bad_stream(tmp_path, stream):
-    with pytest.raises(FileError, match="PNG file is damaged"):
-        scanlines(assemble(tmp_path / "a.png", PLANE, stream), np.empty)
+def test_scanlines_leave_a_bad_stream_to_the_decoder(tmp_path, stream):
+    assert scanlines(assemble(tmp_path / "a.png", PLANE, stream), np.empty) is None
+
+
+@pytest.mark.parametrize("length", [8, 9, 100])
+def test_scanlines_notice_a_change_in_any_byte_of_the_pixel_chunks(tmp_path, length):
+    source = assemble(tmp_path / "a.png", PLANE, STREAM, [length])
+    data = source.path.read_bytes()
+    for at in range(HEADER_BYTES, len(data) - FRAME_BYTES):
+        source.path.write_bytes(data[:at] + bytes([data[at] ^ 0x20]) + data[at + 1 :])
+        with contextlib.suppress(FileError):
+            assert scanlines(source, np.empty) is None
+
+
+@pytest.mark.parametrize("kind", [b"TRNS", b"IHDR", b"PLTE", b"a1Xx", b"tEXt"])
+def test_scanlines_leave_chunks_out_of_order_to_the_decoder(tmp_path, kind):
+    source = assemble(tmp_path / "a.png", PLANE, STREAM, [8])
+    data, at = source.path.read_bytes(), HEADER_BYTES + (8 + FRAME_BYTES) * (kind == b"tEXt")
+    source.path.write_bytes(data[:at] + chunk(kind, b"a\0b") + data[at:])
+    assert scanlines(source, np.empty) is None
 
 
 def test_scanlines_refuse_every_cut(tmp_path):

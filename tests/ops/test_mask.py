@@ -58,3 +58,7 @@ def test_shapes_whose_edges_fall_on_pixels(backend, ring, spoke, segment, center
 def test_bad_shapes(settings, words):
     with pytest.raises(gpuimg.UsageError, match=words):
         gpuimg.mask(np.eye(3), **settings)
+
+
+def test_an_empty_list_of_shapes_is_no_call_for_the_pattern(backend):
+    assert not gpuimg.mask(np.zeros((4, 4)), ring=[], backend=backend).any()

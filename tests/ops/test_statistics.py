@@ -68,7 +68,7 @@ def test_alpha_is_in_the_range_only_when_asked_for(backend, dtype, channels):
     image = np.full((2, 7, channels), 9, dtype)
     image[..., -1] = 200
     assert ask(backend, statistics.value_range, image) == (9, 9)
-    assert ask(backend, statistics.value_range, image, alpha=True) == (9, 200)
+    assert ask(backend, statistics.value_range, image, channels="all") == (9, 200)
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "int32", "uint32"])

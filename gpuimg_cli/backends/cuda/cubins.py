@@ -32,8 +32,15 @@ class Cubins:
         self._threads = ThreadPoolExecutor(min(cores(), _MOST_COMPILERS), thread_name_prefix="compile")
         self._own = threading.local()  # each of those threads talks to a compiler of its own
 
-    def get(self, variant: Variant) -> Future[bytes]:
+    def get(self, variant: Variant) -> bytes:
         """The name of the kernel's entry point, a zero byte, and its cubin."""
+        try:
+            return self.request(variant).result()
+        except BackendError:
+            self._requested.pop(variant, None)  # a later call tries again
+            raise
+
+    def request(self, variant: Variant) -> Future[bytes]:
         if variant not in self._requested:
             path = cache.folder() / f"{variant.kernel.name}-{cache.key(variant, self._arch, self._extra)}"
             if code := _read(path):
@@ -54,7 +61,10 @@ class Cubins:
             compiler.stdin.flush()
             reply: bytes | str = pickle.load(compiler.stdout)
         except (EOFError, OSError):
-            reply = f"it ended with status {compiler.wait()}"
+            del self._own.compiler
+            raise BackendError(
+                f"The CUDA compiler ended with status {compiler.wait()}. Free some memory, and run again."
+            ) from None
         if isinstance(reply, str):
             raise BackendError(
                 f"There is a GPU, but no working CUDA compiler ({reply}). "

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from ctypes import byref, c_char_p, c_float, c_int, c_size_t, c_uint64, c_void_p
 from typing import Any, Literal, NamedTuple
 
+from ...errors import BackendError
 from ...timing import ONCE
 from ..pool import Block, pageable_block
 from .cubins import Cubins
@@ -89,8 +90,12 @@ class Device:
         """
         block = pageable_block(size)
         ctypes.memset(block.address, 0, size)
-        with self.current():
-            self._driver.call_slow("cuMemHostRegister_v2", c_void_p(block.address), c_size_t(size), _PORTABLE)
+        try:
+            with self.current():
+                where = c_void_p(block.address), c_size_t(size)
+                self._driver.call_slow("cuMemHostRegister_v2", *where, _PORTABLE)
+        except BackendError:  # the system pins no more: copies are slower, and still right
+            return block
 
         def release() -> None:
             with self.current():
@@ -124,7 +129,7 @@ class Device:
 
     def request(self, variant: Variant) -> bool:
         """Whether the variant can be launched now. If not it is being compiled, and `load` waits for it."""
-        if variant not in self._functions and self._cubins.get(variant).done():
+        if variant not in self._functions and self._cubins.request(variant).done():
             self.load(variant)
         return variant in self._functions
 
@@ -132,7 +137,7 @@ class Device:
         if variant in self._functions:
             return
         with ONCE.measure("compile"):
-            entry, _, cubin = self._cubins.get(variant).result().partition(b"\0")
+            entry, _, cubin = self._cubins.get(variant).partition(b"\0")
         with ONCE.measure("startup"):
             module = self._driver.create("cuModuleLoadData", cubin)
             self._functions[variant] = self._driver.create("cuModuleGetFunction", module, entry)

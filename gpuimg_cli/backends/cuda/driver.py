@@ -16,7 +16,7 @@ _LIBRARY = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
 _OLDEST_ARCH = 75
 _OLDEST_DRIVER = 12000
 
-_OUT_OF_MEMORY, _NO_DEVICE, _NOT_READY = 2, 100, 600
+_OUT_OF_MEMORY, _NOT_INITIALIZED, _NO_DEVICE, _NOT_READY = 2, 3, 100, 600
 _FOREIGN_CODE = 200, 209, 222
 _MULTIPROCESSORS, _MAJOR, _MINOR = 16, 75, 76
 
@@ -115,6 +115,8 @@ class Driver:
                 "No GPU: the NVIDIA driver sees none. Check nvidia-smi and CUDA_VISIBLE_DEVICES, "
                 "or choose --backend multicore."
             )
+        if status == _NOT_INITIALIZED:
+            raise BackendError("CUDA cannot start in this process. If it was forked, use the spawn method.")
         if status == _OUT_OF_MEMORY:
             raise OutOfMemory("The GPU is out of memory. Free some, or choose --backend multicore.")
         if status in _FOREIGN_CODE:

@@ -85,6 +85,8 @@ class CudaStream(Stream):
     def put(self, values: np.ndarray) -> Buffer:
         """A flat copy of `values` on the card."""
         buffer = self.empty(values.size, values.dtype)
+        if not values.size:
+            return buffer
         staged = self._pinned.allocate(values.shape, values.dtype)  # a copy from other memory may block
         staged[...] = values
         self._copy("up", staged.reshape(1, -1), buffer, buffer.nbytes)
@@ -125,12 +127,14 @@ class CudaStream(Stream):
 
     def wait(self) -> None:
         compiling, held, self._compiling, self._held = self._compiling, self._held, [], []
-        for variant in compiling:
-            self.device.load(variant)
-        for stage, work, args in held:
-            self._submit(stage, work, args)
-        self._free_dropped()
-        self.device.wait(self._handle, self._done)
+        try:
+            for variant in compiling:
+                self.device.load(variant)
+            for stage, work, args in held:
+                self._submit(stage, work, args)
+        finally:  # even after a failure, no copy may outlive its host memory
+            self._free_dropped()
+            self.device.wait(self._handle, self._done)
         self._in_flight.clear()
         for stage, start, end in self._spans:
             if self.timings:

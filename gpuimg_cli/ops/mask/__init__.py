@@ -4,21 +4,21 @@ from ...params import Choice, Number, Numbers, flag
 from ..alpha import restore_alpha
 from .shapes import Values, layout
 
-HELP = """Paint rings, spokes and segments on an image, or keep only what lies under them.
+HELP = """Paint rings, spokes and segments, or keep only what lies under them.
 
 A pixel is in the mask if its centre lies in any shape, edges included. x runs right and y down, from 0 at
 the first pixel's centre. With no shape given, the mask is the exposure-metering pattern: a ring of radius
 R = 0.75 min(width, height) / 2 and spokes of length R at -90, -45, 0, 45 and 90 degrees, all of half-width
-10. Alpha stays as it is.
+10. Alpha and NaN stay as they are.
 """
 
 
 def apply(
     stream: Stream,
     source: Result,
-    ring: tuple[Values, ...],
-    spoke: tuple[Values, ...],
-    segment: tuple[Values, ...],
+    ring: tuple[Values, ...] | None,
+    spoke: tuple[Values, ...] | None,
+    segment: tuple[Values, ...] | None,
     center: Values | None,
     mode: str,
     invert: bool,
@@ -29,6 +29,10 @@ def apply(
         image, layout(width, height, center, ring, spoke, segment), mode, invert
     )
     return Result(masked if mode == "binary" else restore_alpha(stream, image, masked))
+
+
+def draws(mode: str, **_: object) -> bool:
+    return mode != "binary"
 
 
 # Within these bounds float64 places an edge to well under the slack.
@@ -43,9 +47,9 @@ OPERATION = Operation(
     "mask",
     HELP,
     (
-        Param("ring", _RING, (), "A ring around the centre.", repeats=True),
-        Param("spoke", _SPOKE, (), "A bar from the centre: 0 degrees points right, 90 down.", repeats=True),
-        Param("segment", _SEGMENT, (), "A bar between two points, with square ends.", repeats=True),
+        Param("ring", _RING, None, "A ring around the centre.", repeats=True),
+        Param("spoke", _SPOKE, None, "A bar from the centre: 0 degrees points right, 90 down.", repeats=True),
+        Param("segment", _SEGMENT, None, "A bar between two points, with square ends.", repeats=True),
         Param("center", _POINT, None, "The centre of rings and spokes. By default (width / 2, height / 2)."),
         Param(
             "mode",
@@ -56,4 +60,5 @@ OPERATION = Operation(
         Param("invert", flag, False, "Swap inside and outside."),
     ),
     apply,
+    draws=draws,
 )

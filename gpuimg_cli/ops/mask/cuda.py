@@ -19,7 +19,7 @@ def mask(image: Image, shapes: Shapes, mode: str, invert: bool) -> Image:
     )
     fill = np.full(8, 0 if mode == "keep" else white(image.dtype), image.dtype).view(np.uint32)
     stream.launch(
-        kernels.paint(image.dtype.itemsize, image.channels),
+        kernels.paint(image.sample_type, image.channels),
         image.tiles(1),
         image,
         result,

@@ -1,5 +1,7 @@
 from typing import Any
 
+import numpy as np
+
 from ...backends.cuda.intrinsics import (
     Pixels,
     Pointer,
@@ -16,14 +18,17 @@ from ...backends.cuda.intrinsics import (
     unrolled,
 )
 from ...backends.cuda.memory import TILE_BYTES
+from ...backends.cuda.tiles import Tiling, Words
 from .geometry import in_bar, in_ring
 from .shapes import Bar, Ring
 
 RING_SIZE, BAR_SIZE = len(Ring._fields), len(Bar._fields)
 
 
-def paint(sample_bytes: int, channels: int) -> Any:
+def paint(dtype: str, channels: int) -> Any:
     """Images of any type are painted as bytes, 16 at a time."""
+    tiling = Tiling(np.dtype(dtype), channels, radius=0, height=1)
+    sample_bytes = tiling.dtype.itemsize
     pixel_bytes = sample_bytes * channels
     # The most pixels that 16 aligned bytes have a part in.
     pixels = max(
@@ -46,6 +51,14 @@ def paint(sample_bytes: int, channels: int) -> Any:
             return bits
 
         return near, covered
+
+    @unrolled
+    def sparing_nan(words: Words, bits: Any) -> Any:
+        bits = u32(bits)
+        for at in range(tiling.width if tiling.dtype.kind == "f" else 0):
+            sample, others = tiling.sample(words, at), ~((1 << sample_bytes) - 1 << at * sample_bytes)
+            bits = select(sample == sample, bits, bits & others)
+        return bits
 
     near_ring, covered_by_ring = tests(in_ring, RING_SIZE)
     near_bar, covered_by_bar = tests(in_bar, BAR_SIZE)
@@ -75,7 +88,8 @@ def paint(sample_bytes: int, channels: int) -> Any:
             for bar in strided(rings * RING_SIZE, rings * RING_SIZE + bars * BAR_SIZE, BAR_SIZE):
                 if near_bar(numbers, bar, x, y):
                     bits |= covered_by_bar(numbers, bar, x, y)
-            store_words(target.data, at, blend(words, u32((bits >> skipped) ^ -outside), even, odd))
+            chosen = sparing_nan(words, (bits >> skipped) ^ -outside)
+            store_words(target.data, at, blend(words, chosen, even, odd))
 
     return paint
 

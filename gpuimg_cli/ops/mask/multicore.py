@@ -17,6 +17,8 @@ def mask(image: np.ndarray, shapes: Shapes, mode: str, invert: bool) -> np.ndarr
     fill = np.broadcast_to(0 if mode == "keep" else white(image.dtype), image.shape)
     inside, outside = (fill, image) if invert == (mode == "keep") else (image, fill)
     over_bands(_compose, len(image), result, inside, outside, shapes)
+    if image.dtype.kind == "f":
+        np.copyto(result, image, where=np.isnan(image))
     return result
 
 

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 
 from ...backends import progress
@@ -8,14 +10,12 @@ def mask(image: np.ndarray, shapes: Shapes, mode: str, invert: bool) -> np.ndarr
     height, width = image.shape[:2]
     result = np.zeros((height, width), bool) if mode == "binary" else image.copy()
     white = np.iinfo(result.dtype).max if result.dtype.kind in "iu" else 1
+    pixels, fill = result.reshape(height, width, -1), 0 if mode == "keep" else white
     for y in progress.rows(height):
         for x in range(width):
             inside = covers(shapes, x, y) != invert
-            if mode == "keep":
-                if not inside:
-                    result[y, x] = 0
-            elif inside:
-                result[y, x] = white
+            if inside != (mode == "keep"):
+                pixels[y, x] = [value if math.isnan(value) else fill for value in pixels[y, x]]
     return result
 
 

@@ -38,21 +38,21 @@ def layout(
     width: int,
     height: int,
     center: Values | None,
-    rings: tuple[Values, ...],
-    spokes: tuple[Values, ...],
-    segments: tuple[Values, ...],
+    rings: tuple[Values, ...] | None,
+    spokes: tuple[Values, ...] | None,
+    segments: tuple[Values, ...] | None,
 ) -> Shapes:
     x, y = center or (width / 2, height / 2)
-    if not (rings or spokes or segments):
+    if rings is spokes is segments is None:
         radius = 0.75 * min(width, height) / 2
         rings = ((radius, 10),)
         spokes = tuple((degrees, radius, 10) for degrees in (-90, -45, 0, 45, 90))
-    bars = [_bar(x, y, math.radians(degrees % 360), length, half) for degrees, length, half in spokes]
+    bars = [_bar(x, y, math.radians(degrees % 360), length, half) for degrees, length, half in spokes or ()]
     bars += [
         _bar(x0, y0, math.atan2(y1 - y0, x1 - x0), math.hypot(x1 - x0, y1 - y0), half)
-        for x0, y0, x1, y1, half in segments
+        for x0, y0, x1, y1, half in segments or ()
     ]
-    return Shapes([_ring(x, y, radius, half + SLACK) for radius, half in rings], bars)
+    return Shapes([_ring(x, y, radius, half + SLACK) for radius, half in rings or ()], bars)
 
 
 def _ring(x: float, y: float, radius: float, half_width: float) -> Ring:

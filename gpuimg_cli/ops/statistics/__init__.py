@@ -5,8 +5,9 @@ A backend only counts and selects, which is exact. All rounding happens here, so
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from ...backends.base import Image, Stream
 
@@ -14,10 +15,21 @@ if TYPE_CHECKING:
     from .histograms import Histogram
 
 
-def value_range(stream: Stream, image: Image, *, alpha: bool = False) -> tuple[Any, Any] | None:
-    """The least and the greatest sample as Python numbers, or None if there is none. `alpha` counts it in."""
-    found = stream.load(__name__).value_range(image, alpha)
+#: Which of a pixel's samples count.
+Channels = Literal["colour", "alpha", "all"]
+
+
+def value_range(stream: Stream, image: Image, channels: Channels = "colour") -> tuple[Any, Any] | None:
+    """The least and the greatest sample as Python numbers, or None if there is none."""
+    found = stream.load(__name__).value_range(image, counted(image, channels))
     return found and (found[0] + 0, found[1] + 0)  # the sum turns -0.0 into 0.0, and bool into int
+
+
+def counted(image: Image, channels: Channels = "colour") -> range:
+    """The numbers of the channels that count."""
+    count = math.prod(image.shape[2:])
+    colours = count if count % 2 else count - 1
+    return {"colour": range(colours), "alpha": range(colours, count), "all": range(count)}[channels]
 
 
 def histogram(stream: Stream, image: Image) -> Histogram | None:
@@ -46,9 +58,9 @@ def median_and_deviation(stream: Stream, image: Image) -> tuple[float, float] | 
     if _is_narrow(image):
         from . import histograms
 
-        counted = histograms.of_type(stream.load(__name__), image)
-        centre = _between(*counted.neighbours(0.5), 0.5)
-        return centre, _between(*counted.folded(centre).neighbours(0.5), 0.5)
+        tally = histograms.of_type(stream.load(__name__), image)
+        centre = _between(*tally.neighbours(0.5), 0.5)
+        return centre, _between(*tally.folded(centre).neighbours(0.5), 0.5)
     median = _median(stream, image)
     if median is None:
         return None
@@ -67,8 +79,8 @@ def _neighbours(stream: Stream, image: Image, fractions: Sequence[float]) -> tup
         return backend.neighbours(image, fractions)
     from . import histograms
 
-    counted = histograms.of_type(backend, image)
-    return int(counted.counts.sum()), [counted.neighbours(fraction) for fraction in fractions]
+    tally = histograms.of_type(backend, image)
+    return int(tally.counts.sum()), [tally.neighbours(fraction) for fraction in fractions]
 
 
 def _median(stream: Stream, image: Image) -> Any:

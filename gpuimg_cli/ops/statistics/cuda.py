@@ -7,6 +7,7 @@ import numpy as np
 
 from ...backends.cuda.kernel import Kernels
 from ...backends.cuda.memory import Buffer, Image
+from . import counted
 from .layout import DIGIT_BINS, DIGIT_BITS, WINDOW_BINS
 
 kernels = Kernels(f"{__package__}.kernels")
@@ -14,15 +15,12 @@ kernels = Kernels(f"{__package__}.kernels")
 #: A block ends by adding its results to the others', so blocks are few and large: one load of the card.
 _THREADS = 512
 _BLOCKS_PER_MULTIPROCESSOR = 4
-#: For a count of channels, a bit for each sample of a row, and set unless the sample is alpha.
-_EVERY_SAMPLE = 0xFFFFFFF
-_COLOUR_SAMPLES = {1: _EVERY_SAMPLE, 2: 0x5555555, 3: _EVERY_SAMPLE, 4: 0x7777777}
 
 
-def value_range(image: Image, alpha: bool) -> tuple[Any, Any] | None:
-    stream, dtype = image.stream, _sample_type(image)
+def value_range(image: Image, channels: range) -> tuple[Any, Any] | None:
+    stream, dtype = image.stream, np.dtype(image.sample_type)
     ends = stream.zeros(2, np.uint64)
-    wanted = _EVERY_SAMPLE if alpha else _COLOUR_SAMPLES[image.channels]
+    wanted = _wanted(image, channels)
     stream.launch_blocks(kernels.find_ends(dtype.name), _blocks(image), image, wanted, ends, threads=_THREADS)
     inverted, greatest = stream.get(ends)
     least, most = _from_keys(np.array([~inverted, greatest]), dtype)
@@ -32,7 +30,7 @@ def value_range(image: Image, alpha: bool) -> tuple[Any, Any] | None:
 def count_integers(image: Image, least: int, shift: int, bins: int) -> np.ndarray:
     """Counts that do not fit in shared memory are split into windows, each with a share of the blocks."""
     size = min(bins, WINDOW_BINS)
-    first = least - np.iinfo(_sample_type(image)).min
+    first = least - np.iinfo(image.sample_type).min
     starts = image.stream.put(np.array(range(first, first + (bins << shift), size << shift), np.uint64))
     counts = _count_windows(image, starts, shift, size, _blocks(image, sharers=starts.count))
     return image.stream.get(counts, bins)
@@ -41,7 +39,7 @@ def count_integers(image: Image, least: int, shift: int, bins: int) -> np.ndarra
 def count_floats(image: Image, starts: np.ndarray) -> np.ndarray:
     stream = image.stream
     counts = stream.zeros(len(starts), np.uint64)
-    arguments = image, _COLOUR_SAMPLES[image.channels], stream.put(starts), len(starts), counts
+    arguments = image, _wanted(image, counted(image)), stream.put(starts), len(starts), counts
     stream.launch_blocks(kernels.count_bins(image.dtype.name), _blocks(image), *arguments, threads=_THREADS)
     return stream.get(counts)
 
@@ -72,20 +70,21 @@ def distances(image: Image, centre: np.floating) -> Image:
 
 def _count_windows(image: Image, starts: Buffer, shift: int, bins: int, slices: int) -> Buffer:
     counts = image.stream.zeros(starts.count * bins, np.uint64)
-    kernel = kernels.count_windows(_sample_type(image).name)
-    arguments = image, _COLOUR_SAMPLES[image.channels], starts, starts.count, slices, shift, bins, counts
+    kernel = kernels.count_windows(image.sample_type)
+    arguments = image, _wanted(image, counted(image)), starts, starts.count, slices, shift, bins, counts
     image.stream.launch_blocks(kernel, starts.count * slices, *arguments, threads=_THREADS)
     return counts
+
+
+def _wanted(image: Image, channels: range) -> int:
+    """A bit for each of a row's first samples, set if the sample counts."""
+    return sum(1 << sample for sample in range(28) if sample % image.channels in channels)
 
 
 def _blocks(image: Image, sharers: int = 1) -> int:
     """How many blocks read the image once between them. None gets more samples than 32 bits can count."""
     resident = image.stream.device.multiprocessors * _BLOCKS_PER_MULTIPROCESSOR
     return min(-(-image.tiles(1) // _THREADS), max(resident // sharers, 4))
-
-
-def _sample_type(image: Image) -> np.dtype:
-    return np.dtype(np.uint8) if image.dtype == bool else image.dtype
 
 
 def _from_keys(keys: np.ndarray, dtype: np.dtype) -> list[Any]:

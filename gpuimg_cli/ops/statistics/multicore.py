@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 
 from ...backends.bands import over_bands
+from . import counted
 
 #: `bincount` widens its input to 64 bits. So many samples at a time stay in the cache.
 _CHUNK = 2**18
 
 
-def value_range(image: np.ndarray, alpha: bool) -> tuple[Any, Any] | None:
+def value_range(image: np.ndarray, channels: range) -> tuple[Any, Any] | None:
     def ends(top: int, bottom: int) -> list[Any]:
-        samples = _samples(image[top:bottom], alpha)
+        samples = _samples(image[top:bottom], channels)
         return [samples.min().item(), samples.max().item()] if samples.size else []
 
     found = [end for band in over_bands(ends, len(image)) for end in band]
@@ -53,8 +54,9 @@ def _count(image: np.ndarray, bins: int, bin_of: Callable[[np.ndarray], np.ndarr
     return np.sum(over_bands(count_band, len(image)), axis=0)
 
 
-def _samples(image: np.ndarray, alpha: bool = False) -> np.ndarray:
-    samples = (image if alpha or image.shape[2:] not in ((2,), (4,)) else image[..., :-1]).ravel()
+def _samples(image: np.ndarray, channels: range | None = None) -> np.ndarray:
+    channels = counted(image) if channels is None else channels
+    samples = np.atleast_3d(image)[..., channels.start : channels.stop].ravel()
     if samples.dtype.kind != "f" or (finite := np.isfinite(samples)).all():
         return samples
     return samples[finite]

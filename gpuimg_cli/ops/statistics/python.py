@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from ...backends import progress
+from . import counted
 
 
-def value_range(image: np.ndarray, alpha: bool) -> tuple[Any, Any] | None:
+def value_range(image: np.ndarray, channels: range) -> tuple[Any, Any] | None:
     least, greatest = math.inf, -math.inf
-    for value in _samples(image, alpha):
+    for value in _samples(image, channels):
         least, greatest = min(least, value), max(greatest, value)
     return (least, greatest) if least <= greatest else None
 
@@ -46,12 +47,11 @@ def distances(image: np.ndarray, centre: np.floating) -> np.ndarray:
     return result
 
 
-def _samples(image: np.ndarray, alpha: bool = False) -> Iterator[Any]:
+def _samples(image: np.ndarray, channels: range | None = None) -> Iterator[Any]:
     pixels = image.reshape(*image.shape[:2], -1)
-    channels = pixels.shape[2]
-    counted = channels if alpha or channels % 2 else channels - 1
+    channels = counted(image) if channels is None else channels
     for y in progress.rows(len(pixels)):
         for pixel in pixels[y].tolist():
-            for value in pixel[:counted]:
+            for value in pixel[channels.start : channels.stop]:
                 if math.isfinite(value):
                     yield value
