@@ -222,7 +222,7 @@ def test_earlier_labels_that_share_seats_in_a_block(backend):
 
 
 def test_min_area_above_max_area_is_refused():
-    with pytest.raises(gpuimg.UsageError, match="--min-area 5 is above --max-area 4"):
+    with pytest.raises(gpuimg.UsageError, match="min_area 5 is above max_area 4"):
         gpuimg.label(SIZES, min_area=5, max_area=4)
 
 

@@ -192,7 +192,7 @@ def test_small_regions_bring_advice(sigma, gradient):
 
 @pytest.mark.parametrize("sigma", [-1, 101, np.nan, "wide"])
 def test_a_wrong_sigma_is_refused(sigma):
-    with pytest.raises(gpuimg.GpuimgError, match="--sigma must be a number from 0 to 100"):
+    with pytest.raises(gpuimg.GpuimgError, match="sigma must be a number from 0 to 100"):
         gpuimg.watershed(np.zeros((2, 2)), sigma=sigma)
 
 
