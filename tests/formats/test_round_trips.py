@@ -71,7 +71,8 @@ def test_pillow_agrees_both_ways(tmp_path, suffix):
 def test_opencv_agrees_both_ways_over_many_bands(tmp_path, suffix, dtype):
     plane = noise((1301, 600, 3), dtype)
     assert_same(cv2.imread(save(tmp_path / f"ours{suffix}", plane), cv2.IMREAD_UNCHANGED)[..., ::-1], plane)
-    cv2.imwrite(tmp_path / f"theirs{suffix}", plane[..., ::-1], [cv2.IMWRITE_TIFF_COMPRESSION, 5])
+    lossless = [cv2.IMWRITE_TIFF_COMPRESSION, 5] if suffix == ".tif" else []
+    cv2.imwrite(tmp_path / f"theirs{suffix}", plane[..., ::-1], lossless)
     assert_same(read(tmp_path / f"theirs{suffix}"), plane)
 
 
