@@ -133,7 +133,8 @@ def interrupt(scratch):
         time.sleep(delay)
         start = time.perf_counter()
         process.send_signal(signal.SIGINT)
-        assert process.wait() == 130 and not list(scratch.glob("ours/.*"))
+        assert process.wait() in (130, -signal.SIGINT), delay  # the second while Python is still loading
+        assert not list(scratch.glob("ours/.*")), delay
         waits.append(time.perf_counter() - start)
     check(scratch / "ours", lambda number: cv2.medianBlur(picture("rgb", number), 5))
     print(f"Ctrl-C: gone within {max(waits):.2f} s")

@@ -14,6 +14,8 @@ _ONCE = ("startup", "compile")
 #: "unfilter" and "encode" are the card's share of reading and writing a PNG.
 _BACKEND = ("upload", "unfilter", "kernel", "render", "encode", "download")
 _STAGES = ("read", *_BACKEND, "write")
+#: Readers that work for this share of a batch were hardly ever held up.
+_BUSY = 0.75
 _SHOWN_IF_USED = ("unfilter", "render", "encode")
 
 
@@ -47,11 +49,6 @@ class Benchmark:
         seconds = {"startup": self._loading + opening, "compile": ONCE["compile"]}
         seconds |= {stage: self._timings[stage] for stage in _STAGES}
 
-        # The wall time that each stage would take alone.
-        alone = {stage: seconds[stage] for stage in _ONCE}
-        alone |= {stage: seconds[stage] / threads for stage in ("read", "write")}
-        on_backend = sum(seconds[stage] for stage in _BACKEND) / backend.overlap + self._timings["backlog"]
-        alone[max(_BACKEND, key=seconds.__getitem__)] = on_backend
         return {
             "backend": backend.name,
             "hardware": backend.hardware,
@@ -61,8 +58,19 @@ class Benchmark:
             "seconds": seconds | {"wall": wall},
             "images_per_second": self.images / wall,
             "megapixels_per_second": self._pixels / 1e6 / wall,
-            "bound_by": max(alone, key=alone.__getitem__),
+            "bound_by": self._bound(seconds, wall, backend.overlap),
         }
+
+    def _bound(self, seconds: dict[str, float], wall: float, overlap: int) -> str:
+        """The stage that would take longest alone."""
+        alone = {stage: seconds[stage] for stage in _ONCE}
+        running = wall - sum(alone.values())
+        alone |= {stage: seconds[stage] / self._batch.threads for stage in ("read", "write")}
+        # Files also queue for a feeder that busy readers keep from the cores. That holds no reader up.
+        backlog = self._timings["backlog"] if alone["read"] < _BUSY * running else 0
+        on_backend = sum(seconds[stage] for stage in _BACKEND) / overlap + backlog
+        alone[max(_BACKEND, key=seconds.__getitem__)] = on_backend
+        return max(alone, key=alone.__getitem__)
 
 
 def duration(seconds: float) -> str:
