@@ -125,8 +125,9 @@ def memory(scratch):
 
 def interrupt(scratch):
     """Ctrl-C at several moments of a batch."""
+    warm_up(scratch, "rgb.png", *MEDIAN, *CUDA)
     source, waits = inputs(scratch, 2000, "rgb.png"), []
-    for delay in (0.1, 0.3, 1, 2):
+    for delay in (0.1, 0.3, 1, 2, 4):
         process = subprocess.Popen(
             [*MEDIAN, *CUDA, source, fresh(scratch / "ours")], stderr=subprocess.DEVNULL
         )
