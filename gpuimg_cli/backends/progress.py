@@ -1,7 +1,8 @@
-"""Lets the command line show how far the python backend's loops have come within one image."""
+"""Lets the command line follow, and interrupt, the python backend's loops within one image."""
 
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
+from typing import Any
 
 watcher: ContextVar[Callable[[range], Iterable[int]]] = ContextVar("watcher", default=iter)
 
@@ -9,3 +10,8 @@ watcher: ContextVar[Callable[[range], Iterable[int]]] = ContextVar("watcher", de
 def rows(height: int) -> Iterable[int]:
     """`range(height)`, for the outer loop of a pass over an image."""
     return watcher.get()(range(height))
+
+
+def listed(image: Any) -> list[list[Any]]:
+    """`image.tolist()`, a row at a time. In one call it would hold off Ctrl-C for seconds."""
+    return [row.tolist() for row in image]

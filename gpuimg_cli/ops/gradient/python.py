@@ -7,7 +7,7 @@ from ...backends import progress
 
 def gradient(image: np.ndarray) -> np.ndarray:
     height, width = image.shape
-    pixels = image.tolist()
+    pixels = progress.listed(image)
     result = np.empty((height, width), np.float32)
     with np.errstate(all="ignore"):
         for y in progress.rows(height):

@@ -12,7 +12,7 @@ def components(binary: np.ndarray, connectivity: int) -> tuple[np.ndarray, int]:
     """Flood each object from the first of its pixels that the scan meets."""
     height, width = binary.shape
     steps = SIDES + CORNERS if connectivity == 8 else SIDES
-    pixels = binary.tolist()
+    pixels = progress.listed(binary)
     labels = [[0] * width for _ in range(height)]
     count = 0
     for y in progress.rows(height):
@@ -32,7 +32,7 @@ def components(binary: np.ndarray, connectivity: int) -> tuple[np.ndarray, int]:
 
 
 def drop(labels: np.ndarray, count: int, least: int, most: int, clear_border: bool) -> tuple[np.ndarray, int]:
-    rows = labels.tolist()
+    rows = progress.listed(labels)
     kept = {label for label, area in _areas(rows).items() if least <= area <= most}
     if clear_border:
         kept -= {*rows[0], *rows[-1], *(row[0] for row in rows), *(row[-1] for row in rows)}
@@ -42,7 +42,7 @@ def drop(labels: np.ndarray, count: int, least: int, most: int, clear_border: bo
 
 
 def largest_area(labels: np.ndarray, count: int) -> int:
-    return max(_areas(labels.tolist()).values(), default=0)
+    return max(_areas(progress.listed(labels)).values(), default=0)
 
 
 def _areas(rows: list[list[int]]) -> Counter[int]:

@@ -14,7 +14,7 @@ def laplace(image: np.ndarray, neighbors: int, dtype: str) -> np.ndarray:
             [laplace(image[..., channel], neighbors, dtype) for channel in range(image.shape[2])]
         )
     height, width = image.shape
-    pixels = [row.tolist() for row in image]
+    pixels = progress.listed(image)
     result = np.empty((height, width), dtype)
     white = np.iinfo(dtype).max if dtype.startswith("u") else None
     number: Any = np.float32 if dtype == "float32" else float

@@ -10,7 +10,7 @@ def median(image: np.ndarray, size: int) -> np.ndarray:
         return np.dstack([median(image[..., channel], size) for channel in range(image.shape[2])])
     height, width = image.shape
     reach = range(-(size // 2), size // 2 + 1)
-    pixels = [row.tolist() for row in image]
+    pixels = progress.listed(image)
     result = image.copy()
     for y in progress.rows(height):
         rows = [pixels[min(max(y + dy, 0), height - 1)] for dy in reach]

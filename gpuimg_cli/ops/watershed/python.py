@@ -32,7 +32,7 @@ class Terrain:
 def survey(relief: np.ndarray, connectivity: int) -> tuple[Terrain, np.ndarray]:
     """The terrain, and which pixels lie in its minima."""
     height, width = relief.shape
-    levels, steps = relief.tolist(), [[0] * width for _ in range(height)]
+    levels, steps = progress.listed(relief), [[0] * width for _ in range(height)]
     terrain = Terrain(levels, steps, connectivity)
     stagnant = [[False] * width for _ in range(height)]
     draining: deque[Pixel] = deque()
@@ -53,7 +53,7 @@ def survey(relief: np.ndarray, connectivity: int) -> tuple[Terrain, np.ndarray]:
 
 
 def flood(terrain: Terrain, markers: np.ndarray) -> np.ndarray:
-    labels = markers.tolist()
+    labels = progress.listed(markers)
     for y in progress.rows(len(labels)):
         for x, level in enumerate(terrain.levels[y]):
             path = []
