@@ -87,7 +87,7 @@ def _function(operation: Operation) -> Callable[..., np.ndarray]:
         parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default))
     vars(call)["__signature__"] = inspect.Signature(parameters)
     call.__module__ = __package__
-    call.__name__ = call.__qualname__ = operation.name
+    call.__name__ = call.__qualname__ = operation.identifier
     lines = [f"{param.name}: {param.help}" for param in operation.params]
     lines += ['backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".']
     call.__doc__ = "\n".join([operation.help, *lines])
@@ -134,4 +134,4 @@ def _one_plane(array: np.ndarray) -> np.ndarray:
     return array[..., 0] if array.shape[2:] == (1,) else array
 
 
-FUNCTIONS = {name: _function(operation) for name, operation in OPERATIONS.items()}
+FUNCTIONS = {operation.identifier: _function(operation) for operation in OPERATIONS.values()}

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from .errors import UsageError
-from .params import Choice, flag
+from .params import Choice, flag, layer
 
 if TYPE_CHECKING:
     from .backends.base import Image, Stream
@@ -20,10 +20,18 @@ class Result:
     image: Image
     #: "objects" are labels on a background of 0; "regions" are labels that tile the image.
     kind: Literal["values", "objects", "regions"] = "values"
-    #: The highest label, of objects and regions.
+    #: How many objects or regions there are.
     count: int = 0
     #: Advice for the user of the command line.
     notices: tuple[str, ...] = ()
+    #: How many numbers below the highest label are unused. Only labels that the user gave have gaps.
+    gaps: int = 0
+    #: The number that this step took as its threshold, if it took one.
+    level: float | None = None
+
+    @property
+    def highest(self) -> int:
+        return self.count + self.gaps
 
 
 @dataclass(frozen=True)
@@ -80,6 +88,15 @@ class Operation:
     #: draws(**params) says whether it only draws over its input. It then draws on the finished picture, so
     #: that its white is the picture's and does not upset the stretch.
     draws: Callable[..., bool] | None = None
+    #: covers(stream, source: Result, **params) gives the bool image of the pixels that a summary is about.
+    covers: Callable[..., Image] | None = None
+    #: What follows the command's name in the example of its help.
+    example: str = "in.png out.png"
+
+    @property
+    def identifier(self) -> str:
+        """The name of its function and of its folder."""
+        return self.name.replace("-", "_")
 
     def step(self, **given: Any) -> Step:
         """This operation with checked parameters, and the defaults for those not given."""
@@ -99,6 +116,16 @@ class Step:
     @property
     def draws(self) -> bool:
         return bool(self.operation.draws and self.operation.draws(**dict(self.values)))
+
+    @property
+    def layers(self) -> dict[str, Any]:
+        """The further images that it was given, by parameter: paths, or a Python caller's arrays."""
+        names = {param.name for param in self.operation.params if param.kind is layer}
+        return {name: value for name, value in self.values if name in names and value is not None}
+
+    def given(self, **values: Any) -> Step:
+        """With other values, unchecked. Before `apply`, each layer becomes an image on the backend so."""
+        return replace(self, values=tuple((dict(self.values) | values).items()))
 
     def apply(self, stream: Stream, source: Result, preview: bool = False) -> Result:
         function = (preview and self.operation.preview) or self.operation.apply

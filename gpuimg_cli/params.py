@@ -83,3 +83,8 @@ def flag(value: Any) -> bool:
     if hasattr(value, "__len__") or value not in (True, False):
         raise ValueError("True or False")
     return bool(value)
+
+
+def layer(value: Any) -> Any:
+    """A second image of the input's size: a file on the command line, an array in Python."""
+    return value

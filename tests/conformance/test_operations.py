@@ -18,6 +18,7 @@ from gpuimg_cli.ops import OPERATIONS
 from ..conftest import needs_card
 from .images import TYPES, assert_same_bits, noise, with_holes
 
+NAMES = [operation.identifier for operation in OPERATIONS.values()]
 SHAPES = [(1, 1), (1, 37), (37, 1), (2, 2), (5, 16), (9, 17), (8, 32), (11, 49)]
 
 
@@ -40,12 +41,12 @@ def check(name, image, settings, backends=("cuda", "multicore", "python")):
     assert_same_bits(image, before)
 
 
-every_operation = pytest.mark.parametrize("name", OPERATIONS)
+every_operation = pytest.mark.parametrize("name", NAMES)
 every_setting = pytest.mark.parametrize(
     ("name", "settings"),
     [
         pytest.param(name, settings, id=f"{name}-{number}")
-        for name in OPERATIONS
+        for name in NAMES
         for number, settings in enumerate(contract(name).SETTINGS)
     ],
 )
