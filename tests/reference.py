@@ -20,9 +20,10 @@ def page():
             f"## {operation.name}",
             "",
             operation.help,
-            "| Option | Default | Meaning |",
-            "|---|---|---|",
+            f"    gpuimg {operation.name} {operation.example}",
         ]
+        if operation.params:
+            lines += ["", "| Option | Default | Meaning |", "|---|---|---|"]
         for param in operation.params:
             usage = param.option if param.kind is flag else f"{param.option} {option(param).metavar}"
             default = "" if param.kind is flag or param.default is None else param.default

@@ -1,6 +1,6 @@
 """The registry: every operation, by name."""
 
-from . import label, laplace, mask, median, watershed
+from . import label, laplace, mask, median, scale, threshold, watershed
 
 OPERATIONS = {
     operation.name: operation
@@ -10,5 +10,7 @@ OPERATIONS = {
         laplace.OPERATION,
         watershed.OPERATION,
         label.OPERATION,
+        scale.OPERATION,
+        threshold.OPERATION,
     )
 }

@@ -1,15 +1,33 @@
-"""Filters run over all channels alike, and then have the alpha channel put back as it was."""
+"""The second of two channels, or the fourth of four, is alpha. The others are colours."""
 
+import math
 from typing import Any
 
 from ...backends.base import Image, Stream
 
 
+def channels_of(image: Image) -> int:
+    return math.prod(image.shape[2:])
+
+
+def colours_of(image: Image) -> int:
+    """How many channels are not alpha."""
+    return 1 if channels_of(image) < 3 else 3
+
+
+def has_alpha(image: Image) -> bool:
+    return channels_of(image) > colours_of(image)
+
+
 def restore_alpha(stream: Stream, source: Image, result: Any) -> Image:
-    if source.shape[2:] not in ((2,), (4,)):
+    """Filters run over all channels alike, and then have alpha put back as it was."""
+    if not has_alpha(source):
         return result
     if stream.backend_name == "cuda":
         stream.load(__name__).copy_alpha(source, result)
     else:
-        result[..., -1] = source[..., -1]  # type: ignore[index]
+        import numpy as np
+
+        with np.errstate(all="ignore"):  # float64 may not fit in float32
+            result[..., -1] = source[..., -1]  # type: ignore[index]
     return result

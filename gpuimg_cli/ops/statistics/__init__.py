@@ -5,11 +5,11 @@ A backend only counts and selects, which is exact. All rounding happens here, so
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from ...backends.base import Image, Stream
+from ..alpha import channels_of, colours_of
 
 if TYPE_CHECKING:
     from .histograms import Histogram
@@ -27,8 +27,7 @@ def value_range(stream: Stream, image: Image, channels: Channels = "colour") -> 
 
 def counted(image: Image, channels: Channels = "colour") -> range:
     """The numbers of the channels that count."""
-    count = math.prod(image.shape[2:])
-    colours = count if count % 2 else count - 1
+    count, colours = channels_of(image), colours_of(image)
     return {"colour": range(colours), "alpha": range(colours, count), "all": range(count)}[channels]
 
 

@@ -6,9 +6,20 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from ...backends.base import Image, Stream
+from ...operation import Operation, Param, Result
+from ...params import flag
+from ..grey import to_grey
 
 if TYPE_CHECKING:
     import numpy as np
+
+HELP = """Mark the foreground: the pixels whose grey is above a level.
+
+The result is bool. Colour becomes grey, and alpha is ignored. The level is a number; or otsu, which parts
+dark from bright as scikit-image's threshold_otsu does; or a multiple such as 5sigma, which lies that many
+times the noise (1.4826 MAD) above the median. By either rule a constant image has no foreground. NaN is
+never foreground, not even with --invert.
+"""
 
 Level = float | str
 
@@ -67,3 +78,23 @@ def _interval(dtype: np.dtype, number: float, invert: bool) -> tuple[Any, Any]:
     if number < least if invert else number >= most:
         return sample(1), sample(0)
     return (sample(least), sample(below)) if invert else (sample(above), sample(most))
+
+
+def apply(stream: Stream, source: Result, level: Level, invert: bool) -> Result:
+    grey = to_grey(stream, source.image)
+    number = cutoff(stream, grey, level)
+    return Result(foreground(stream, grey, number, invert), level=number if math.isfinite(number) else None)
+
+
+OPERATION = Operation(
+    "threshold",
+    HELP,
+    (
+        Param(
+            "level", level, "otsu", "Foreground is above this: a number, otsu, or such as 5sigma.", "LEVEL"
+        ),
+        Param("invert", flag, False, "Mark the pixels at or below the level instead."),
+    ),
+    apply,
+    example="cells.tif mask.png --level 5sigma",
+)

@@ -1,0 +1,101 @@
+"""`--window`: the step before all others that maps a range of values to uint8. It is no command."""
+
+from __future__ import annotations
+
+import math
+import sys
+from typing import Any, NamedTuple
+
+from ...backends.base import Image, Stream
+from ...operation import Operation, Param, Result
+from ...params import Numbers
+from .. import statistics
+from ..alpha import has_alpha
+from ..scale import FINITE, Line, along
+
+HELP = """Map a range of values to uint8.
+
+CENTER - WIDTH / 2 becomes 0 and CENTER + WIDTH / 2 becomes 255, as in DICOM's LINEAR_EXACT. Values between
+are rounded, those beyond are clipped, and NaN becomes 0. All colours share the range, and alpha keeps its
+opacity. With auto, an image of one value becomes white if that is positive, and else black.
+"""
+
+_CENTER_AND_WIDTH = Numbers((("CENTER", FINITE), ("WIDTH", FINITE)))
+
+
+class Ramp(NamedTuple):
+    """A value becomes `(value - low) * gain + 0.5` in float64, clipped to the new type and cut. NaN is 0."""
+
+    low: float = 0.0
+    gain: float = 1.0
+
+    @classmethod
+    def between(cls, low: float, high: float) -> Ramp:
+        """From black at `low` to the white of 8 bits at `high`."""
+        most = sys.float_info.max
+        low, high = max(low, -most), min(high, most)
+        span = max(high - low, math.ulp(0))
+        gain = 255 / span if math.isfinite(span) else 127.5 / (high / 2 - low / 2)
+        return cls(float(low), min(gain, most))
+
+    @classmethod
+    def of_window(cls, center: float, width: float) -> Ramp:
+        """Whole values often fall halfway between two shades. A gain that errs upwards rounds them all up."""
+        low, gain = cls.between(center - width / 2, center + width / 2)
+        return cls(low, math.nextafter(gain, sys.float_info.max))
+
+    @classmethod
+    def exact(cls, image: Image) -> Ramp:
+        """Values stay as they are, and True becomes 255."""
+        return cls(gain=255.0) if image.dtype == bool else cls()
+
+
+def full_range(stream: Stream, image: Image) -> tuple[float, float]:
+    """The least and the greatest finite value. A single one is paired with 0, or 0 with 1."""
+    low, high = statistics.value_range(stream, image) or (0, 0)
+    if low < high:
+        return low, high
+    return (0, high) if high > 0 else (low, 0 if low else 1)
+
+
+def opaque(stream: Stream, image: Image) -> int:
+    """The alpha that hides all. A filter that widens the type leaves alpha on the scale of 8 or 16 bits."""
+    if not has_alpha(image) or image.dtype == bool:
+        return 1
+    if image.dtype.name in ("uint8", "uint16"):
+        return 2 ** (8 * image.dtype.itemsize) - 1
+    _, greatest = statistics.value_range(stream, image, "alpha") or (0, 0)
+    if image.dtype.kind == "f":
+        return 1 if greatest < 2 else 255 if greatest <= 255 else 65535
+    highest = 2 ** (8 * image.dtype.itemsize - (image.dtype.kind == "i")) - 1
+    return min(scale for scale in (255, 65535, highest) if scale >= greatest)
+
+
+def _window(value: Any) -> str | tuple[float, ...]:
+    if isinstance(value, str) and value.strip().lower() == "auto":
+        return "auto"
+    try:
+        center, width = _CENTER_AND_WIDTH(value)
+    except ValueError:
+        center = width = 0
+    if width <= 0:
+        raise ValueError("auto, or CENTER,WIDTH with a width above 0, such as 40,400")
+    return center, width
+
+
+def apply(stream: Stream, source: Result, window: str | tuple[float, float]) -> Result:
+    image = source.image
+    colour = Ramp.between(*full_range(stream, image)) if isinstance(window, str) else Ramp.of_window(*window)
+    alpha = Ramp.between(0, opaque(stream, image))
+    return Result(along(stream, image, Line(*colour, 0.5), Line(*alpha, 0.5), "uint8"))
+
+
+WINDOW = Param(
+    "window",
+    _window,
+    None,
+    "First map this range of values to uint8. auto is a DICOM file's first window, or else the full range.",
+    "CENTER,WIDTH|auto",
+)
+
+OPERATION = Operation("window", HELP, (WINDOW,), apply)
