@@ -1,13 +1,11 @@
-"""A stand-in for the card. It keeps "device" memory on the host, and runs the real kernels in Numba's
-simulator, with a few threads that stride over everything.
+"""A stand-in for the card. It keeps "device" memory on the host, and runs the real kernels as plain
+Python, with a few threads that stride over everything.
 
 Fresh memory is filled with rubbish, and every access is checked for bounds and alignment. Blocks run one
 after another, so races between them show only on a card.
 """
 
 import ctypes
-import sys
-import threading
 import time
 from contextlib import nullcontext
 from types import SimpleNamespace
@@ -19,19 +17,11 @@ from gpuimg_cli.backends.cuda.memory import Buffer, Image
 from gpuimg_cli.backends.cuda.twins import cast, pointer
 from gpuimg_cli.backends.pool import pageable_block
 
-BLOCKS, THREADS = 2, 3
-
-_one_kernel_at_a_time = threading.Lock()
-
-
-def _shared_array(self, shape, dtype):
-    """In the simulator's own, two threads that arrive together can each get an array of their own."""
-    caller = sys._getframe(1)
-    return self._allocations.setdefault((caller.f_code, caller.f_lineno), np.full(shape, 0x5A, dtype))
+from . import grid
 
 
 class SimulatedDevice:
-    name = "Numba's simulator"
+    name = "the simulator"
     multiprocessors = 1
 
     def __init__(self):
@@ -75,24 +65,7 @@ class SimulatedDevice:
         return [self._argument(arg) for arg in args]
 
     def launch(self, stream, variant, blocks, packed):
-        from numba import cuda
-        from numba.cuda.simulator.kernelapi import FakeCUDAShared
-
-        FakeCUDAShared.array = _shared_array
-
-        def quietly(*args):
-            with np.errstate(all="ignore"):
-                body(*args)
-
-        body = cuda.jit(self.kernels[variant], device=True)
-        with _one_kernel_at_a_time:
-            # The simulator polls its threads at each barrier, and holds the GIL while it does.
-            interval = sys.getswitchinterval()
-            sys.setswitchinterval(2e-5)
-            try:
-                cuda.jit(quietly)[BLOCKS, min(variant.threads, THREADS)](*packed)
-            finally:
-                sys.setswitchinterval(interval)
+        grid.run(self.kernels[variant], packed, variant.threads)
 
     def _argument(self, arg):
         if not isinstance(arg, Buffer):

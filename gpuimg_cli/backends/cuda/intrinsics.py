@@ -37,6 +37,10 @@ pointer, view = _primitives.pointer, _primitives.view
 load_words, store_words = _primitives.load_words, _primitives.store_words
 atomic_add, atomic_or, atomic_xor = _primitives.atomic_add, _primitives.atomic_or, _primitives.atomic_xor
 atomic_min, atomic_max = _primitives.atomic_min, _primitives.atomic_max
+atomic_swap, atomic_compare_swap = _primitives.atomic_swap, _primitives.atomic_compare_swap
+load_fresh, fence = _primitives.load_fresh, _primitives.fence
+minimum, maximum, funnel_right = _primitives.minimum, _primitives.maximum, _primitives.funnel_right
+WARP, shuffle, ballot = _primitives.WARP, _primitives.shuffle, _primitives.ballot
 
 
 def kernel(function: Function) -> Function:

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from .tracing import Address, Target, Traced, Value, assembly, common, convert, llvm_type
+from .tracing import Address, Target, Traced, Value, assembly, common, convert, llvm_type, suffix
 from .tracing import strided as strided
 
 unrolled = Traced
+
+WARP = 32
 
 _WORD = np.dtype(np.uint32)
 
@@ -39,6 +41,25 @@ def select(condition: Any, chosen: Any, otherwise: Any) -> Any:
 @unrolled
 def permute(low: Any, high: Any, selector: Any) -> Value:
     return _on_words("prmt.b32 $0, $1, $2, $3;", low, high, selector)
+
+
+@unrolled
+def funnel_right(low: Any, high: Any, shift: Any) -> Value:
+    return _on_words("shf.r.wrap.b32 $0, $1, $2, $3;", low, high, shift)
+
+
+def _extreme(name: str, a: Value, b: Value) -> Value:
+    return assembly(f"{name}.{suffix(a.dtype)} $0, $1, $2;", a.dtype, a, b)
+
+
+@unrolled
+def minimum(a: Any, b: Any) -> Value:
+    return _extreme("min", *common(a, b))
+
+
+@unrolled
+def maximum(a: Any, b: Any) -> Value:
+    return _extreme("max", *common(a, b))
 
 
 @unrolled
@@ -102,8 +123,29 @@ def store_words(items: Address, index: Any, words: Sequence[Any]) -> None:
     Target.builder.store(vector, items.at(index, vector.type), align=4 * len(words))
 
 
+def _address(items: Address, index: Any) -> Value:
+    return Value(Target.builder.ptrtoint(items.at(index), ir.IntType(64)), np.dtype(np.uint64))
+
+
+@unrolled
+def load_fresh(items: Address, index: Any) -> Value:
+    loaded = np.promote_types(items.dtype, f"{items.dtype.kind}4")
+    text = f"ld.relaxed.gpu.{suffix(items.dtype)} $0, [$1];"
+    return convert(assembly(text, loaded, _address(items, index), in_order=True), items.dtype)
+
+
+@unrolled
+def fence() -> None:
+    Target.builder.asm(ir.FunctionType(ir.VoidType(), []), "membar.gl;", "~{memory}", [], True)
+
+
 def _atomic(signed: str, unsigned: str = "") -> Callable[..., Value]:
     def atomic(items: Address, index: Any, number: Any) -> Value:
+        if items.dtype.kind == "f":  # NVVM's LLVM is older than atomics on floats
+            text = f"atom.{signed}.{suffix(items.dtype)} $0, [$1], $2;"
+            return assembly(
+                text, items.dtype, _address(items, index), convert(number, items.dtype), in_order=True
+            )
         name = unsigned if unsigned and items.dtype.kind == "u" else signed
         operand = convert(number, items.dtype).llvm
         return Value(Target.builder.atomic_rmw(name, items.at(index), operand, "monotonic"), items.dtype)
@@ -116,3 +158,28 @@ atomic_or = _atomic("or")
 atomic_xor = _atomic("xor")
 atomic_min = _atomic("min", "umin")
 atomic_max = _atomic("max", "umax")
+atomic_swap = _atomic("xchg")
+
+
+@unrolled
+def atomic_compare_swap(items: Address, index: Any, expected: Any, number: Any) -> Value:
+    operands = (convert(each, items.dtype).llvm for each in (expected, number))
+    outcome = Target.builder.cmpxchg(items.at(index), *operands, "monotonic", "monotonic")
+    return Value(Target.builder.extract_value(outcome, 0), items.dtype)
+
+
+@unrolled
+def shuffle(value: Value, lane: Any) -> Value:
+    if value.dtype.itemsize == 8:
+        bits = reinterpret(value, value.dtype, np.uint64)
+        low, high = (convert(shuffle(convert(bits >> shift, _WORD), lane), np.uint64) for shift in (0, 32))
+        return reinterpret(high << 32 | low, np.uint64, value.dtype)
+    word, _ = common(value, 0)
+    text = "shfl.sync.idx.b32 $0, $1, $2, 31, -1;"
+    return convert(assembly(text, word.dtype, word, convert(lane, _WORD), in_order=True), value.dtype)
+
+
+@unrolled
+def ballot(vote: Any) -> Value:
+    text = "{ .reg .pred p; setp.ne.u32 p, $1, 0; vote.sync.ballot.b32 $0, p, -1; }"
+    return assembly(text, _WORD, convert(vote != 0, _WORD), in_order=True)

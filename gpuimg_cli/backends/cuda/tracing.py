@@ -32,6 +32,11 @@ def llvm_type(dtype: np.dtype) -> Any:
     return ir.IntType(1 if dtype.kind == "b" else 8 * dtype.itemsize)
 
 
+def suffix(dtype: np.dtype) -> str:
+    """PTX's name for a type."""
+    return f"{dtype.kind.replace('i', 's')}{8 * dtype.itemsize}"
+
+
 def _binary(emit: Callable[["Value", "Value"], "Value"]) -> tuple[Any, Any]:
     """An operator and its reflection."""
     return (lambda a, b: emit(*common(a, b))), (lambda b, a: emit(*common(a, b)))
@@ -40,7 +45,7 @@ def _binary(emit: Callable[["Value", "Value"], "Value"]) -> tuple[Any, Any]:
 def _arithmetic(signed: str, unsigned: str = "", floating: str = "") -> tuple[Any, Any]:
     def emit(a: Value, b: Value) -> Value:
         if a.dtype.kind == "f":  # with the rounding spelled out, a product and a sum are never fused
-            return assembly(f"{floating}.rn.f{8 * a.dtype.itemsize} $0, $1, $2;", a.dtype, a, b)
+            return assembly(f"{floating}.rn.{suffix(a.dtype)} $0, $1, $2;", a.dtype, a, b)
         name = unsigned if unsigned and a.dtype.kind == "u" else signed
         return Value(getattr(Target.builder, name)(a.llvm, b.llvm), a.dtype)
 
@@ -63,9 +68,7 @@ class Value:
         self.llvm, self.dtype = llvm, dtype
 
     def __abs__(self) -> "Value":
-        return assembly(
-            f"abs.{self.dtype.kind.replace('i', 's')}{8 * self.dtype.itemsize} $0, $1;", self.dtype, self
-        )
+        return assembly(f"abs.{suffix(self.dtype)} $0, $1;", self.dtype, self)
 
     def __bool__(self) -> bool:
         raise TypeError("A traced function cannot branch on a run-time value: use `select`.")
@@ -123,12 +126,12 @@ def common(*numbers: Any) -> list[Value]:
     return [convert(number, dtype) for number in numbers]
 
 
-def assembly(text: str, dtype: np.dtype, *operands: Value) -> Value:
-    """PTX with no side effect. $0 is the result, and the operands follow."""
+def assembly(text: str, dtype: np.dtype, *operands: Value, in_order: bool = False) -> Value:
+    """PTX. $0 is the result, and the operands follow. Unless `in_order`, it may be moved or dropped."""
     letters = {"i4": "r", "u4": "r", "i8": "l", "u8": "l", "f4": "f", "f8": "d"}
     registers = "=" + ",".join(letters[each.str[1:]] for each in (dtype, *(op.dtype for op in operands)))
     shape = ir.FunctionType(llvm_type(dtype), [op.llvm.type for op in operands])
-    return Value(Target.builder.asm(shape, text, registers, [op.llvm for op in operands], False), dtype)
+    return Value(Target.builder.asm(shape, text, registers, [op.llvm for op in operands], in_order), dtype)
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,19 @@
 Integers are Python's own, which stand in for Numba's 64 bits. Floats are NumPy's.
 """
 
+import functools
 import operator
 import struct
-import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numba import cuda
 
 _WORD = 0xFFFFFFFF
-_indivisible = threading.Lock()
+
+#: The threads of a warp. A simulated block is one warp, and an odd count shows what assumes 32.
+WARP = 3
 
 strided = range
 
@@ -23,12 +26,17 @@ def unrolled(function: Any) -> Any:
 
 def cast(number: Any, dtype: Any) -> Any:
     """As in C: an integer wraps, and a float is cut towards zero on its way to one."""
+    return _caster(dtype)(number)
+
+
+@functools.cache
+def _caster(dtype: Any) -> Callable[[Any], Any]:
     dtype = np.dtype(dtype)
     if dtype.kind == "f":
-        return dtype.type(number)
+        return dtype.type
     span = 1 << 8 * dtype.itemsize
     half = span // 2 if dtype.kind == "i" else 0
-    return (int(number) + half) % span - half
+    return lambda number: (int(number) + half) % span - half
 
 
 def reinterpret(number: Any, old: Any, new: Any) -> Any:
@@ -42,8 +50,23 @@ def select(condition: Any, chosen: Any, otherwise: Any) -> Any:
 
 def permute(low: int, high: int, selector: int) -> int:
     """Each of the selector's four hex digits picks a byte: 0 to 3 of `low`, 4 to 7 of `high`."""
-    both = low & _WORD | (high & _WORD) << 32
-    return sum((both >> 8 * (selector >> 4 * i & 7) & 0xFF) << 8 * i for i in range(4))
+    both = (low & _WORD | (high & _WORD) << 32).to_bytes(8, "little")
+    a, b, c, d = selector & 7, selector >> 4 & 7, selector >> 8 & 7, selector >> 12 & 7
+    return both[a] | both[b] << 8 | both[c] << 16 | both[d] << 24
+
+
+def funnel_right(low: int, high: int, shift: int) -> int:
+    """The 32 bits that start `shift` bits into `low`, and go on in `high`. `shift` counts modulo 32."""
+    return (low & _WORD | (high & _WORD) << 32) >> (shift & 31) & _WORD
+
+
+def minimum(a: Any, b: Any) -> Any:
+    """In one instruction. If one of two floats is NaN, it is the other; -0.0 is less than 0.0."""
+    return a if a < b or b != b or (a == b == 0 and np.signbit(a)) else b
+
+
+def maximum(a: Any, b: Any) -> Any:
+    return a if a > b or b != b or (a == b == 0 and np.signbit(b)) else b
 
 
 def count_ones(word: int) -> int:
@@ -73,13 +96,14 @@ class pointer:
     def __init__(self, array: np.ndarray) -> None:
         self.array = array
         self.dtype = array.dtype
+        self._cast = _caster(array.dtype)
         self._items: Any = array if array.dtype.kind == "f" else array.data
 
     def __getitem__(self, index: int) -> Any:
         return self._items[index if index >= 0 else len(self.array)]
 
     def __setitem__(self, index: int, number: Any) -> None:
-        self._items[index if index >= 0 else len(self.array)] = cast(number, self.dtype)
+        self._items[index if index >= 0 else len(self.array)] = self._cast(number)
 
     def offset(self, index: int, size: int) -> int:
         """The byte offset of `size` bytes at an item."""
@@ -104,12 +128,20 @@ def store_words(items: pointer, index: int, words: Sequence[int]) -> None:
     struct.pack_into(f"<{len(words)}I", items.array.data, offset, *(word & _WORD for word in words))
 
 
-def _atomic(combine: Callable[[int, int], int]) -> Callable[[pointer, int, int], int]:
-    def atomic(items: pointer, index: int, number: int) -> int:
-        """Combine `number` into an integer of 32 or 64 bits, and return what was there."""
-        with _indivisible:
-            old = items[index]
-            items[index] = combine(old, cast(number, items.dtype))
+def load_fresh(items: pointer, index: int) -> Any:
+    """An item as other blocks have left it by now, where a plain load may give an older copy."""
+    return items[index]
+
+
+def fence() -> None:
+    """Other blocks see this thread's stores so far before any of its later ones."""
+
+
+def _atomic(combine: Callable[[Any, Any], Any]) -> Callable[[pointer, int, Any], Any]:
+    def atomic(items: pointer, index: int, number: Any) -> Any:
+        """Combine `number` into an integer of 32 or 64 bits, or add it to a float. Gives what was there."""
+        old = items[index]
+        items[index] = combine(old, cast(number, items.dtype))
         return old
 
     return atomic
@@ -120,3 +152,22 @@ atomic_or = _atomic(operator.or_)
 atomic_xor = _atomic(operator.xor)
 atomic_min = _atomic(min)
 atomic_max = _atomic(max)
+atomic_swap = _atomic(lambda old, new: new)
+
+
+def atomic_compare_swap(items: pointer, index: int, expected: int, number: int) -> int:
+    """Store `number` if `expected` is there. Gives what was there."""
+    old = items[index]
+    if old == cast(expected, items.dtype):
+        items[index] = number
+    return old
+
+
+def shuffle(value: Any, lane: int) -> Any:
+    """The `value` of the thread `lane % WARP` of this warp. All of the warp's threads must call."""
+    return cuda.shfl_sync(_WORD, value, lane)
+
+
+def ballot(vote: Any) -> int:
+    """A bit for each thread of this warp whose vote is true. All of the warp's threads must call."""
+    return cuda.ballot_sync(_WORD, vote)
