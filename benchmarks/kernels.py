@@ -1,177 +1,145 @@
 """Kernels beside NVIDIA's, in one run: python -m benchmarks.kernels [WORD ...]
 
-The figure is the card's busy time for a call, from CUPTI: all its kernels, fills and copies, with the image
-already on the card. Inputs and outputs rotate through more memory than the cache holds. Our output must
-equal a reference computed on the CPU, and so must a peer's where it has our definition.
+The busy time is the card's for one call, from CUPTI: all its kernels, fills and copies, with the image already
+on the card. Inputs and outputs rotate through more memory than the cache holds. Our output must equal a
+reference computed on the CPU, and so must a peer's where it has our definition.
 
 Needs a GPU, PyTorch (for its profiler) and CuPy. NPP, CV-CUDA and cuCIM take part if they are installed.
 """
 
-import itertools
+import argparse
+import dataclasses
+import functools
+import importlib
+import json
+import pkgutil
+import re
 import statistics
-import sys
+import time
 from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from pathlib import Path
 
-import cv2
-import numpy as np
+import cupy as cp
 import torch
-from scipy import ndimage
 from torch.profiler import ProfilerActivity, profile
 
-import gpuimg_cli as gpuimg
 from gpuimg_cli import backends
-from gpuimg_cli.ops import OPERATIONS
-from gpuimg_cli.pipeline import run_steps
 
-from . import nvidia, workloads
+from . import cases
 
 COPIES = 12
-WEIGHTS = np.array([[-1, -1, -1], [-1, 8, -1], [-1, -1, -1]], np.float32)
+#: A call that takes longer than this many seconds is not repeated over all the copies.
+SLOW = 0.005
 
 
-@dataclass
-class Case:
-    title: str
-    image: np.ndarray
-    operation: str
-    reference: Callable
-    settings: dict = field(default_factory=dict)
-    peers: list = field(default_factory=list)
-    #: Whether a peer's output is right, by its name. Peers not named have another definition.
-    peer_checks: dict = field(default_factory=dict)
-    preview: bool = False
-    tolerance: float = 0
-
-
-def busy_time(calls, sweeps=3):
-    """Microseconds for a call: the median over sweeps through all the calls."""
-
-    def sweep():
-        with profile(activities=[ProfilerActivity.CUDA]) as trace:
-            for call in calls:
-                call()
-            torch.cuda.synchronize()
-        return sum(event.device_time_total for event in trace.key_averages()) / len(calls)
-
-    return statistics.median(sweep() for _ in range(sweeps))
-
-
-def time_ours(case):
-    step = OPERATIONS[case.operation].step(**case.settings)
-    with backends.choose("cuda").stream() as stream:
-        images, results = [stream.upload(case.image) for _ in range(COPIES)], deque(maxlen=COPIES)
-        calls = [lambda i=i: results.append(run_steps(stream, i, [step], case.preview)) for i in images]
+def passes(calls):
+    """Microseconds for a call, by the name of each kernel, fill and copy."""
+    with profile(activities=[ProfilerActivity.CUDA]) as trace:
         for call in calls:
             call()
-        output = stream.download(results[-1].image)
+        torch.cuda.synchronize()
+    return {event.key: event.device_time_total / len(calls) for event in trace.key_averages()}
+
+
+def busy_time(calls):
+    return statistics.median(sum(passes(calls).values()) for _ in range(3))
+
+
+def wall_time(call):
+    """Microseconds from the call until the card is idle."""
+    start = time.perf_counter()
+    call()
+    torch.cuda.synchronize()
+    return (time.perf_counter() - start) * 1e6
+
+
+def copies(prepare):
+    """Calls on inputs of their own, each made once."""
+    calls = [prepare()]
+    calls[0]()
+    calls += [prepare() for _ in range(1 if wall_time(calls[0]) > SLOW * 1e6 else COPIES - 1)]
+    for call in calls[1:]:
+        call()
+    return calls
+
+
+@functools.cache
+def floor(nbytes):
+    """The busy time of a copy that moves as many bytes, in and out together."""
+    pairs = [cp.empty((2, nbytes // 32 * 16), cp.uint8) for _ in range(COPIES)]
+    return busy_time([lambda pair=pair: cp.copyto(pair[0], pair[1]) for pair in pairs])
+
+
+def measure(case, options):
+    image, kept = case.image(), deque(maxlen=COPIES)
+    with backends.choose("cuda").stream() as stream:
+
+        def prepare():
+            work = case.prepare(stream, image)
+            return lambda: kept.append(work())
+
+        prepare()()
         stream.wait()
-        expected = case.reference(case.image)
-        np.testing.assert_allclose(output, expected, rtol=0, atol=case.tolerance, err_msg=case.title)
-        return busy_time(2 * calls), expected
+        expected, written = (None, 0) if options.unchecked else case.check(stream, kept[0], image)
+        calls = copies(prepare)
+        row = {"title": case.title, "target": case.target, "busy": busy_time(calls)}
+        if options.passes:
+            row["passes"] = {_short(name): round(spent, 1) for name, spent in passes(calls).items() if spent}
+    if options.unchecked:
+        return row
+    row["floor"] = floor(image.nbytes + written)
+    if not case.preview:
+        on_card = dataclasses.replace(
+            case, layers={name: _on_card(make) for name, make in case.layers.items()}
+        )
+        call = functools.partial(on_card.call, cp.asarray(image))
+        row["wall"] = statistics.median(wall_time(call) for _ in range(15))
+    row["peers"] = {name: time_peer(case, name, prepare, image, expected) for name, prepare in case.peers}
+    return row
 
 
-def time_peer(case, name, prepare, expected):
-    calls = [prepare(case.image) for _ in range(COPIES)]
-    output = calls[0]().get()
+def _on_card(make):
+    array = cp.asarray(make())
+    return lambda: array
+
+
+def _short(name):
+    return re.sub(r"B\d+v.*|^_ZN\d+gpuimg_cli", "", name)[-30:]
+
+
+def time_peer(case, name, prepare, image, expected):
+    calls = copies(lambda: prepare(image))
     if check := case.peer_checks.get(name):
+        output = calls[0]()
+        output = output.get() if isinstance(output, cp.ndarray) else output
         assert check(output, expected), f"{name} gives another result for {case.title}"
     return busy_time(calls)
 
 
-def signed_laplace(image):
-    return ndimage.correlate(image.astype(np.float64), WEIGHTS, mode="nearest")
+def all_cases():
+    for module in pkgutil.iter_modules(cases.__path__):
+        yield from importlib.import_module(f"{cases.__name__}.{module.name}").cases()
 
 
-def interiors_equal(a, b):
-    return np.array_equal(a[8:-8, 8:-8], b[8:-8, 8:-8])
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("words", nargs="*", help="Run the cases whose titles hold any of these.")
+    parser.add_argument("--passes", action="store_true", help="Give each kernel's time too.")
+    parser.add_argument("--unchecked", action="store_true", help="For tuning: no reference and no peers.")
+    parser.add_argument("--json", type=Path, help="Write the figures here, for benchmarks.report.")
+    options = parser.parse_args()
 
-
-def same_partition(a, b):
-    pairs = np.unique(a.astype(np.int64) << 32 | b)
-    return len(pairs) == a.max() + 1 == b.max() + 1
-
-
-def filters(width, with_peers):
-    grey, fine = (np.ascontiguousarray(workloads.photo(name)[:, :width]) for name in ("uint8", "float32"))
-    note = "" if with_peers else f", width {width}"
-    laplace_peers = nvidia.laplace() if with_peers else []
-
-    def magnitude(image):
-        return abs(signed_laplace(image)).clip(0, 255)
-
-    def clipped(output, _):  # NPP drops the negative half
-        return np.array_equal(output, signed_laplace(grey).clip(0, 255))
-
-    def close(output, expected):
-        return np.allclose(output, expected, atol=1e-5)
-
-    title = f"laplace uint8 to magnitude{note}"
-    yield Case(title, grey, "laplace", magnitude, {}, laplace_peers, {"NPP": clipped}, preview=True)
-    yield Case(f"laplace uint8 to int16{note}", grey, "laplace", signed_laplace)
-    title = f"laplace float32{note}"
-    yield Case(title, fine, "laplace", signed_laplace, {}, laplace_peers, {"NPP": close}, tolerance=1e-5)
-    for size in (3, 5):
-        yield median_case(f"uint8{note}", grey, size, with_peers)
-
-
-def median_case(kind, image, size, with_peers=True):
-    checks = {"NPP": interiors_equal, "CV-CUDA": np.array_equal}
-    peers = nvidia.median(size) if with_peers else []
-    return Case(
-        f"median {size} {kind}",
-        image,
-        "median",
-        lambda a: cv2.medianBlur(a, size),
-        {"size": size},
-        peers,
-        checks,
-    )
-
-
-def on_all_cores(operation):
-    return lambda image: getattr(gpuimg, operation)(image, backend="multicore")
-
-
-def cases():
-    for width in (4112, 4111):
-        frame = cv2.resize(workloads.photo(), (width, 3008))
-        yield Case(f"mask uint8, {width}x3008", frame, "mask", on_all_cores("mask"))
-    yield from filters(workloads.WIDTH, with_peers=True)
-    yield from filters(workloads.WIDTH - 3, with_peers=False)
-    others = {
-        "RGB": workloads.photo_rgb(),
-        "uint16": workloads.photo("uint16"),
-        "float32": workloads.photo("float32"),
-    }
-    for (kind, image), size in itertools.product(others.items(), (3, 5)):
-        yield median_case(kind, image, size)
-    for size in (7, 15):
-        yield median_case("uint8", workloads.photo(), size)
-
-    def scipy_label(image):
-        return ndimage.label(image, np.ones((3, 3)))[0]
-
-    checks = dict.fromkeys(("cuCIM", "CuPy"), same_partition)
-    for make in (workloads.blobs, workloads.noise, workloads.snake):
-        yield Case(
-            f"label {make.__name__}", make().astype(bool), "label", scipy_label, {}, nvidia.label(), checks
-        )
-    yield Case(
-        "watershed relief", workloads.relief(), "watershed", on_all_cores("watershed"), {}, nvidia.watershed()
-    )
-
-
-def main(words):
-    print(f"{backends.choose('cuda').hardware}: busy time in microseconds")
-    for case in cases():
-        if words and not any(word in case.title for word in words):
-            continue
-        ours, expected = time_ours(case)
-        peers = (f"{name} {time_peer(case, name, prepare, expected):,.1f}" for name, prepare in case.peers)
-        print(f"{case.title:44}{ours:10,.1f}   {', '.join(peers)}", flush=True)
+    figures = {"card": backends.choose("cuda").hardware, "rows": []}
+    print(f"{figures['card']}: microseconds")
+    for case in all_cases():
+        if not options.words or any(word in case.title for word in options.words):
+            figures["rows"].append(row := measure(case, options))
+            others = {name: row[name] for name in ("wall", "floor") if name in row} | row.get("peers", {})
+            notes = ", ".join(f"{name} {spent:,.1f}" for name, spent in others.items())
+            print(f"{case.title:48}{row['busy']:10,.1f}   {notes} {row.get('passes', '')}", flush=True)
+            if options.json:
+                options.json.write_text(json.dumps(figures, indent=1))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

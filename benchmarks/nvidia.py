@@ -10,7 +10,6 @@ import importlib.util
 
 import cupy as cp
 from cuda.pathfinder import DynamicLibNotFoundError, load_nvidia_dynamic_lib
-from cupyx.scipy import ndimage
 
 TAGS = {"uint8": "8u", "uint16": "16u", "float32": "32f"}
 
@@ -74,12 +73,13 @@ def _cvcuda(work, image):
     return lambda: (work(cvcuda, *tensors), target)[1]
 
 
-def _cupy(work, image):
+def with_cupy(work, image):
+    """`prepare` for a function of a CuPy array."""
     source = cp.asarray(image)
     return lambda: work(source)
 
 
-def _installed(contenders):
+def installed(contenders):
     present = {"NPP": npp(), "CuPy": True}
     present |= {
         name: importlib.util.find_spec(name.lower().replace("-", "")) for name in ("CV-CUDA", "cuCIM")
@@ -91,9 +91,13 @@ def median(size):
     def blur(cvcuda, target, source):
         cvcuda.median_blur_into(target, source, (size, size))
 
-    return _installed(
-        {"NPP": functools.partial(_npp_median, size), "CV-CUDA": functools.partial(_cvcuda, blur)}
-    )
+    def with_cucim(image):
+        from cucim.skimage import filters
+
+        return filters.median(image, cp.ones((size, size, 1)[: image.ndim], bool))
+
+    peers = {"NPP": functools.partial(_npp_median, size), "CV-CUDA": functools.partial(_cvcuda, blur)}
+    return installed((peers if size <= 15 else {}) | {"cuCIM": functools.partial(with_cupy, with_cucim)})
 
 
 def laplace():
@@ -102,38 +106,4 @@ def laplace():
     def laplacian(cvcuda, target, source):
         cvcuda.laplacian_into(target, source, 3, 1.0, cvcuda.Border.REPLICATE)
 
-    return _installed({"NPP": _npp_laplace, "CV-CUDA": functools.partial(_cvcuda, laplacian)})
-
-
-def label():
-    def with_cucim(image):
-        from cucim.skimage import measure
-
-        return measure.label(image, connectivity=2)
-
-    def with_cupy(image):
-        return ndimage.label(image, [[1] * 3] * 3)[0]
-
-    return _installed(
-        {"cuCIM": functools.partial(_cupy, with_cucim), "CuPy": functools.partial(_cupy, with_cupy)}
-    )
-
-
-def watershed():
-    """NPP's watershed has another definition. It overwrites its input, so a copy is part of its time."""
-
-    def prepare(image):
-        source, work = cp.asarray(image), cp.empty(image.shape, cp.uint8)
-        labels, whole, size = cp.zeros(image.shape, cp.uint32), Pair(*image.shape[::-1]), ctypes.c_size_t()
-        library = ctypes.CDLL(load_nvidia_dynamic_lib("nppif").abs_path)
-        library.nppiSegmentWatershedGetBufferSize_8u_C1R(whole, ctypes.byref(size))
-        scratch = cp.zeros(size.value, cp.uint8)
-
-        def run():
-            work[...] = source
-            npp()("SegmentWatershed_8u_C1IR", work, whole.x, labels, 4 * whole.x, 0, 0, whole, scratch)
-            return labels
-
-        return run
-
-    return _installed({"NPP": prepare})
+    return installed({"NPP": _npp_laplace, "CV-CUDA": functools.partial(_cvcuda, laplacian)})

@@ -18,6 +18,7 @@ def photo_rgb(seed: int = 0) -> np.ndarray:
     return np.clip(np.rint(full + noise), 0, 255).astype(np.uint8)
 
 
+@cache
 def photo(dtype: str = "uint8") -> np.ndarray:
     """The photograph in grey; the wider types use their low bits too."""
     grey = cv2.cvtColor(photo_rgb(), cv2.COLOR_RGB2GRAY)
@@ -27,17 +28,20 @@ def photo(dtype: str = "uint8") -> np.ndarray:
     return fine if dtype == "uint16" else (fine / 65535).astype(np.float32)
 
 
+@cache
 def blobs() -> np.ndarray:
     """A few thousand rounded objects, as a threshold of a micrograph gives."""
     field = cv2.GaussianBlur(np.random.default_rng(2).normal(size=(HEIGHT, WIDTH)), (0, 0), 8)
     return (field > np.quantile(field, 0.75)).astype(np.uint8)
 
 
+@cache
 def noise() -> np.ndarray:
     """Each pixel set with probability one half: the hard case of the labelling literature."""
     return (np.random.default_rng(3).random((HEIGHT, WIDTH)) < 0.5).astype(np.uint8)
 
 
+@cache
 def snake() -> np.ndarray:
     """One component, one pixel wide, that winds through every other row."""
     image = np.zeros((HEIGHT, WIDTH), np.uint8)
@@ -47,8 +51,28 @@ def snake() -> np.ndarray:
     return image
 
 
+@cache
 def relief() -> np.ndarray:
     """The smoothed photograph's gradient magnitude in 8 bits: many basins and many plateaus."""
     smooth = cv2.GaussianBlur(photo().astype(np.float32), (0, 0), 2)
     slope = np.hypot(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1))
     return np.clip(np.rint(slope * 2), 0, 255).astype(np.uint8)
+
+
+@cache
+def markers() -> np.ndarray:
+    """2,040 one-pixel markers on a 64-pixel lattice."""
+    image = np.zeros((HEIGHT, WIDTH), np.int32)
+    lattice = image[32::64, 32::64]
+    lattice[...] = np.arange(1, lattice.size + 1).reshape(lattice.shape)
+    return image
+
+
+@cache
+def large_photo() -> np.ndarray:
+    """Another photograph in another shape, 4476x2984, in grey and with the same noise."""
+    large = cv2.resize(
+        cv2.cvtColor(data.coffee(), cv2.COLOR_RGB2GRAY), (4476, 2984), interpolation=cv2.INTER_CUBIC
+    )
+    noise = np.random.default_rng(4).normal(0, 2, large.shape).astype(np.float32)
+    return np.clip(np.rint(large + noise), 0, 255).astype(np.uint8)
