@@ -1,8 +1,8 @@
 """Kernels beside NVIDIA's, in one run: python -m benchmarks.kernels [WORD ...]
 
-The busy time is the card's for one call, from CUPTI: all its kernels, fills and copies, with the image already
-on the card. Inputs and outputs rotate through more memory than the cache holds. Our output must equal a
-reference computed on the CPU, and so must a peer's where it has our definition.
+The busy time is the card's for one call, from CUPTI: all its kernels, fills and copies, with the image
+already on the card. Inputs and outputs rotate through more memory than the cache holds. Our output must
+equal a reference computed on the CPU, and so must a peer's where it has our definition.
 
 Needs a GPU, PyTorch (for its profiler) and CuPy. NPP, CV-CUDA and cuCIM take part if they are installed.
 """
