@@ -1,4 +1,4 @@
-from ...backends.base import Stream
+from ...backends.base import Image, Stream
 from ...operation import CONNECTIVITY, Operation, Param, Result
 from ...params import Number, flag
 from ..gaussian import LARGEST_SIGMA, gaussian
@@ -19,6 +19,11 @@ plateau that can drain is no basin: it is shared out by distance. NaN is no neig
 
 #: Regions with fewer pixels than this, on average, mostly follow noise.
 _SMALL_REGION = 100
+
+
+def flood_from(stream: Stream, relief: Image, markers: Image, mask: Image | None, connectivity: int) -> Image:
+    """The int32 markers, spread over a grey relief within a bool mask. What none reaches is 0."""
+    return stream.load(__name__).flood_from(relief, markers, mask, connectivity)
 
 
 def apply(stream: Stream, source: Result, sigma: float, gradient: bool, connectivity: int) -> Result:

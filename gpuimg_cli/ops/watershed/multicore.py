@@ -2,22 +2,52 @@ import numpy as np
 
 from ...backends.bands import over_bands
 from ...backends.jit import inline, jit
-from .terrain import NEIGHBORS, STAGNANT, TOUCHING, Terrain
+from .spills import lake_levels
+from .terrain import NEIGHBORS, STAGNANT, TOUCHING, Terrain, level_type
 
 #: The entries of one list in `_offsets`.
 _LIST = len(NEIGHBORS) + 1
 
 
+def overlap(image: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The pixels where both are nonzero, and not NaN."""
+    return (image != 0) & (image == image) & (other != 0)
+
+
 def survey(relief: np.ndarray, connectivity: int) -> tuple[Terrain, np.ndarray]:
     """The terrain, and which pixels lie in its minima."""
-    height, width = relief.shape
-    outlets, steps = np.empty(relief.shape, np.uint8), np.empty(relief.shape, np.int32)
-    levels = relief.view(np.uint8) if relief.dtype == bool else relief
-    over_bands(_find_outlets, height, levels, TOUCHING[connectivity], outlets, steps)
-    offsets = _offsets(width)
-    over_bands(_find_rims, height, outlets.ravel(), steps.ravel(), offsets, width)
-    _cross_plateaus(outlets.ravel(), steps.ravel(), offsets, np.empty(relief.size, np.int32))
-    return Terrain(outlets, steps), steps == STAGNANT
+    terrain = _slopes(relief, connectivity)
+    _measure_plateaus(terrain)
+    return terrain, terrain.steps == STAGNANT
+
+
+def fill_shallows(relief: np.ndarray, depth: float, connectivity: int) -> np.ndarray:
+    """The reconstruction by erosion of relief + depth."""
+    levels = relief.astype(level_type(relief.dtype))
+    basins, bottoms = _basins(levels, connectivity)
+    with np.errstate(over="ignore"):
+        springs = np.append(levels.dtype.type(np.nan), levels.ravel()[bottoms] + depth)
+    over_bands(_raise, len(levels), levels, basins, lake_levels(levels, basins, springs, connectivity))
+    return levels
+
+
+def flood_from(
+    relief: np.ndarray, markers: np.ndarray, mask: np.ndarray | None, connectivity: int
+) -> np.ndarray:
+    levels = relief.astype(level_type(relief.dtype))
+    if mask is not None:
+        np.copyto(levels, np.nan, where=~mask)
+    marked = np.flatnonzero((markers != 0) & (levels == levels))
+    basins, bottoms = _basins(levels, connectivity)
+    springs = np.full(len(bottoms) + 1, np.nan, levels.dtype)
+    np.fmin.at(springs, basins.ravel()[marked], levels.ravel()[marked])
+    over_bands(_raise, len(levels), levels, basins, lake_levels(levels, basins, springs, connectivity))
+
+    terrain, labels = _slopes(levels, connectivity), np.zeros(levels.shape, np.int32)
+    terrain.steps.ravel()[marked] = 0
+    labels.ravel()[marked] = markers.ravel()[marked]
+    _measure_plateaus(terrain)
+    return flood(terrain, labels)
 
 
 def flood(terrain: Terrain, markers: np.ndarray) -> np.ndarray:
@@ -28,6 +58,33 @@ def flood(terrain: Terrain, markers: np.ndarray) -> np.ndarray:
     over_bands(_choose_outlets, height, outlets, steps, _offsets(width), links, width)
     over_bands(_descend, height, links, markers.ravel(), width)
     return markers
+
+
+def _slopes(relief: np.ndarray, connectivity: int) -> Terrain:
+    """The terrain with all its plateaus still stagnant."""
+    terrain = Terrain(np.empty(relief.shape, np.uint8), np.empty(relief.shape, np.int32))
+    levels = relief.view(np.uint8) if relief.dtype == bool else relief
+    over_bands(_find_outlets, len(levels), levels, TOUCHING[connectivity], *terrain)
+    return terrain
+
+
+def _measure_plateaus(terrain: Terrain) -> None:
+    height, width = terrain.steps.shape
+    outlets, steps, offsets = terrain.outlets.ravel(), terrain.steps.ravel(), _offsets(width)
+    over_bands(_find_rims, height, outlets, steps, offsets, width)
+    _cross_plateaus(outlets, steps, offsets, np.empty(steps.size, np.int32))
+
+
+def _basins(levels: np.ndarray, connectivity: int) -> tuple[np.ndarray, np.ndarray]:
+    """Areas, numbered from 1, whose pixels reach one of them without climbing; and those bottom pixels."""
+    height, width = levels.shape
+    outlets, steps = (part.ravel() for part in _slopes(levels, connectivity))
+    links, is_bottom = np.empty(levels.size, np.int32), np.empty(levels.size, bool)
+    over_bands(_link_down, height, outlets, steps, _offsets(width), links, is_bottom, width)
+    bottoms, basins = np.flatnonzero(is_bottom), np.zeros(levels.size, np.int32)
+    basins[bottoms] = np.arange(1, len(bottoms) + 1)
+    over_bands(_descend, height, links, basins, width)
+    return basins.reshape(levels.shape), bottoms
 
 
 def _offsets(width: int) -> np.ndarray:
@@ -132,3 +189,30 @@ def _descend(links: np.ndarray, labels: np.ndarray, width: int, top: int, bottom
         while pixel != end:
             labels[pixel] = labels[end]
             pixel = links[pixel]
+
+
+@jit
+def _link_down(
+    outlets: np.ndarray,
+    steps: np.ndarray,
+    offsets: np.ndarray,
+    links: np.ndarray,
+    is_bottom: np.ndarray,
+    width: int,
+    top: int,
+    bottom: int,
+) -> None:
+    """Link each pixel to a lower neighbour, or else to a level one that comes before it."""
+    for pixel in range(top * width, bottom * width):
+        offset = offsets[outlets[pixel] * _LIST]
+        stays = (steps[pixel] == STAGNANT) & (offset >= 0)
+        links[pixel], is_bottom[pixel] = pixel if stays else pixel + offset, stays
+
+
+@jit
+def _raise(levels: np.ndarray, basins: np.ndarray, lakes: np.ndarray, top: int, bottom: int) -> None:
+    """Lift each pixel to its basin's lake. Where that is NaN, so is the pixel."""
+    for y in range(top, bottom):
+        for x in range(levels.shape[1]):
+            level, lake = levels[y, x], lakes[basins[y, x]]
+            levels[y, x] = level if level > lake else lake

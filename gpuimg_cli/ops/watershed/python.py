@@ -1,7 +1,8 @@
+import heapq
 import math
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,9 +14,14 @@ Pixel = tuple[int, int]
 @dataclass
 class Terrain:
     levels: list[list[float]]
-    #: Steps across its plateau from each pixel to one with a lower neighbour. 0 in a minimum.
-    steps: list[list[int]]
     connectivity: int
+    #: Steps across its plateau from each pixel to a marker or to one with a lower neighbour. 0 in a minimum.
+    steps: list[list[int]] = field(default_factory=list)
+
+    def pixels(self) -> Iterator[tuple[int, int, float]]:
+        """(y, x, level) of those that are not NaN."""
+        for y in progress.rows(len(self.levels)):
+            yield from ((y, x, level) for x, level in enumerate(self.levels[y]) if not math.isnan(level))
 
     def neighbors(self, y: int, x: int) -> Iterator[Pixel]:
         """In raster order."""
@@ -29,19 +35,75 @@ class Terrain:
         return min((self.levels[v][u], self.steps[v][u], (v, u)) for v, u in self.neighbors(y, x))[2]
 
 
+def overlap(image: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The pixels where both are nonzero, and not NaN."""
+    rows, others = progress.listed(image), progress.listed(other)
+    return np.array(
+        [
+            [abs(a) > 0 and abs(b) > 0 for a, b in zip(rows[y], others[y], strict=True)]
+            for y in progress.rows(len(rows))
+        ]
+    )
+
+
 def survey(relief: np.ndarray, connectivity: int) -> tuple[Terrain, np.ndarray]:
     """The terrain, and which pixels lie in its minima."""
-    height, width = relief.shape
-    levels, steps = progress.listed(relief), [[0] * width for _ in range(height)]
-    terrain = Terrain(levels, steps, connectivity)
-    stagnant = [[False] * width for _ in range(height)]
+    terrain = Terrain(progress.listed(relief), connectivity)
+    return terrain, np.array(_measure_plateaus(terrain, set()))
+
+
+def fill_shallows(relief: np.ndarray, depth: float, connectivity: int) -> np.ndarray:
+    """The reconstruction by erosion of relief + depth."""
+    terrain = Terrain(progress.listed(relief), connectivity)
+    rounded = np.float32 if relief.dtype == np.float32 else float
+    with np.errstate(over="ignore"):
+        springs = {(y, x): float(rounded(level) + depth) for y, x, level in terrain.pixels()}
+    return np.array(_fill(terrain, springs))
+
+
+def flood_from(
+    relief: np.ndarray, markers: np.ndarray, mask: np.ndarray | None, connectivity: int
+) -> np.ndarray:
+    terrain = Terrain(progress.listed(relief), connectivity)
+    labels, springs = np.zeros(relief.shape, np.int32), {}
+    for y, x, level in terrain.pixels():
+        if mask is not None and not mask[y, x]:
+            terrain.levels[y][x] = math.nan
+        elif markers[y, x]:
+            labels[y, x], springs[y, x] = markers[y, x], level
+    terrain.levels = _fill(terrain, springs)
+    _measure_plateaus(terrain, set(springs))
+    return flood(terrain, labels)
+
+
+def _fill(terrain: Terrain, springs: dict[Pixel, float]) -> list[list[float]]:
+    """The level at which water that rises from the springs reaches each pixel. NaN if it never does."""
+    water = [[math.nan] * len(row) for row in terrain.levels]
+    shore = [(level, pixel) for pixel, level in springs.items()]
+    heapq.heapify(shore)
+    for row in progress.rows(len(water)):
+        left = len(water[row])  # a row's worth of pixels, wherever they lie
+        while shore and left:
+            level, (y, x) = heapq.heappop(shore)
+            if math.isnan(water[y][x]):
+                water[y][x], left = level, left - 1
+                for v, u in terrain.neighbors(y, x):
+                    if math.isnan(water[v][u]):
+                        heapq.heappush(shore, (max(level, terrain.levels[v][u]), (v, u)))
+    return water
+
+
+def _measure_plateaus(terrain: Terrain, markers: set[Pixel]) -> list[list[bool]]:
+    """Sets the terrain's steps, and says which pixels have no way down or to a marker."""
+    levels = terrain.levels
+    steps = terrain.steps = [[0] * len(row) for row in levels]
+    stagnant = [[False] * len(row) for row in levels]
     draining: deque[Pixel] = deque()
-    for y in progress.rows(height):
-        for x, level in enumerate(levels[y]):
-            if any(levels[v][u] < level for v, u in terrain.neighbors(y, x)):
-                draining.append((y, x))
-            else:
-                stagnant[y][x] = not math.isnan(level)
+    for y, x, level in terrain.pixels():
+        if (y, x) in markers or any(levels[v][u] < level for v, u in terrain.neighbors(y, x)):
+            draining.append((y, x))
+        else:
+            stagnant[y][x] = True
     while draining:
         y, x = draining.popleft()
         for v, u in terrain.neighbors(y, x):
@@ -49,18 +111,16 @@ def survey(relief: np.ndarray, connectivity: int) -> tuple[Terrain, np.ndarray]:
                 stagnant[v][u] = False
                 steps[v][u] = steps[y][x] + 1
                 draining.append((v, u))
-    return terrain, np.array(stagnant)
+    return stagnant
 
 
 def flood(terrain: Terrain, markers: np.ndarray) -> np.ndarray:
     labels = progress.listed(markers)
-    for y in progress.rows(len(labels)):
-        for x, level in enumerate(terrain.levels[y]):
-            path = []
-            v, u = y, x
-            while not labels[v][u] and not math.isnan(level):
-                path.append((v, u))
-                v, u = terrain.downstream(v, u)
-            for row, column in path:
-                labels[row][column] = labels[v][u]
+    for y, x, _ in terrain.pixels():
+        path = []
+        while not labels[y][x]:
+            path.append((y, x))
+            y, x = terrain.downstream(y, x)
+        for row, column in path:
+            labels[row][column] = labels[y][x]
     return np.array(labels, np.int32)

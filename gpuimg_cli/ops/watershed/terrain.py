@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 #: (dy, dx) in raster order. Bit i of a set of neighbours stands for the i-th.
 NEIGHBORS = ((-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0), (1, 1))
 #: The set of neighbours for each connectivity.
@@ -17,3 +19,8 @@ class Terrain(NamedTuple):
     outlets: Any
     #: int32: the steps across its plateau to a pixel with a lower neighbour, or STAGNANT. 0 for NaN.
     steps: Any
+
+
+def level_type(dtype: np.dtype) -> np.dtype:
+    """The float that holds every value of a relief's type, with room for a depth, and NaN for a wall."""
+    return np.promote_types(dtype, np.float32)
