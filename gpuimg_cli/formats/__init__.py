@@ -3,6 +3,8 @@
 from . import atomic
 from .catalog import (
     BMP,
+    DICOM,
+    FITS,
     FORMATS,
     JPEG,
     NPY,
@@ -11,16 +13,20 @@ from .catalog import (
     TIFF,
     WEBP,
     Format,
+    ending,
+    for_name,
     for_suffix,
     is_image,
 )
 from .reading import DEFAULT_MAX_PIXELS, Source, inspect
-from .stack import Allocate, Stack
+from .stack import Allocate, Display, Stack
 from .writing import write
 
 __all__ = [
     "BMP",
     "DEFAULT_MAX_PIXELS",
+    "DICOM",
+    "FITS",
     "FORMATS",
     "JPEG",
     "NPY",
@@ -29,10 +35,13 @@ __all__ = [
     "TIFF",
     "WEBP",
     "Allocate",
+    "Display",
     "Format",
     "Source",
     "Stack",
     "atomic",
+    "ending",
+    "for_name",
     "for_suffix",
     "inspect",
     "is_image",

@@ -1,6 +1,7 @@
 """The formats that gpuimg reads and writes, and the kinds of image that it only knows by name."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -45,7 +46,27 @@ NPY = Format("NPY", (".npy",), False, "npy", rb"\x93NUMPY", _ALL)
 BMP = Format("BMP", (".bmp",), True, "opencv", rb"BM.{13}\x00\x00\x00", _BYTES, (1, 3, 4), 2**20)
 WEBP = Format("WebP", (".webp",), True, "webp", rb"RIFF....WEBP", _BYTES, (1, 3, 4), 16383)
 PNM = Format("PNM", (".pnm", ".pgm", ".ppm", ".pbm"), True, "opencv", rb"P[1-6]\s", _UNSIGNED, (1, 3), 2**20)
-FORMATS = (PNG, JPEG, TIFF, NPY, BMP, WEBP, PNM)
+_FITS_NAMES = (".fits", ".fit", ".fts")
+_FITS_SUFFIXES = (*(name + packing for packing in ("", ".gz", ".fz") for name in _FITS_NAMES), ".fz")
+FITS = Format("FITS", _FITS_SUFFIXES, False, "fits", rb"SIMPLE  =", _ALL)
+DICOM = Format("DICOM", (".dcm", ".dicom", ".ima"), False, "dicom", rb".{128}DICM", ())
+
+#: Those that are written as well as read.
+FORMATS = (PNG, JPEG, TIFF, NPY, FITS, BMP, WEBP, PNM)
+READ = (*FORMATS, DICOM)
+
+#: So much of a file tells what it is.
+HEAD_BYTES = 512
+GZIP_MAGIC = b"\x1f\x8b"
+
+# The classes of DICOM object that never have pixels, as the file's meta information names them: DICOMDIR;
+# then spectra, waveforms, presentation states, reports, documents, raw data and registrations, and
+# radiotherapy's structure sets, plans and records.
+_DICOM_WITHOUT_PIXELS = re.compile(
+    rb".{128}DICM.{,32}\x02\x00\x02\x00UI..1\.2\.840\.10008\."
+    rb"(1\.3\.10|5\.1\.4\.1\.1\.(4\.2|(9|11|88|104)\.[\d.]+|66(\.[123])?|481\.[3-9]))[^\d.]",
+    re.DOTALL,
+)
 
 
 @dataclass(frozen=True)
@@ -59,8 +80,6 @@ class Foreign:
 
 
 _FOREIGN = (
-    Foreign("DICOM", ".dcm .dicom .ima", "pydicom or DCMTK", rb".{128}DICM"),
-    Foreign("FITS", ".fits .fit .fts .fz .fits.gz .fit.gz .fts.gz", "astropy or Fiji", rb"SIMPLE  ="),
     Foreign("GIF", ".gif", magic=rb"GIF8[79]a"),
     Foreign("HEIF", ".heic .heif", magic=rb"....ftyp(hei[cx]|mif1)"),
     Foreign("AVIF", ".avif", magic=rb"....ftypavif"),
@@ -76,23 +95,54 @@ _FOREIGN = (
 
 
 def for_suffix(suffix: str) -> Format | None:
-    """The format of a suffix such as ".png", in any letter case."""
+    """The format that is written for a suffix such as ".png" or ".fits.gz", in any letter case."""
     return next((format for format in FORMATS if suffix.lower() in format.suffixes), None)
 
 
+def ending(path: Path) -> str:
+    """The part of a name that names a format which is read, such as ".PNG" or ".fits.gz"; else ""."""
+    endings = ("".join(path.suffixes[-2:]), path.suffix)
+    return next((each for each in endings if any(each.lower() in format.suffixes for format in READ)), "")
+
+
+def for_name(path: Path) -> Format | None:
+    """The format that a file of this name is written in."""
+    return for_suffix(ending(path))
+
+
 def is_image(path: Path) -> bool:
-    """Whether the name is that of an image, be it one that gpuimg reads or one that it refuses."""
-    return bool(for_suffix(path.suffix) or _foreign_by_name(path))
+    """Whether this is an image, be it one that gpuimg reads or one that it refuses.
+
+    The name tells, but for DICOM: scanners give those files any name, and not all of them have pixels.
+    """
+    if for_name(path) or _foreign_by_name(path):
+        return True
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                head = file.read(HEAD_BYTES)
+            if _begins_as(DICOM, head):
+                return not _DICOM_WITHOUT_PIXELS.match(head)
+    return bool(ending(path))
 
 
 def identify(path: Path, head: bytes) -> Format | Foreign | None:
     """What a file is, by its first bytes; by its name only where they do not tell."""
-    format = next((format for format in FORMATS if re.match(format.magic, head, re.DOTALL)), None)
+    # DICOM comes first, since its preamble may be another format's header.
+    format = next((format for format in (DICOM, *FORMATS) if _begins_as(format, head)), None)
     if format not in (None, TIFF):
         return format
-    # Camera raw files and some DICOM files begin as TIFF does, and would give their thumbnail.
-    foreign = next((kind for kind in _FOREIGN if re.match(kind.magic, head, re.DOTALL)), None)
-    return foreign or _foreign_by_name(path) or format
+    # Camera raw files begin as TIFF does, and would give their thumbnail.
+    foreign = next((kind for kind in _FOREIGN if _begins_as(kind, head)), None)
+    if known := foreign or _foreign_by_name(path) or format:
+        return known
+    if head.startswith(GZIP_MAGIC):
+        return FITS
+    return DICOM if path.suffix.lower() in DICOM.suffixes else None
+
+
+def _begins_as(kind: Format | Foreign, head: bytes) -> bool:
+    return re.match(kind.magic, head, re.DOTALL) is not None
 
 
 def _foreign_by_name(path: Path) -> Foreign | None:

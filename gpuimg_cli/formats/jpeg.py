@@ -1,6 +1,6 @@
 """JPEG, through libjpeg-turbo. It fills in grey for missing data and does not say so; this module does."""
 
-from io import BufferedReader
+from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from .stack import Allocate, Stack
 
 QUALITY = 95
 
-_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC} | {0xF7}  # the last is that of JPEG-LS
 _SCAN, _EXIF, _MULTI_PICTURE = 0xDA, 0xE1, 0xE2
 _END = b"\xff\xd9"
 # Arbitrary coded data, with every restart marker in it for the decoder that awaits one.
@@ -42,13 +42,8 @@ def measure(file: BufferedReader) -> tuple[int, int]:
 
 def decode(file: BufferedReader, allocate: Allocate, indices: bool) -> Stack:
     header = _header(file)
-    data = read_whole(file).data
-    if data[-2:] != _END and _END not in bytes(data[header.scan :]):
-        raise EOFError
-    shape = (header.height, header.width, header.channels)[: 2 if header.channels == 1 else 3]
-    plane = _decoded(data, header, allocate(shape, header.dtype))
-    if _was_filled(plane, data, header):
-        raise ValueError("its pixel data ends early")
+    space = {"outcolorspace": "CMYK"} if header.channels == 4 else {}
+    plane = _whole(read_whole(file).data, header, allocate, space)
     if header.channels == 4:  # CMYK, which Adobe stores inverted
         white = 2**header.bits - 1
         plane = ((plane[..., :3] * plane[..., 3:].astype(np.uint32) + white // 2) // white).astype(
@@ -56,6 +51,19 @@ def decode(file: BufferedReader, allocate: Allocate, indices: bool) -> Stack:
         )
     notices = ("the pictures embedded after the first were left unread",) if header.more_pictures else ()
     return Stack([settled(orientation.upright(plane, header.orientation), allocate)], notices=notices)
+
+
+def size(data: bytes) -> tuple[int, int, int]:
+    """The height, width and channels of a JPEG or a JPEG-LS within another file."""
+    header = _header(BufferedReader(BytesIO(data)))
+    return header.height, header.width, header.channels
+
+
+def components(data: bytes) -> np.ndarray:
+    """The samples of a JPEG within another file, which knows their colour space."""
+    header = _header(BufferedReader(BytesIO(data)))
+    unconverted = {"colorspace": "RGB", "outcolorspace": "RGB"} if header.channels == 3 else {}
+    return _whole(memoryview(data), header, np.empty, unconverted)
 
 
 def write(path: Path, stack: Stack) -> None:
@@ -90,12 +98,18 @@ def _next_marker(file: BufferedReader) -> int:
     return byte
 
 
-def _decoded(data: bytes | memoryview, header: _Header, out: np.ndarray | None = None) -> np.ndarray:
+def _whole(data: memoryview, header: _Header, allocate: Allocate, spaces: dict[str, str]) -> np.ndarray:
+    if data[-2:] != _END and _END not in bytes(data[header.scan :]):
+        raise EOFError
+    shape = (header.height, header.width, header.channels)[: 2 if header.channels == 1 else 3]
     with logs.captured():
-        return imagecodecs.jpeg8_decode(data, outcolorspace="CMYK" if header.channels == 4 else None, out=out)
+        plane = imagecodecs.jpeg8_decode(data, **spaces, out=allocate(shape, header.dtype))
+        if _was_filled(plane, data, header, spaces):
+            raise ValueError("its pixel data ends early")
+    return plane
 
 
-def _was_filled(plane: np.ndarray, data: memoryview, header: _Header) -> bool:
+def _was_filled(plane: np.ndarray, data: memoryview, header: _Header, spaces: dict[str, str]) -> bool:
     """Whether the coded data ran out before the last pixel.
 
     The fill is mid-grey, which a picture may be too. A whole one is not changed by more data at its end.
@@ -104,4 +118,4 @@ def _was_filled(plane: np.ndarray, data: memoryview, header: _Header) -> bool:
         return False
     whole = bytes(data)
     extended = whole[: whole.index(_END, header.scan)] + _MORE_DATA + _END
-    return not np.array_equal(plane, _decoded(extended, header))
+    return not np.array_equal(plane, imagecodecs.jpeg8_decode(extended, **spaces))

@@ -1,16 +1,33 @@
-"""Keeping what the codecs log off the user's terminal."""
+"""Keeping what the codecs log and warn of off the user's terminal. A warning may quote patient data."""
 
 import logging
+import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+_LOGGERS = ("imagecodecs", "tifffile", "pydicom", "pydicom.pixels.decoders.base", "pydicom.pixels.utils")
+
 _records: ContextVar[list[logging.LogRecord] | None] = ContextVar("records", default=None)
+_lock = threading.Lock()
+
+
+class _WhileCaptured(type):
+    def __subclasscheck__(cls, category: type) -> bool:
+        return _records.get() is not None
+
+
+class _CodecWarning(Warning, metaclass=_WhileCaptured):
+    """Any warning in a thread that is capturing. `warnings.catch_warnings` would act on all threads."""
 
 
 @contextmanager
 def captured() -> Iterator[list[logging.LogRecord]]:
-    """Collect what tifffile and imagecodecs log in this thread. Their other callers are not affected."""
+    """Collect what the codecs log in this thread, and drop its warnings. Other threads are not affected."""
+    with _lock:
+        if not warnings.filters or warnings.filters[0][2] is not _CodecWarning:
+            warnings.simplefilter("ignore", _CodecWarning)
     records: list[logging.LogRecord] = []
     token = _records.set(records)
     try:
@@ -26,5 +43,5 @@ def _let_through(record: logging.LogRecord) -> bool:
     return records is None
 
 
-logging.getLogger("imagecodecs").addFilter(_let_through)
-logging.getLogger("tifffile").addFilter(_let_through)
+for _name in _LOGGERS:
+    logging.getLogger(_name).addFilter(_let_through)

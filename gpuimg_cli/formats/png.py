@@ -12,13 +12,12 @@ from ..errors import UsageError
 from . import atomic, logs
 from .buffers import read_whole, settled, take, unpack
 from .orientation import upright
-from .png_container import HEADER_BYTES, Container, Header, chunk, write_png
+from .png_container import HEADER_BYTES, IDAT_BYTES, Container, Header, chunk, write_png
 from .stack import Allocate, Stack
 
 _UP = 2
 _LEVEL = 1  # on a photograph, level 0 is 15% larger and level 2 no smaller
 _BAND_BYTES = 2 << 20
-_IDAT_BYTES = 1 << 20
 _IDAT_CRC = isal_zlib.crc32(b"IDAT")
 
 
@@ -62,8 +61,8 @@ def write(path: Path, stack: Stack) -> None:
 
 def _idats(plane: np.ndarray) -> Iterator[tuple[memoryview, int]]:
     for deflated in _deflated(plane):
-        for start in range(0, len(deflated), _IDAT_BYTES):
-            piece = memoryview(deflated)[start : start + _IDAT_BYTES]
+        for start in range(0, len(deflated), IDAT_BYTES):
+            piece = memoryview(deflated)[start : start + IDAT_BYTES]
             yield piece, isal_zlib.crc32(piece, _IDAT_CRC)
 
 

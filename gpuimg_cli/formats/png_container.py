@@ -21,6 +21,7 @@ from .stack import Allocate
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 HEADER_BYTES = 33  # the signature and IHDR
 FRAME_BYTES = 12  # around a chunk's data: length and kind before it, CRC after
+IDAT_BYTES = 1 << 20  # of the zlib stream in each chunk that is written
 
 _COLOR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by channels
 _PALETTE = 3

@@ -11,7 +11,7 @@ from io import BufferedReader
 from pathlib import Path
 
 from ..errors import FileError, GpuimgError, UsageError
-from .catalog import FORMATS, Foreign, Format, identify
+from .catalog import FITS, HEAD_BYTES, READ, Foreign, Format, identify
 from .stack import Allocate, Stack
 
 DEFAULT_MAX_PIXELS = 500_000_000
@@ -26,6 +26,7 @@ class Source:
     path: Path
     format: Format
     nbytes: int  # at least the size of the decoded planes
+    hdu: str | None = None
 
     def decode(self, allocate: Allocate | None = None, *, indices: bool = False) -> Stack:
         """Read the pixels, into memory from `allocate` (by default, `numpy.empty`) where the codec allows.
@@ -35,7 +36,9 @@ class Source:
         import numpy as np
 
         with self.open() as file:
-            return self.format.codec().decode(file, allocate or np.empty, indices)
+            return self.format.codec().decode(
+                file, allocate or np.empty, indices, **_part(self.format, self.hdu)
+            )
 
     @contextmanager
     def open(self) -> Iterator[BufferedReader]:
@@ -44,17 +47,25 @@ class Source:
             yield file
 
 
-def inspect(path: Path, max_pixels: int = DEFAULT_MAX_PIXELS) -> Source:
-    """Tell a file's format from its content, and check its size from its header."""
+def inspect(path: Path, max_pixels: int = DEFAULT_MAX_PIXELS, hdu: str | None = None) -> Source:
+    """Tell a file's format from its content, and check its size from its header.
+
+    `hdu` picks the image of a FITS file: "2", "SCI" or "SCI,2". Other formats take no notice of it.
+    """
     format = _format_of(path)
     codec = format.codec()
     with _explained(path, format.name), path.open("rb") as file:
-        pixels, pixel_bytes = codec.measure(file)
+        pixels, pixel_bytes = codec.measure(file, **_part(format, hdu))
     if pixels <= 0:
         raise FileError(f"{path}: the image has no pixels; check the program that wrote it")
     if pixels > max_pixels:
         raise FileError(f"{path}: {pixels:,} pixels are over the limit of {max_pixels:,}; raise --max-pixels")
-    return Source(path, format, pixels * pixel_bytes)
+    return Source(path, format, pixels * pixel_bytes, hdu)
+
+
+def _part(format: Format, hdu: str | None) -> dict[str, str | None]:
+    """The codec's arguments that pick one of a file's images."""
+    return {"hdu": hdu} if format == FITS else {}
 
 
 def _format_of(path: Path) -> Format:
@@ -64,14 +75,14 @@ def _format_of(path: Path) -> Format:
             what = "a folder" if stat.S_ISDIR(mode) else "a pipe or a device"
             raise FileError(f"{path}: this is {what}; name an image file")
         with path.open("rb") as file:
-            head = file.read(132)
+            head = file.read(HEAD_BYTES)
     if not head:
         raise FileError(f"{path}: the file is empty; copy or export it again")
     kind = identify(path, head)
     if isinstance(kind, Foreign):
         raise FileError(f"{path}: {kind.name} files are not read; convert it to TIFF with {kind.converter}")
     if kind is None:
-        names = ", ".join(format.name for format in FORMATS)
+        names = ", ".join(format.name for format in READ)
         raise FileError(f"{path}: not an image of a known format; convert it to one of {names}")
     return kind
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeAlias
 
 if TYPE_CHECKING:
@@ -11,6 +11,15 @@ if TYPE_CHECKING:
 
 # Like numpy.empty(shape, dtype). The batch pipeline's hands out pooled memory.
 Allocate: TypeAlias = Callable[[tuple[int, ...], "np.dtype"], "np.ndarray"]
+
+
+@dataclass(frozen=True)
+class Display:
+    """How a file asks to be shown. Only pictures heed it: the pixels stay as they are stored."""
+
+    window: tuple[float, float] | None = None  # the centre and width of the values from black to white
+    inverted: bool = False  # the least value is white
+    bottom_up: bool = False  # the first row is the lowest
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,9 @@ class Stack:
     shape: tuple[int, ...] = ()  # the leading axes; () for one image
     axes: str = ""  # their TIFF letters, such as "ZC", where the file has them
     notices: tuple[str, ...] = ()  # what was left unread
+    display: Display = field(default_factory=Display)
+    header: object = None  # a FITS file's, for the FITS writer
+    history: str = ""  # the steps that made these planes, for a format that records them
 
     def array(self) -> np.ndarray:
         """All planes as one array: the stack's shape, then a plane's."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import FileError
-from .catalog import FORMATS, PNG, Format, for_suffix
+from .catalog import FORMATS, PNG, Format, for_name
 from .stack import Stack
 
 _CHANNELS = {1: "grey", 2: "grey with alpha", 3: "RGB", 4: "RGB with alpha"}
@@ -14,7 +14,7 @@ _CHANNELS = {1: "grey", 2: "grey with alpha", 3: "RGB", 4: "RGB with alpha"}
 
 def write(path: Path, stack: Stack) -> None:
     """Write the values as they are, in the format of the path's suffix. bool becomes uint8 0 and 255."""
-    format = for_suffix(path.suffix)
+    format = for_name(path)
     if format is None:
         suffixes = ", ".join(format.suffixes[0] for format in FORMATS)
         cause = f"{path.suffix} files are not written" if path.suffix else "no suffix names the format"

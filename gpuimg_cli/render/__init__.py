@@ -4,16 +4,19 @@ Every choice is made here. The backends only carry it out, with the same arithme
 """
 
 import importlib
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from ..backends.base import Image, Stream
 from ..errors import UsageError
-from ..formats import JPEG, PNG, Format
+from ..formats import JPEG, PNG, Display, Format
 from ..operation import Result
 from ..ops import statistics
+from ..ops.alpha import channels_of, colours_of
+from ..ops.window import Ramp, full_range, opaque
 from ..timing import ONCE
-from .conversion import Conversion, Ramp, channels_of, colours_of
+from .conversion import Conversion
 
 MODES = ("auto", "raw", "color", "edges", "boxes")
 
@@ -22,60 +25,84 @@ _STRETCH = (0.005, 0.995)
 _CEILINGS = {"uint16": 2**16 - 1, "uint8": 2**8 - 1}
 #: Boxes take a table with a row for each number, and markers from a file may be numbered at will.
 _MOST_SPARSE_LABELS = 2**24
+_AS_STORED = Display()
 
 
-def render(stream: Stream, source: Image, result: Result, mode: str, target: Format) -> Result:
-    """`result` with an image that `target` holds, and with any notices added. `source` is the input."""
+def render(
+    stream: Stream,
+    source: Image,
+    result: Result,
+    mode: str,
+    target: Format,
+    display: Display = _AS_STORED,
+    draw: Callable[[Image], Image] | None = None,
+) -> Result:
+    """`result` with an image that `target` holds, and with any notices added.
+
+    Labels are drawn over `source`. `display` is about the intensities that are shown: those of the result,
+    or for labels those of `source`. `draw` gets the finished picture while its rows are still the result's.
+    """
     if mode in ("auto", "raw") and not target.picture:
         return result
     if mode == "raw":
         return replace(result, image=_exact(stream, result, target))
     if mode == "auto" and result.kind == "values":
-        image, notices = _picture(stream, result.image, target)
-        return replace(result, image=image, notices=result.notices + notices)
-    drawing = _DRAWINGS[result.kind] if mode == "auto" else mode
-    return replace(result, image=_drawn(stream, source, result, drawing))
+        image, notices = _picture(stream, result.image, target, display)
+    else:
+        drawing = _DRAWINGS[result.kind] if mode == "auto" else mode
+        image, notices = _drawn(stream, source, result, drawing, display), []
+    image = draw(image) if draw else image
+    if display.bottom_up and target.picture:
+        same = Conversion.exact(image, image.dtype.name, channels_of(image))
+        image = _painter(stream).convert(image, same._replace(flipped=True))
+        notices.append(
+            "The picture has the first row at the bottom, as FITS does; --render raw has it on top."
+        )
+    return replace(result, image=image, notices=(*result.notices, *notices))
 
 
-def _picture(stream: Stream, image: Image, target: Format) -> tuple[Image, tuple[str, ...]]:
+def _picture(stream: Stream, image: Image, target: Format, display: Display) -> tuple[Image, list[str]]:
     notices = []
     channels, colours = channels_of(image), colours_of(image)
     if not target.holds("uint8", channels):
         channels = 4 if target.holds("uint8", 4) else colours
         if channels == colours:
             notices.append(f"{target.name} holds no alpha, so it is left out; PNG and TIFF keep it.")
-    if target.holds(image.dtype.name, channels):
+    held = target.holds(image.dtype.name, channels)
+    if image.dtype == bool or (held and not display.inverted):
         dtype = "uint8" if image.dtype == bool else image.dtype.name
-        return _converted(stream, image, Conversion.exact(image, dtype, channels)), tuple(notices)
-    ramp, span = _stretch(stream, image)
-    notices.append(
-        f"{target.name} holds no {image.dtype.name}, so {span}; {_keeper(image)} keeps the values."
-    )
-    alpha = Ramp.between(0, _opaque(stream, image))
-    return _converted(stream, image, Conversion("uint8", channels, ramp, alpha)), tuple(notices)
+        return _converted(stream, image, Conversion.exact(image, dtype, channels)), notices
+    ramp, shading = _shading(stream, image, display)
+    if held:
+        notices.append(f"The image is MONOCHROME1, so {shading}; TIFF keeps the values.")
+    else:
+        notices.append(
+            f"{target.name} holds no {image.dtype.name}, so {shading}; {_keeper(image)} keeps the values."
+        )
+    alpha = Ramp.between(0, opaque(stream, image))
+    return _painter(stream).convert(image, Conversion("uint8", channels, ramp, alpha)), notices
 
 
-def _opaque(stream: Stream, image: Image) -> int:
-    """The alpha that hides all. A filter that widens the type leaves alpha on the scale of 8 or 16 bits."""
-    if image.dtype.kind == "f" or channels_of(image) % 2:
-        return 1
-    if image.dtype == "uint16":
-        return _CEILINGS["uint16"]
-    highest = 2 ** (8 * image.dtype.itemsize - (image.dtype.kind == "i")) - 1
-    _, greatest = statistics.value_range(stream, image, "alpha") or (0, 0)
-    return min(scale for scale in (*_CEILINGS.values(), highest) if scale >= greatest)
+def _shading(stream: Stream, image: Image, display: Display) -> tuple[Ramp, str]:
+    """The ramp that shows the image in 8 bits, and a clause that says what it does."""
+    if image.dtype.itemsize == 1:
+        ramp, clause = Ramp.exact(image), "its 8 bits are shown"
+    elif display.window:
+        centre, width = display.window
+        ramp = Ramp.of_window(centre, width)
+        clause = f"the DICOM window {centre:g},{width:g} is mapped to 8 bits"
+    else:
+        ramp, clause = _stretch(stream, image)
+    if display.inverted:
+        return Ramp(ramp.low + 255 / ramp.gain, -ramp.gain), f"{clause} with the least value white"
+    return ramp, clause
 
 
 def _stretch(stream: Stream, image: Image) -> tuple[Ramp, str]:
-    """The ramp that spreads the image over 8 bits, and a clause that says what it does."""
     ends = statistics.quantiles(stream, image, _STRETCH)
     if ends is None:
         return Ramp(), "the picture shows only that no value is finite"
-    low, high = ends
-    if low == high:  # a few stars on a flat sky
-        low, high = statistics.value_range(stream, image) or ends
-    if low == high:  # one value: white if it is positive, else black
-        low, high = (0, high) if high > 0 else (low, 0 if low else 1)
+    low, high = ends if ends[0] < ends[1] else full_range(stream, image)  # a few stars on a flat sky
     return Ramp.between(low, high), f"{low:g} to {high:g} is stretched to 8 bits"
 
 
@@ -94,7 +121,9 @@ def _exact(stream: Stream, result: Result, target: Format) -> Image:
     for dtype in fitting:
         if target.holds(dtype, channels):
             return _converted(stream, image, Conversion.exact(image, dtype, channels))
-    what = f"these {image.dtype.name} values" if result.kind == "values" else f"labels up to {result.count:,}"
+    what = (
+        f"these {image.dtype.name} values" if result.kind == "values" else f"labels up to {result.highest:,}"
+    )
     way_out = "PNG or TIFF" if fitting else "TIFF or NPY"
     raise UsageError(f"{target.name} cannot hold {what} for --render raw; write {way_out}.")
 
@@ -104,7 +133,7 @@ def _fitting_types(stream: Stream, result: Result) -> list[str]:
     if result.image.dtype.kind == "f":
         return []
     ends = statistics.value_range(stream, result.image, "all") if result.kind == "values" else None
-    least, greatest = ends or (0, result.count)
+    least, greatest = ends or (0, result.highest)
     return [dtype for dtype, ceiling in _CEILINGS.items() if least >= 0 and greatest <= ceiling]
 
 
@@ -112,19 +141,19 @@ def _keeper(image: Image) -> str:
     return "PNG or TIFF" if PNG.holds(image.dtype.name, channels_of(image)) else "TIFF"
 
 
-def _drawn(stream: Stream, source: Image, result: Result, drawing: str) -> Image:
+def _drawn(stream: Stream, source: Image, result: Result, drawing: str, display: Display) -> Image:
     painter, labels = _painter(stream), result.image
     if drawing == "color":
         return painter.colour(labels)
     if drawing == "edges":
         marks = painter.borders(labels)
-    elif result.count <= max(_MOST_SPARSE_LABELS, labels.shape[0] * labels.shape[1]):
-        marks = painter.boxes(labels, result.count)
+    elif result.highest <= max(_MOST_SPARSE_LABELS, labels.shape[0] * labels.shape[1]):
+        marks = painter.boxes(labels, result.highest)
     else:
         raise UsageError(
-            f"Labels up to {result.count:,} are too high for --render boxes; use edges or color."
+            f"Labels up to {result.highest:,} are too high for --render boxes; use edges or color."
         )
-    ramp = Ramp.exact(source) if source.dtype.itemsize == 1 else _stretch(stream, source)[0]
+    ramp, _ = _shading(stream, source, display)
     picture = painter.convert(source, Conversion("uint8", 3, ramp, ramp))
     painter.ink(picture, marks)
     return picture

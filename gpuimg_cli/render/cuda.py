@@ -12,7 +12,8 @@ def convert(image: Image, conversion: Conversion) -> Image:
     channels = (conversion.channels,) if conversion.channels > 1 else ()
     result = image.stream.image((image.height, image.width, *channels), conversion.dtype)
     white = float(np.iinfo(conversion.dtype).max)
-    _for_each_pixel(kernels.convert, image, result, *conversion.colour, *conversion.alpha, white)
+    ramps = *conversion.colour, *conversion.alpha
+    _for_each_pixel(kernels.convert, image, result, *ramps, white, int(conversion.flipped))
     return result
 
 

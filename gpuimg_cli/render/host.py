@@ -3,8 +3,10 @@
 import numpy as np
 
 from ..backends.bands import over_bands
+from ..ops.alpha import colours_of
+from ..ops.window import Ramp
 from .colours import INK, PALETTE_SIZE, SECOND_INK, TOO_ALIKE, palette
-from .conversion import Conversion, Ramp, colours_of
+from .conversion import Conversion
 
 #: So many pixels at a time keep their float64 values in the cache.
 _CHUNK = 2**16
@@ -13,6 +15,7 @@ _CHUNK = 2**16
 def convert(image: np.ndarray, conversion: Conversion) -> np.ndarray:
     height, width = image.shape[:2]
     source, colours = image.reshape(height, width, -1), colours_of(image)
+    source = source[::-1] if conversion.flipped else source
     result = np.empty((height, width, conversion.channels), conversion.dtype)
     step = max(_CHUNK // width, 1)
 

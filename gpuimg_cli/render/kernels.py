@@ -40,12 +40,19 @@ def _ramped(value: Any, low: Any, gain: Any, white: Any) -> Any:
 
 @kernel
 def convert(
-    source: Pixels, target: Pixels, low: float, gain: float, alpha_low: float, alpha_gain: float, white: float
+    source: Pixels,
+    target: Pixels,
+    low: float,
+    gain: float,
+    alpha_low: float,
+    alpha_gain: float,
+    white: float,
+    flipped: int,
 ) -> None:
     """A thread owns a pixel."""
     for pixel in grid_stride(source.height * source.width):
         y, x = split(pixel, source.width)
-        old, new = _at(source, x, y), _at(target, x, y)
+        old, new = _at(source, x, select(flipped != 0, source.height - 1 - y, y)), _at(target, x, y)
         red = green = blue = _ramped(source.data[old], low, gain, white)
         if source.channels >= 3:
             green = _ramped(source.data[old + 1], low, gain, white)

@@ -10,8 +10,8 @@ from ...backends.cuda.kernel import Kernels
 from ...backends.cuda.memory import Image
 from ...backends.cuda.stream import CudaStream
 from .. import atomic
-from ..png_container import Scanlines, write_png
-from .layout import CRC_PIECE, FIRST_CRC, HEADER_BITS, IDAT_BYTES, LEVELS, LONGEST_CODE, SEGMENT, SIZE, TOKENS
+from ..png_container import IDAT_BYTES, Scanlines, write_png
+from .layout import CRC_PIECE, FIRST_CRC, HEADER_BITS, LEVELS, LONGEST_CODE, SEGMENT, SIZE, TOKENS
 
 filters = Kernels(f"{__package__}.filters")
 deflate = Kernels(f"{__package__}.deflate")

@@ -18,7 +18,8 @@ from ...backends.cuda.intrinsics import (
     u32,
     unrolled,
 )
-from .layout import CRC_PIECE, FIRST_CRC, IDAT_BYTES, SIZE
+from ..png_container import IDAT_BYTES
+from .layout import CRC_PIECE, FIRST_CRC, SIZE
 
 POLYNOMIAL = 0xEDB88320
 ALL_ONES = 0xFFFFFFFF

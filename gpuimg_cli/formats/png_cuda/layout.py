@@ -22,7 +22,6 @@ LONGEST_CODE = 15
 PREAMBLE_BITS = 90
 HEADER_BITS = PREAMBLE_BITS + 4 * (SYMBOLS + 2)
 
-IDAT_BYTES = 1 << 20
 CRC_PIECE = 256
 
 #: The places in the summary: the stream's size in bytes, Adler-32's two sums, and each IDAT's CRC.

@@ -1,0 +1,197 @@
+"""The header and data units of a FITS file: where each lies, which is meant, and its stored numbers.
+
+astropy parses the headers and decodes the tiles. It does not open the file: it would inflate a gzipped
+image before telling its size, and take a cut file for one with fewer units.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from io import SEEK_END, BufferedReader, BytesIO
+from itertools import count
+from typing import cast
+
+import numpy as np
+from astropy.io import fits
+from isal import igzip
+
+from ..errors import UsageError
+from .buffers import read_bytes, take
+from .catalog import GZIP_MAGIC
+from .stack import Allocate
+
+_BLOCK = 2880
+_CARD = 80
+_MOST_HEADER_BLOCKS = 4096
+_TYPES = {8: "uint8", 16: "int16", 32: "int32", 64: "int64", -32: "float32", -64: "float64"}
+_MOST_NAMED = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Unit:
+    number: int
+    header: fits.Header
+    header_start: int
+    start: int  # of the data
+
+    @property
+    def name(self) -> str:
+        return str(self.header.get("EXTNAME", "" if self.number else "PRIMARY")).upper()
+
+    @property
+    def size(self) -> int:
+        """The bytes of data, without padding."""
+        axes = self._axes("NAXIS")
+        if not axes:
+            return 0
+        values = math.prod(axes[:-1] if self.header.get("GROUPS") else axes) + self._count("PCOUNT", 0)
+        return values * self._count("GCOUNT", 1) * self._type("BITPIX").itemsize
+
+    @property
+    def tiled(self) -> bool:
+        return self.header.get("XTENSION") == "BINTABLE" and bool(self.header.get("ZIMAGE"))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of its array, the slowest axis first; () for a table."""
+        if self.tiled:
+            return self._axes("ZNAXIS")
+        return self._axes("NAXIS") if self.header.get("XTENSION", "IMAGE") in ("IMAGE", "IUEIMAGE") else ()
+
+    @property
+    def dtype(self) -> np.dtype:
+        return self._type("ZBITPIX" if self.tiled else "BITPIX")
+
+    @property
+    def is_image(self) -> bool:
+        return len(self.shape) >= 2 and 0 not in self.shape
+
+    def answers_to(self, choice: str) -> bool:
+        name, _, version = (part.strip() for part in choice.upper().partition(","))
+        if name.isdecimal() and not version:
+            return int(name) == self.number
+        return name == self.name and version in ("", str(self.header.get("EXTVER", 1)))
+
+    def __str__(self) -> str:
+        kind = "x".join(map(str, self.shape[::-1])) or ("table" if self.size else "empty")
+        return f"{self.number} {self.name} ({kind})".replace("  ", " ")
+
+    def _axes(self, keyword: str) -> tuple[int, ...]:
+        return tuple(self._count(f"{keyword}{axis}") for axis in range(self._count(keyword), 0, -1))
+
+    def _count(self, keyword: str, default: int | None = None) -> int:
+        value = self.header.get(keyword, default)
+        if type(value) is not int or value < 0:
+            raise ValueError(f"HDU {self.number} has no valid {keyword}")
+        return value
+
+    def _type(self, keyword: str) -> np.dtype:
+        if self.header.get(keyword) not in _TYPES:
+            raise ValueError(f"HDU {self.number} has no valid {keyword}")
+        return np.dtype(_TYPES[self.header[keyword]])
+
+
+def unpacked(file: BufferedReader) -> BufferedReader:
+    """The file itself, or what it holds if it is gzipped."""
+    if not file.peek().startswith(GZIP_MAGIC):
+        return file
+    stream = cast(BufferedReader, igzip.IGzipFile(fileobj=file))
+    if take(stream, 6) != b"SIMPLE":
+        raise UsageError("of gzipped files only FITS is read; unpack it with gunzip")
+    return stream
+
+
+def walk(stream: BufferedReader) -> Iterator[Unit]:
+    """Each unit in turn. Its data is passed over, and found to be all there, when the next is asked for."""
+    stream.seek(0)
+    for number in count():
+        header_start, first = stream.tell(), stream.read(_BLOCK)
+        if number and not first.strip(b"\0 \r\n"):
+            stream.seek(0, SEEK_END)  # where gzip has its checksum
+            return
+        if len(first) == _BLOCK and not first.startswith(b"XTENSION" if number else b"SIMPLE"):
+            raise ValueError(f"HDU {number} does not begin where it should")
+        unit = Unit(number, _header(first, stream), header_start, stream.tell())
+        yield unit
+        if unit.size:
+            stream.seek(unit.start + unit.size - 1)
+            take(stream, 1)
+        stream.seek(unit.start + _padded(unit.size))
+
+
+def _header(first: bytes, stream: BufferedReader) -> fits.Header:
+    if len(first) < _BLOCK:
+        raise EOFError
+    blocks = [first]
+    while not any(blocks[-1].startswith(b"END     ", at) for at in range(0, _BLOCK, _CARD)):
+        if len(blocks) == _MOST_HEADER_BLOCKS:
+            raise ValueError("a header has no end")
+        blocks.append(take(stream, _BLOCK))
+    return fits.Header.fromstring(b"".join(blocks).translate(_PRINTABLE))
+
+
+#: Cameras write accents and tabs into their headers, which astropy would refuse to write back.
+_PRINTABLE = bytes(byte if 32 <= byte < 127 else ord(" " if byte < 32 else "?") for byte in range(256))
+
+
+def _padded(size: int) -> int:
+    return size + -size % _BLOCK
+
+
+def find(stream: BufferedReader, choice: str | None) -> Unit:
+    """The first image, or the first unit that answers to a number, a name, or a name and a version."""
+    seen = []
+    for unit in walk(stream):
+        if unit.is_image and (choice is None or unit.answers_to(choice)):
+            return unit
+        seen.append(unit)
+    if images := [unit for unit in seen if unit.is_image]:
+        raise UsageError(f"--hdu {choice} names no image in it; choose from {_listed(images)}")
+    raise UsageError(f"it has no two-dimensional image, only HDU {_listed(seen)}; name an image file")
+
+
+def unread(units: Sequence[Unit]) -> tuple[str, ...]:
+    """A notice that names these units, if there are any."""
+    hint = "; --hdu picks another image" if any(unit.is_image for unit in units) else ""
+    return (f"HDU {_listed(units)} left unread{hint}",) if units else ()
+
+
+def _listed(units: Sequence[Unit]) -> str:
+    more = f" and {len(units) - _MOST_NAMED} more" if len(units) > _MOST_NAMED else ""
+    return ", ".join(map(str, units[:_MOST_NAMED])) + more
+
+
+def whole(stream: BufferedReader, unit: Unit) -> bytes:
+    """Header and data. The last unit of a file may lack its padding."""
+    stream.seek(unit.header_start)
+    return take(stream, unit.start - unit.header_start + unit.size) + bytes(-unit.size % _BLOCK)
+
+
+def load(stream: BufferedReader, unit: Unit, allocate: Allocate) -> tuple[fits.Header, np.ndarray, bool]:
+    """An image's header; its stored numbers, in native byte order; and whether its DATASUM, if any, holds."""
+    if unit.tiled:
+        data = whole(stream, unit)
+        intact = _sum_holds(unit, np.frombuffer(data, np.uint8, offset=unit.start - unit.header_start))
+        return *_untiled(data, unit), intact
+    stream.seek(unit.start)
+    raw = read_bytes(stream, math.prod(unit.shape) * unit.dtype.itemsize, allocate)
+    intact = _sum_holds(unit, raw)
+    stored = raw.view(unit.dtype)
+    np.copyto(stored, raw.view(unit.dtype.newbyteorder(">")))
+    return unit.header, stored, intact
+
+
+def _untiled(data: bytes, unit: Unit) -> tuple[fits.Header, np.ndarray]:
+    file = BytesIO(fits.PrimaryHDU().header.tostring().encode() + data)
+    with fits.open(file, do_not_scale_image_data=True, uint=False) as units:
+        return units[1].header, np.array(units[1].data, unit.dtype)
+
+
+def _sum_holds(unit: Unit, raw: np.ndarray) -> bool:
+    """DATASUM is the ones' complement sum of the data's 32-bit words."""
+    stated = str(unit.header.get("DATASUM", "")).strip()
+    if not stated.isdecimal():
+        return True
+    words, tail = np.split(raw, [len(raw) // 4 * 4])
+    total = int(words.view(">u4").sum(dtype=np.uint64)) + int.from_bytes(tail.tobytes().ljust(4, b"\0"))
+    return (total - int(stated)) % (2**32 - 1) == 0
