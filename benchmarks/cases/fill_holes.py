@@ -1,0 +1,20 @@
+import functools
+
+import numpy as np
+
+from .. import nuclei, nvidia, workloads
+from . import Case
+
+
+def with_cupy(image):
+    from cupyx.scipy import ndimage
+
+    return ndimage.binary_fill_holes(image)
+
+
+def cases():
+    peers = nvidia.installed({"CuPy": functools.partial(nvidia.with_cupy, with_cupy)})
+    for name, image in {"nuclei": nuclei.mask, "noise": lambda: workloads.noise() > 0}.items():
+        yield Case(
+            f"fill-holes {name}", image, "fill-holes", peers=peers, peer_checks={"CuPy": np.array_equal}
+        )

@@ -1,0 +1,31 @@
+"""The exact Euclidean distance transform.
+
+A pixel's gap is its distance to the background within its own column. Its squared distance is then the
+least (x - c)**2 + gap(c)**2 over the columns c of its row. All of that is done in integers, and only the
+root is rounded: to float64 and then to float32.
+"""
+
+from ...backends.base import Image, Stream
+from ...operation import Operation, Result
+from ..grey import to_grey
+from ..no_data import restore_no_data
+from ..threshold import foreground
+
+HELP = """Give each pixel its distance to the background.
+
+Background is the grey at or below 0, so of a mask or of labels it is the zeros. The result is float32: the
+exact Euclidean distance between pixel centres, and 0 on the background. What lies beyond the border is no
+background, and an image without any is infinite everywhere. NaN stays where it is, and is no background.
+"""
+
+
+def distance(stream: Stream, grey: Image) -> Image:
+    background = foreground(stream, grey, 0, invert=True)
+    return restore_no_data(stream, grey, stream.load(__name__).distance(background))
+
+
+def apply(stream: Stream, source: Result) -> Result:
+    return Result(distance(stream, to_grey(stream, source.image)))
+
+
+OPERATION = Operation("distance", HELP, (), apply, example="mask.png distance.tif")

@@ -1,0 +1,23 @@
+from ...backends.base import Stream
+from ...operation import Operation, Result
+from ..grey import to_grey
+from ..label import components
+from ..no_data import restore_no_data
+from ..threshold import foreground
+
+HELP = """Fill the holes in the objects.
+
+Foreground is the grey above 0, so of a mask or of labels it is all but the zeros. The result is bool: the
+foreground, and every other pixel that has no way to the image's border. A way runs between the sides of
+pixels, and cannot slip through a corner. NaN is no foreground, and is never filled.
+"""
+
+
+def apply(stream: Stream, source: Result) -> Result:
+    grey = to_grey(stream, source.image)
+    rest = foreground(stream, foreground(stream, grey, 0, invert=False), 0, invert=True)  # NaN too
+    filled = stream.load(__name__).enclosed(*components(stream, rest, 4))
+    return Result(restore_no_data(stream, grey, filled))
+
+
+OPERATION = Operation("fill-holes", HELP, (), apply, example="mask.png filled.png")

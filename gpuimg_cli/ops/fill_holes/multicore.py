@@ -1,0 +1,20 @@
+import numpy as np
+
+from ...backends.bands import over_bands
+from ...backends.jit import jit
+
+
+def enclosed(labels: np.ndarray, count: int) -> np.ndarray:
+    inside = np.ones(count + 1, bool)
+    inside[labels[[0, -1]]] = inside[labels[:, [0, -1]]] = False
+    inside[0] = True
+    result = np.empty(labels.shape, bool)
+    over_bands(_look_up, len(labels), labels.view(np.uint32), inside, result)
+    return result
+
+
+@jit
+def _look_up(labels: np.ndarray, table: np.ndarray, result: np.ndarray, top: int, bottom: int) -> None:
+    for y in range(top, bottom):
+        for x in range(labels.shape[1]):
+            result[y, x] = table[labels[y, x]]

@@ -1,0 +1,52 @@
+from ...backends.base import Stream
+from ...operation import Operation, Param, Result
+from ...params import Integer, Number
+from ..distance import distance
+from ..gaussian import LARGEST_SIGMA, gaussian
+from ..grey import to_grey
+from ..label import components
+from ..threshold import foreground
+from ..watershed import flood_from
+
+HELP = """Number the objects, and part those that touch.
+
+Foreground is the grey above 0, so of a mask or of labels it is all but the zeros; NaN is never part of it.
+Its distance to the background is smoothed. A foreground pixel is a marker if nothing in the square around it
+is farther inside, and marker pixels that touch are one marker. The markers flood the negated distance within
+the foreground, as in watershed. Pixels touch by sides and corners.
+
+Labels are int32, from 1 to N on a background of 0: first the markers' objects, in raster order of each
+marker's first pixel, then any objects without a marker, in raster order of their first pixel. If objects
+fall apart, raise --sigma or --radius; if they stay joined, lower them.
+"""
+
+CONNECTIVITY = 8
+
+
+def apply(stream: Stream, source: Result, sigma: float, radius: int) -> Result:
+    backend = stream.load(__name__)
+    grey = to_grey(stream, source.image)
+    solid = foreground(stream, grey, 0, invert=False)
+    depth = gaussian(stream, distance(stream, grey), sigma)
+    peaks, relief = backend.peaks_and_relief(depth, solid, min(radius, max(grey.shape)))
+    markers, marked = components(stream, peaks, CONNECTIVITY)
+    labels = flood_from(stream, relief, markers, solid, CONNECTIVITY)
+    others, unmarked = components(stream, backend.unreached(labels, solid), CONNECTIVITY)
+    if unmarked:
+        backend.append(labels, others, marked)
+    return Result(labels, "objects", marked + unmarked)
+
+
+OPERATION = Operation(
+    "split",
+    HELP,
+    (
+        Param(
+            "sigma", Number(0, LARGEST_SIGMA), 2, "Smooth the distance by a Gaussian of so many pixels.", "S"
+        ),
+        Param("radius", Integer(1, 100_000), 5, "A marker's square reaches so far to each side.", "PIXELS"),
+    ),
+    apply,
+    labels=True,
+    example="mask.png objects.png --radius 10 --table objects.csv",
+)

@@ -1,0 +1,37 @@
+from ...backends.cuda.kernel import Kernels
+from ...backends.cuda.memory import Image
+from .squares import sides
+
+kernels = Kernels(f"{__package__}.kernels")
+
+#: The rows in a thread's tile.
+TILE_HEIGHT = 4
+
+
+def peaks_and_relief(depth: Image, solid: Image, radius: int) -> tuple[Image, Image]:
+    """The solid pixels that nothing exceeds within the radius, and the negated depth."""
+    stream = depth.stream
+    *smaller, side = sides(radius)
+    maxima = depth
+    for step in smaller:
+        grown = stream.image(depth.shape, depth.dtype)
+        stream.launch(kernels.grow, depth.height * depth.width, maxima, step, grown)
+        maxima = grown
+    peaks, relief = stream.image(depth.shape, bool), stream.image(depth.shape, depth.dtype)
+    tiles = depth.tiles(TILE_HEIGHT)
+    arguments = (depth, solid, maxima, side, radius - side // 2, tiles, peaks, relief)
+    stream.launch(kernels.find_peaks(TILE_HEIGHT), tiles, *arguments, threads=128)
+    return peaks, relief
+
+
+def unreached(labels: Image, solid: Image) -> Image:
+    result = labels.stream.image(labels.shape, bool)
+    quads = labels.height * labels.pitch // 4
+    labels.stream.launch(kernels.find_unreached, quads, labels, solid, quads, result)
+    return result
+
+
+def append(labels: Image, others: Image, count: int) -> None:
+    """Write the other labels in, numbered on from `count`."""
+    quads = labels.height * labels.pitch // 4
+    labels.stream.launch(kernels.append, quads, labels, others, quads, count)
