@@ -90,6 +90,8 @@ class Operation:
     draws: Callable[..., bool] | None = None
     #: covers(stream, source: Result, **params) gives the bool image of the pixels that a summary is about.
     covers: Callable[..., Image] | None = None
+    #: Whether its values mean what its input's do, so that a DICOM file's window still shows them.
+    same_scale: bool = False
     #: What follows the command's name in the example of its help.
     example: str = "in.png out.png"
 

@@ -63,6 +63,11 @@ def maximum(a: Any, b: Any) -> Value:
 
 
 @unrolled
+def square_root(number: Value) -> Value:
+    return assembly(f"sqrt.rn.{suffix(number.dtype)} $0, $1;", number.dtype, number)
+
+
+@unrolled
 def count_ones(word: Any) -> Value:
     return convert(_on_words("popc.b32 $0, $1;", word), np.int32)
 

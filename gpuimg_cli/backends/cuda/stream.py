@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ...errors import OutOfMemory
 from ...timing import Timings
 from ..base import Stream
 from ..pool import Pool
@@ -26,12 +27,13 @@ class CudaStream(Stream):
         self.device = device
         self.timings: Timings | None = None
         self._pinned = pinned
-        self._handle = device.new_stream()
+        self.handle = device.new_stream()
         self._done = device.new_event()
         self._stage = "kernel"
         self._spare_events: list[Any] = []
         self._spans: list[tuple[str, Any, Any]] = []
         self._in_flight: list[np.ndarray] = []  # host memory that a queued copy still needs
+        self._reserved: dict[int, int] = {}  # sizes by address
         self._dropped: deque[int] = deque()
         # Work behind a kernel that is being compiled is held back until `wait`. The host code runs on
         # meanwhile and asks for its other kernels, so that they all compile at once.
@@ -56,15 +58,25 @@ class CudaStream(Stream):
 
     def reserve(self, size: int) -> int:
         self._free_dropped()
-        return self.device.allocate(self._handle, size)
+        try:
+            address = self.device.allocate(self.handle, size)
+        except OutOfMemory:
+            needed = _amount(size + sum(self._reserved.copy().values()))
+            raise OutOfMemory(
+                f"The GPU is out of memory: this image needs at least {needed}. "
+                "Free some, or choose --backend multicore."
+            ) from None
+        self._reserved[address] = size
+        return address
 
     def release(self, address: int) -> None:
         """Any thread may drop a buffer, so the stream's own thread frees it later."""
+        del self._reserved[address]
         self._dropped.append(address)
 
     def _free_dropped(self) -> None:
         while self._dropped and not self._held:
-            self.device.free(self._handle, self._dropped.popleft())
+            self.device.free(self.handle, self._dropped.popleft())
 
     # Copies
 
@@ -134,7 +146,7 @@ class CudaStream(Stream):
                 self._submit(stage, work, args)
         finally:  # even after a failure, no copy may outlive its host memory
             self._free_dropped()
-            self.device.wait(self._handle, self._done)
+            self.device.wait(self.handle, self._done)
         self._in_flight.clear()
         for stage, start, end in self._spans:
             if self.timings:
@@ -159,11 +171,16 @@ class CudaStream(Stream):
     def _submit(self, stage: str, work: Callable[..., None], args: tuple[Any, ...]) -> None:
         """Events enclose each piece of work alone, so compiling and host code are never in its time."""
         start = self.timings and self._mark()
-        work(self._handle, *args)
+        work(self.handle, *args)
         if self.timings:
             self._spans.append((stage, start, self._mark()))
 
     def _mark(self) -> Any:
         event = self._spare_events.pop() if self._spare_events else self.device.new_event()
-        self.device.record(self._handle, event)
+        self.device.record(self.handle, event)
         return event
+
+
+def _amount(size: int) -> str:
+    power, unit = (30, "GiB") if size >= 2**30 else (20, "MiB") if size >= 2**20 else (10, "KiB")
+    return f"{size / 2**power:,.1f} {unit}"

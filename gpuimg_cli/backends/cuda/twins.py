@@ -69,6 +69,11 @@ def maximum(a: Any, b: Any) -> Any:
     return a if a > b or b != b or (a == b == 0 and np.signbit(b)) else b
 
 
+def square_root(number: Any) -> Any:
+    """Of a float, correctly rounded."""
+    return np.sqrt(number)
+
+
 def count_ones(word: int) -> int:
     return (word & _WORD).bit_count()
 

@@ -21,4 +21,6 @@ OPERATION = Operation(
     HELP,
     (Param("size", Integer(1, 255, odd=True), 3, "The window's width and height: odd, from 1 to 255.", "K"),),
     apply,
+    same_scale=True,
+    example="photos/ clean/ --size 5",
 )
