@@ -3,20 +3,13 @@
 The names in `__all__` are the whole public interface. Every submodule is private.
 """
 
-import typing as _typing
-
 from . import timing as _timing  # noqa: F401  (first, since it starts the clock)
 from .api import FUNCTIONS as _FUNCTIONS
-from .api import read, write
+from .api import measure, read, run, write
 from .errors import BackendError, FileError, GpuimgError, UsageError
 
 __version__ = "0.1.0"
-__all__ = ["BackendError", "FileError", "GpuimgError", "UsageError", "read", "write"]
+__all__ = ["BackendError", "FileError", "GpuimgError", "UsageError", "measure", "read", "run", "write"]
 __all__ += _FUNCTIONS
 
 globals().update(_FUNCTIONS)
-
-if _typing.TYPE_CHECKING:
-
-    def __getattr__(name: str) -> _typing.Any:
-        """Tells type checkers of the functions that are made from the registry."""

@@ -1,7 +1,8 @@
 """What the rest of the backend asks of a card: memory, copies, launches and events."""
 
 import ctypes
-from collections.abc import Sequence
+import time
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from ctypes import byref, c_char_p, c_float, c_int, c_size_t, c_uint64, c_void_p
 from typing import Any, Literal, NamedTuple
@@ -15,8 +16,12 @@ from .kernel import Variant, parameters
 
 _HOST, _DEVICE = 1, 2
 _NON_BLOCKING = _PINNED = _PORTABLE = _ON_DEVICE = 1
-_BLOCKING_SYNC = 1
+_BLOCKING_SYNC, _UNTIMED = 1, 2
 _RELEASE_THRESHOLD = 4
+_DEVICE_ORDINAL = 9
+
+#: A wait polls for so many seconds before it sleeps, since waking takes longer than most kernels.
+_POLLING = 200e-6
 
 
 class Rows(NamedTuple):
@@ -56,10 +61,12 @@ class Device:
     def __init__(self, driver: Driver, card: Card, context: c_void_p) -> None:
         self._driver = driver
         self._context = context
+        self.number = card.number
         self.name = card.name
         self.multiprocessors = card.multiprocessors
         self._cubins = Cubins(card.arch, driver.extra)
         self._functions: dict[Variant, c_void_p] = {}
+        self._handovers: dict[int | None, c_void_p] = {}  # an event for each stream that follows another
         with self.current():
             # The driver's stream-ordered pool, told to keep up to a quarter of the card when idle.
             properties = _PoolProperties(_PINNED, 0, _ON_DEVICE, card.number)
@@ -69,7 +76,14 @@ class Device:
             )
 
     def current(self) -> AbstractContextManager[None]:
-        return self._driver.current(self._context)
+        """Address this card from this thread, and then whichever card the caller addressed before."""
+        return self
+
+    def __enter__(self) -> None:
+        self._driver.push(self._context)
+
+    def __exit__(self, *error: object) -> None:
+        self._driver.pop()
 
     def new_stream(self) -> c_void_p:
         return self._driver.create("cuStreamCreate", _NON_BLOCKING)
@@ -81,6 +95,17 @@ class Device:
 
     def free(self, stream: c_void_p, address: int) -> None:
         self._driver.call("cuMemFreeAsync", c_uint64(address), stream)
+
+    def free_unused(self, addresses: Iterable[int]) -> None:
+        """Free, in no stream's order, memory that no queued work uses."""
+        for address in addresses:
+            self._driver.call("cuMemFree_v2", c_uint64(address))
+
+    def card_of(self, address: int) -> int:
+        """The number of the card that has this memory."""
+        number = c_int()
+        self._driver.call("cuPointerGetAttribute", byref(number), _DEVICE_ORDINAL, c_uint64(address))
+        return number.value
 
     def pinned_block(self, size: int) -> Block:
         """Page-locked host memory. Any thread may ask for it, and release it.
@@ -161,9 +186,26 @@ class Device:
         self._driver.call("cuEventRecord", event, stream)
 
     def wait(self, stream: c_void_p, event: c_void_p) -> None:
-        if not self._driver.is_idle(stream):
-            self.record(stream, event)
-            self._driver.call_slow("cuEventSynchronize", event)
+        until = time.perf_counter() + _POLLING
+        while not self._driver.is_idle(stream):
+            if time.perf_counter() > until:
+                self.record(stream, event)
+                self._driver.call_slow("cuEventSynchronize", event)
+                return
+
+    def wait_for_all(self) -> None:
+        """Return when every stream of the card, other libraries' too, has done what is queued by now."""
+        self._driver.call_slow("cuCtxSynchronize")
+
+    def follow(self, stream: c_void_p, other: int) -> None:
+        """What `stream` gets from now on waits for what another library's stream has got so far."""
+        if self._driver.is_idle(c_void_p(other)):
+            return
+        if stream.value not in self._handovers:
+            self._handovers[stream.value] = self._driver.create("cuEventCreate", _UNTIMED)
+        event = self._handovers[stream.value]
+        self.record(c_void_p(other), event)
+        self._driver.call("cuStreamWaitEvent", stream, event, 0)
 
     def seconds_between(self, start: c_void_p, end: c_void_p) -> float:
         milliseconds = c_float()

@@ -5,10 +5,8 @@ This goes through ctypes because NVIDIA's Python bindings take longer to import 
 
 import ctypes
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from ...errors import BackendError, OutOfMemory
 
@@ -75,11 +73,13 @@ class Driver:
 
     def call(self, function: str, *args: Any) -> None:
         """A call that returns in microseconds. It keeps the GIL: winning it back can take milliseconds."""
-        self._check(function, getattr(self._quick, function)(*args))
+        if status := getattr(self._quick, function)(*args):
+            self._fail(function, status)
 
     def call_slow(self, function: str, *args: Any) -> None:
         """A call that may block. Other threads run meanwhile."""
-        self._check(function, getattr(self._slow, function)(*args))
+        if status := getattr(self._slow, function)(*args):
+            self._fail(function, status)
 
     def create(self, function: str, *args: Any) -> c_void_p:
         """A call that gives a handle or an address through its first argument."""
@@ -89,27 +89,22 @@ class Driver:
 
     def is_idle(self, stream: c_void_p) -> bool:
         status = self._quick.cuStreamQuery(stream)
-        if status != _NOT_READY:
-            self._check("cuStreamQuery", status)
+        if status not in (0, _NOT_READY):
+            self._fail("cuStreamQuery", status)
         return status == 0
 
-    @contextmanager
-    def current(self, context: c_void_p) -> Iterator[None]:
-        """Address a card from this thread, and then whichever card the caller addressed before."""
+    def push(self, context: c_void_p) -> None:
         self.call("cuCtxPushCurrent_v2", context)
-        try:
-            yield
-        finally:
-            self._quick.cuCtxPopCurrent_v2(byref(c_void_p()))
+
+    def pop(self) -> None:
+        self._quick.cuCtxPopCurrent_v2(byref(c_void_p()))
 
     def _integer(self, function: str, *args: Any) -> int:
         value = c_int()
         self.call(function, byref(value), *args)
         return value.value
 
-    def _check(self, function: str, status: int) -> None:
-        if not status:
-            return
+    def _fail(self, function: str, status: int) -> NoReturn:
         if status == _NO_DEVICE:
             raise BackendError(
                 "No GPU: the NVIDIA driver sees none. Check nvidia-smi and CUDA_VISIBLE_DEVICES, "

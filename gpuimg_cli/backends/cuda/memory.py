@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import TYPE_CHECKING
 
@@ -20,34 +21,42 @@ TILE_BYTES = 16
 TALLEST_TILE = 8
 
 
+@functools.cache  # NumPy works a type's name out anew each time, which takes as long as a launch
+def _sample_type(dtype: np.dtype) -> str:
+    return "uint8" if dtype.kind == "b" else dtype.name
+
+
 class Buffer:
-    """A flat array."""
+    """A flat array. Given an `address`, it stands for memory that someone else owns."""
 
-    address = 0
+    owns = False
 
-    def __init__(self, stream: CudaStream, count: int, dtype: DTypeLike) -> None:
+    def __init__(self, stream: CudaStream, count: int, dtype: DTypeLike, address: int = 0) -> None:
         self.stream = stream
         self.count = count
         self.dtype = np.dtype(dtype)
         #: The name of the type that a kernel sees: bool is bytes of 0 and 1.
-        self.sample_type = "uint8" if self.dtype.kind == "b" else self.dtype.name
+        self.sample_type = _sample_type(self.dtype)
         self.nbytes = count * self.dtype.itemsize
-        self.address = stream.reserve(max(self.nbytes, 1))
+        self.address = address or stream.reserve(max(self.nbytes, 1))
+        self.owns = not address
 
     def __del__(self) -> None:
-        if self.address:
+        if self.owns:
             self.stream.release(self.address)
 
 
 class Image(Buffer):
     """Rows of pixels, `pitch` samples apart. What lies beside and below them is free to write."""
 
-    def __init__(self, stream: CudaStream, shape: tuple[int, ...], dtype: DTypeLike) -> None:
+    def __init__(
+        self, stream: CudaStream, shape: tuple[int, ...], dtype: DTypeLike, address: int = 0
+    ) -> None:
         self.shape = shape
         self.height, self.width = shape[:2]
         self.channels = math.prod(shape[2:])
         self.pitch = -(-self.width * self.channels // ROW_ALIGNMENT) * ROW_ALIGNMENT
-        super().__init__(stream, -(-self.height // TALLEST_TILE) * TALLEST_TILE * self.pitch, dtype)
+        super().__init__(stream, -(-self.height // TALLEST_TILE) * TALLEST_TILE * self.pitch, dtype, address)
         self.pixel_bytes = self.channels * self.dtype.itemsize
         self.row_bytes = self.width * self.pixel_bytes
 

@@ -1,0 +1,680 @@
+# Made from the operations' declarations by `make docs`.
+# fmt: off
+# ruff: noqa: E501
+# mypy: disable-error-code="overload-overlap"
+"""Image operations on the GPU, with the same bits on the CPU.
+
+The names in `__all__` are the whole public interface. Every submodule is private.
+"""
+
+import os
+from collections.abc import Sequence
+from typing import Any, Literal, Protocol, TypeAlias, overload
+
+from numpy.typing import ArrayLike, NDArray
+
+from .backends.cuda.exchange import GpuArray as _GpuArray
+from .errors import BackendError, FileError, GpuimgError, UsageError
+
+__version__: str
+__all__ = [
+    "BackendError",
+    "FileError",
+    "GpuimgError",
+    "UsageError",
+    "background",
+    "distance",
+    "fill_holes",
+    "gaussian",
+    "gradient",
+    "label",
+    "laplace",
+    "mask",
+    "measure",
+    "median",
+    "read",
+    "run",
+    "scale",
+    "split",
+    "threshold",
+    "watershed",
+    "write",
+]
+
+class _OnGpu(Protocol):
+    @property
+    def __cuda_array_interface__(self) -> Any: ...
+
+_Array: TypeAlias = ArrayLike | _OnGpu
+_Numbers: TypeAlias = Sequence[float] | NDArray[Any] | str
+_Window: TypeAlias = _Numbers | None
+_Backend: TypeAlias = Literal["auto", "cuda", "multicore", "python"] | None
+
+def read(
+    path: str | os.PathLike[str],
+    *,
+    max_pixels: int = 500000000,
+    hdu: int | str | tuple[str, int] | None = None,
+) -> NDArray[Any]:
+    """A file's pixels, upright, at their own depth: (height, width), or (height, width, channels) as RGB.
+
+    The planes of a stack come along leading axes. What is left unread is logged as a warning.
+
+    max_pixels: A file with more pixels is refused before it is decoded.
+    hdu: Which image of a FITS file, such as 2, "SCI" or ("SCI", 2). By default its first.
+    """
+
+def write(
+    path: str | os.PathLike[str],
+    image: _Array,
+    *,
+    render: Literal["auto", "raw"] = "auto",
+    window: _Window = None,
+) -> None:
+    """Store an image in the format of the path's extension. TIFF, NPY and FITS get the exact values.
+
+    A picture format gets those too where it holds the type. An array of three or more axes whose last is
+    longer than 4 is a stack.
+
+    render: "auto" stretches other values to 8 bits, and logs a warning. "raw" stores them exactly or refuses.
+    window: First map (center, width), or with "auto" each plane's full range of values, to uint8.
+    """
+
+def measure(
+    labels: _Array,
+    intensities: _Array | None = None,
+    *,
+    backend: _Backend = None,
+) -> dict[str, NDArray[Any]]:
+    """A table with a row for each object, as a dict of NumPy columns.
+
+    The columns are label, area, x, y, width, height, centroid_x, centroid_y, weighted_x, weighted_y, mean,
+    min, max, sum and touches_border.
+
+    labels: Whole numbers, with 0 for the background.
+    intensities: An image of the same size, whose grey is measured.
+    """
+
+@overload
+def run(
+    image: _OnGpu,
+    steps: str,
+    *,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> _GpuArray:
+    """Apply a chain of steps, written as on the command line: "median | label --min-area 15".
+
+    The image stays on the backend from the first step to the last. A step's --markers or --mask names a file.
+    """
+@overload
+def run(
+    image: ArrayLike,
+    steps: str,
+    *,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> NDArray[Any]:
+    """Apply a chain of steps, written as on the command line: "median | label --min-area 15".
+
+    The image stays on the backend from the first step to the last. A step's --markers or --mask names a file.
+    """
+
+@overload
+def mask(
+    image: _OnGpu,
+    *,
+    ring: _Numbers | Sequence[_Numbers] | None = None,
+    spoke: _Numbers | Sequence[_Numbers] | None = None,
+    segment: _Numbers | Sequence[_Numbers] | None = None,
+    center: _Numbers | None = None,
+    mode: Literal["paint", "keep", "binary"] = "paint",
+    invert: bool = False,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> _GpuArray:
+    """Paint rings, spokes and segments, or keep only what lies under them.
+
+    A pixel is in the mask if its centre lies in any shape, edges included. x runs right and y down, from 0 at
+    the first pixel's centre. With no shape given, the mask is the exposure-metering pattern: a ring of radius
+    R = 0.75 min(width, height) / 2 and spokes of length R at -90, -45, 0, 45 and 90 degrees, all of half-width
+    10. Alpha and NaN stay as they are.
+
+    ring: A ring around the centre.
+    spoke: A bar from the centre: 0 degrees points right, 90 down.
+    segment: A bar between two points, with square ends.
+    center: The centre of rings and spokes. By default (width / 2, height / 2).
+    mode: Set the mask's pixels to white, keep them and zero the rest, or give the mask itself.
+    invert: Swap inside and outside.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+@overload
+def mask(
+    image: ArrayLike,
+    *,
+    ring: _Numbers | Sequence[_Numbers] | None = None,
+    spoke: _Numbers | Sequence[_Numbers] | None = None,
+    segment: _Numbers | Sequence[_Numbers] | None = None,
+    center: _Numbers | None = None,
+    mode: Literal["paint", "keep", "binary"] = "paint",
+    invert: bool = False,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> NDArray[Any]:
+    """Paint rings, spokes and segments, or keep only what lies under them.
+
+    A pixel is in the mask if its centre lies in any shape, edges included. x runs right and y down, from 0 at
+    the first pixel's centre. With no shape given, the mask is the exposure-metering pattern: a ring of radius
+    R = 0.75 min(width, height) / 2 and spokes of length R at -90, -45, 0, 45 and 90 degrees, all of half-width
+    10. Alpha and NaN stay as they are.
+
+    ring: A ring around the centre.
+    spoke: A bar from the centre: 0 degrees points right, 90 down.
+    segment: A bar between two points, with square ends.
+    center: The centre of rings and spokes. By default (width / 2, height / 2).
+    mode: Set the mask's pixels to white, keep them and zero the rest, or give the mask itself.
+    invert: Swap inside and outside.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+
+@overload
+def median(
+    image: _OnGpu,
+    *,
+    size: int = 3,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> _GpuArray:
+    """Replace each pixel by the median of its square window.
+
+    Removes specks and keeps edges. Each colour channel is filtered alone, and alpha stays as it is. Beyond
+    the border the edge pixel repeats. NaN stays where it is and is left out of other windows; of an even
+    count the lower middle value wins.
+
+    size: The window's width and height: odd, from 1 to 255.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+@overload
+def median(
+    image: ArrayLike,
+    *,
+    size: int = 3,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> NDArray[Any]:
+    """Replace each pixel by the median of its square window.
+
+    Removes specks and keeps edges. Each colour channel is filtered alone, and alpha stays as it is. Beyond
+    the border the edge pixel repeats. NaN stays where it is and is left out of other windows; of an even
+    count the lower middle value wins.
+
+    size: The window's width and height: odd, from 1 to 255.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+
+@overload
+def laplace(
+    image: _OnGpu,
+    *,
+    neighbors: Literal[4, 8] = 8,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> _GpuArray:
+    """Find edges: 8 times each pixel minus its 8 neighbours.
+
+    The result is signed and never wraps: int16 for uint8, int32 for 16-bit types, float64 for 32-bit
+    integers, and floats keep their type. A picture file gets the magnitude of uint8 and uint16, saturated to
+    that type. Each colour channel is filtered alone, and alpha stays as it is. Beyond the border the edge
+    pixel repeats. NaN stays where it is, and as a neighbour counts as equal to the pixel.
+
+    neighbors: With 4: 4 times the pixel minus those beside, above and below.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+@overload
+def laplace(
+    image: ArrayLike,
+    *,
+    neighbors: Literal[4, 8] = 8,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> NDArray[Any]:
+    """Find edges: 8 times each pixel minus its 8 neighbours.
+
+    The result is signed and never wraps: int16 for uint8, int32 for 16-bit types, float64 for 32-bit
+    integers, and floats keep their type. A picture file gets the magnitude of uint8 and uint16, saturated to
+    that type. Each colour channel is filtered alone, and alpha stays as it is. Beyond the border the edge
+    pixel repeats. NaN stays where it is, and as a neighbour counts as equal to the pixel.
+
+    neighbors: With 4: 4 times the pixel minus those beside, above and below.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+
+@overload
+def watershed(
+    image: _OnGpu,
+    *,
+    sigma: float = 0,
+    gradient: bool = False,
+    connectivity: Literal[4, 8] = 8,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> _GpuArray:
+    """Divide the image into the basins of its relief.
+
+    The relief is the grey image, smoothed if sigma is given, and then its slope if gradient is. Each
+    regional minimum, be it a pixel or a plateau, starts a region. Regions are int32 and numbered from 1, in
+    raster order of their minimum's first pixel.
+
+    Every other pixel joins its lowest neighbour. Among equally low ones it joins the one with the fewest
+    steps across its plateau to a way down (none in a minimum), and then the first in raster order. So a
+    plateau that can drain is no basin: it is shared out by distance. NaN is no neighbour, and gets 0.
+
+    sigma: First smooth by a Gaussian of this many pixels.
+    gradient: Flood the image's slope, so that borders follow its edges.
+    connectivity: Pixels touch by their sides (4), or corners too (8).
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+@overload
+def watershed(
+    image: ArrayLike,
+    *,
+    sigma: float = 0,
+    gradient: bool = False,
+    connectivity: Literal[4, 8] = 8,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> NDArray[Any]:
+    """Divide the image into the basins of its relief.
+
+    The relief is the grey image, smoothed if sigma is given, and then its slope if gradient is. Each
+    regional minimum, be it a pixel or a plateau, starts a region. Regions are int32 and numbered from 1, in
+    raster order of their minimum's first pixel.
+
+    Every other pixel joins its lowest neighbour. Among equally low ones it joins the one with the fewest
+    steps across its plateau to a way down (none in a minimum), and then the first in raster order. So a
+    plateau that can drain is no basin: it is shared out by distance. NaN is no neighbour, and gets 0.
+
+    sigma: First smooth by a Gaussian of this many pixels.
+    gradient: Flood the image's slope, so that borders follow its edges.
+    connectivity: Pixels touch by their sides (4), or corners too (8).
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+
+@overload
+def label(
+    image: _OnGpu,
+    *,
+    threshold: float | str = 0,
+    invert: bool = False,
+    connectivity: Literal[4, 8] = 8,
+    min_area: int = 0,
+    max_area: int | None = None,
+    clear_border: bool = False,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> _GpuArray:
+    """Number the connected objects.
+
+    Foreground is the grey above the threshold; NaN is never part of it. Labels are int32, from 1 to N in raster
+    order of each object's first pixel, on a background of 0. When objects are dropped, the numbering closes up.
+    Given the labels of an earlier step, it only drops.
+
+    threshold: Foreground is above this: a number, otsu, or such as 5sigma.
+    invert: Label the pixels at or below the threshold instead.
+    connectivity: Pixels touch by their sides (4), or corners too (8).
+    min_area: Drop the objects of fewer pixels.
+    max_area: Drop the objects of more pixels.
+    clear_border: Drop the objects that touch the image's border.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+@overload
+def label(
+    image: ArrayLike,
+    *,
+    threshold: float | str = 0,
+    invert: bool = False,
+    connectivity: Literal[4, 8] = 8,
+    min_area: int = 0,
+    max_area: int | None = None,
+    clear_border: bool = False,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> NDArray[Any]:
+    """Number the connected objects.
+
+    Foreground is the grey above the threshold; NaN is never part of it. Labels are int32, from 1 to N in raster
+    order of each object's first pixel, on a background of 0. When objects are dropped, the numbering closes up.
+    Given the labels of an earlier step, it only drops.
+
+    threshold: Foreground is above this: a number, otsu, or such as 5sigma.
+    invert: Label the pixels at or below the threshold instead.
+    connectivity: Pixels touch by their sides (4), or corners too (8).
+    min_area: Drop the objects of fewer pixels.
+    max_area: Drop the objects of more pixels.
+    clear_border: Drop the objects that touch the image's border.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+
+@overload
+def gaussian(
+    image: _OnGpu,
+    *,
+    sigma: float = 1,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> _GpuArray:
+    """Smooth by a Gaussian bell.
+
+    The result is float32, and the bell reaches int(4 S + 0.5) pixels, as in scipy.ndimage.gaussian_filter. A
+    flat area keeps its value exactly. Each colour channel is filtered alone, and alpha stays as it is. Beyond
+    the border the edge pixel repeats. NaN stays where it is, and as a neighbour counts as equal to the pixel.
+
+    sigma: The bell's standard deviation, in pixels.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+@overload
+def gaussian(
+    image: ArrayLike,
+    *,
+    sigma: float = 1,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> NDArray[Any]:
+    """Smooth by a Gaussian bell.
+
+    The result is float32, and the bell reaches int(4 S + 0.5) pixels, as in scipy.ndimage.gaussian_filter. A
+    flat area keeps its value exactly. Each colour channel is filtered alone, and alpha stays as it is. Beyond
+    the border the edge pixel repeats. NaN stays where it is, and as a neighbour counts as equal to the pixel.
+
+    sigma: The bell's standard deviation, in pixels.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+
+@overload
+def gradient(
+    image: _OnGpu,
+    *,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> _GpuArray:
+    """Measure the slope: the Sobel magnitude, divided by 8.
+
+    The result is float32, in values per pixel. Each colour channel is filtered alone, and alpha stays as it is.
+    Beyond the border the edge pixel repeats. NaN stays where it is, and as a neighbour counts as equal to the
+    pixel.
+
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+@overload
+def gradient(
+    image: ArrayLike,
+    *,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> NDArray[Any]:
+    """Measure the slope: the Sobel magnitude, divided by 8.
+
+    The result is float32, in values per pixel. Each colour channel is filtered alone, and alpha stays as it is.
+    Beyond the border the edge pixel repeats. NaN stays where it is, and as a neighbour counts as equal to the
+    pixel.
+
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+
+@overload
+def scale(
+    image: _OnGpu,
+    *,
+    gain: float = 1,
+    offset: float = 0,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> _GpuArray:
+    """Multiply each value by a gain, and add an offset.
+
+    The result is float32, worked out in float64, and nothing is clipped. Each colour channel is scaled, and
+    alpha stays as it is. So does NaN.
+
+    gain: Multiply by this. A negative gain swaps dark and bright.
+    offset: Then add this.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+@overload
+def scale(
+    image: ArrayLike,
+    *,
+    gain: float = 1,
+    offset: float = 0,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> NDArray[Any]:
+    """Multiply each value by a gain, and add an offset.
+
+    The result is float32, worked out in float64, and nothing is clipped. Each colour channel is scaled, and
+    alpha stays as it is. So does NaN.
+
+    gain: Multiply by this. A negative gain swaps dark and bright.
+    offset: Then add this.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+
+@overload
+def background(
+    image: _OnGpu,
+    *,
+    tile: int = 64,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> _GpuArray:
+    """Subtract the background: uneven lighting, or the sky.
+
+    The image is cut into square tiles from its top left corner. The background is each tile's median at its
+    centre, and bilinear between the centres; beyond the outermost it stays level. A tile that the border cuts
+    off has the median of what is left, at the centre of the whole tile. Choose tiles at least twice as wide as
+    the objects.
+
+    The result is float32. Each colour channel is filtered alone, and alpha stays as it is. NaN and infinities
+    stay where they are and count in no median. A tile with nothing else takes the mean of its neighbours.
+
+    tile: The side of a tile.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+@overload
+def background(
+    image: ArrayLike,
+    *,
+    tile: int = 64,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> NDArray[Any]:
+    """Subtract the background: uneven lighting, or the sky.
+
+    The image is cut into square tiles from its top left corner. The background is each tile's median at its
+    centre, and bilinear between the centres; beyond the outermost it stays level. A tile that the border cuts
+    off has the median of what is left, at the centre of the whole tile. Choose tiles at least twice as wide as
+    the objects.
+
+    The result is float32. Each colour channel is filtered alone, and alpha stays as it is. NaN and infinities
+    stay where they are and count in no median. A tile with nothing else takes the mean of its neighbours.
+
+    tile: The side of a tile.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+
+@overload
+def threshold(
+    image: _OnGpu,
+    *,
+    level: float | str = "otsu",
+    invert: bool = False,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> _GpuArray:
+    """Mark the foreground: the pixels whose grey is above a level.
+
+    The result is bool. Colour becomes grey, and alpha is ignored. The level is a number; or otsu, which parts
+    dark from bright as scikit-image's threshold_otsu does; or a multiple such as 5sigma, which lies that many
+    times the noise (1.4826 MAD) above the median. By either rule a constant image has no foreground. NaN is
+    never foreground, not even with invert.
+
+    level: Foreground is above this: a number, otsu, or such as 5sigma.
+    invert: Mark the pixels at or below the level instead.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+@overload
+def threshold(
+    image: ArrayLike,
+    *,
+    level: float | str = "otsu",
+    invert: bool = False,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> NDArray[Any]:
+    """Mark the foreground: the pixels whose grey is above a level.
+
+    The result is bool. Colour becomes grey, and alpha is ignored. The level is a number; or otsu, which parts
+    dark from bright as scikit-image's threshold_otsu does; or a multiple such as 5sigma, which lies that many
+    times the noise (1.4826 MAD) above the median. By either rule a constant image has no foreground. NaN is
+    never foreground, not even with invert.
+
+    level: Foreground is above this: a number, otsu, or such as 5sigma.
+    invert: Mark the pixels at or below the level instead.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+
+@overload
+def fill_holes(
+    image: _OnGpu,
+    *,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> _GpuArray:
+    """Fill the holes in the objects.
+
+    Foreground is the grey above 0, so of a mask or of labels it is all but the zeros. The result is bool: the
+    foreground, and every other pixel that has no way to the image's border. A way runs between the sides of
+    pixels, and cannot slip through a corner. NaN is no foreground, and is never filled.
+
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+@overload
+def fill_holes(
+    image: ArrayLike,
+    *,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> NDArray[Any]:
+    """Fill the holes in the objects.
+
+    Foreground is the grey above 0, so of a mask or of labels it is all but the zeros. The result is bool: the
+    foreground, and every other pixel that has no way to the image's border. A way runs between the sides of
+    pixels, and cannot slip through a corner. NaN is no foreground, and is never filled.
+
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+
+@overload
+def distance(
+    image: _OnGpu,
+    *,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> _GpuArray:
+    """Give each pixel its distance to the background.
+
+    Background is the grey at or below 0, so of a mask or of labels it is the zeros. The result is float32: the
+    exact Euclidean distance between pixel centres, and 0 on the background. What lies beyond the border is no
+    background, and an image without any is infinite everywhere. NaN stays where it is, and is no background.
+
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+@overload
+def distance(
+    image: ArrayLike,
+    *,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> NDArray[Any]:
+    """Give each pixel its distance to the background.
+
+    Background is the grey at or below 0, so of a mask or of labels it is the zeros. The result is float32: the
+    exact Euclidean distance between pixel centres, and 0 on the background. What lies beyond the border is no
+    background, and an image without any is infinite everywhere. NaN stays where it is, and is no background.
+
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+
+@overload
+def split(
+    image: _OnGpu,
+    *,
+    sigma: float = 2,
+    radius: int = 5,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> _GpuArray:
+    """Number the objects, and part those that touch.
+
+    Foreground is the grey above 0, so of a mask or of labels it is all but the zeros; NaN is never part of it.
+    Its distance to the background is smoothed. A foreground pixel is a marker if nothing in the square around it
+    is farther inside, and marker pixels that touch are one marker. The markers flood the negated distance within
+    the foreground, as in watershed. Pixels touch by sides and corners.
+
+    Labels are int32, from 1 to N on a background of 0: first the markers' objects, in raster order of each
+    marker's first pixel, then any objects without a marker, in raster order of their first pixel. If objects
+    fall apart, raise sigma or radius; if they stay joined, lower them.
+
+    sigma: Smooth the distance by a Gaussian of so many pixels.
+    radius: A marker's square reaches so far to each side.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """
+@overload
+def split(
+    image: ArrayLike,
+    *,
+    sigma: float = 2,
+    radius: int = 5,
+    window: _Window = None,
+    backend: _Backend = None,
+) -> NDArray[Any]:
+    """Number the objects, and part those that touch.
+
+    Foreground is the grey above 0, so of a mask or of labels it is all but the zeros; NaN is never part of it.
+    Its distance to the background is smoothed. A foreground pixel is a marker if nothing in the square around it
+    is farther inside, and marker pixels that touch are one marker. The markers flood the negated distance within
+    the foreground, as in watershed. Pixels touch by sides and corners.
+
+    Labels are int32, from 1 to N on a background of 0: first the markers' objects, in raster order of each
+    marker's first pixel, then any objects without a marker, in raster order of their first pixel. If objects
+    fall apart, raise sigma or radius; if they stay joined, lower them.
+
+    sigma: Smooth the distance by a Gaussian of so many pixels.
+    radius: A marker's square reaches so far to each side.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    """

@@ -1,0 +1,87 @@
+"""Files to arrays, and back."""
+
+from __future__ import annotations
+
+import logging
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .. import backends, chain, formats
+from ..errors import UsageError
+from ..operation import Param
+from ..params import Choice, Integer
+from .wording import PythonsWords
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_log = logging.getLogger("gpuimg")
+
+
+def _hdu(value: Any) -> str:
+    """As the command line spells it."""
+    parts = value if isinstance(value, tuple) else (value,)
+    if not all(isinstance(part, str) or hasattr(part, "__index__") for part in parts):
+        raise ValueError('a number, a name, or a name and a version such as ("SCI", 2)')
+    return ",".join(map(str, parts))
+
+
+_HDU = Param("hdu", _hdu, None, "")
+_MAX_PIXELS = Param("max_pixels", Integer(1, 2**63), formats.DEFAULT_MAX_PIXELS, "")
+_RENDER = Param("render", Choice(("auto", "raw")), "auto", "")
+
+
+def read(
+    path: str | os.PathLike[str],
+    *,
+    max_pixels: int = formats.DEFAULT_MAX_PIXELS,
+    hdu: int | str | tuple[str, int] | None = None,
+) -> NDArray[Any]:
+    """A file's pixels, upright, at their own depth: (height, width), or (height, width, channels) as RGB.
+
+    The planes of a stack come along leading axes. What is left unread is logged as a warning.
+
+    max_pixels: A file with more pixels is refused before it is decoded.
+    hdu: Which image of a FITS file, such as 2, "SCI" or ("SCI", 2). By default its first.
+    """
+    file = _path(path)
+    with PythonsWords(("max_pixels", "hdu"), file) as words:
+        stack = formats.inspect(file, _MAX_PIXELS.check(max_pixels), _HDU.check(hdu)).decode()
+    for notice in stack.notices:
+        _log.warning("%s: %s", path, words(notice))
+    return stack.array()
+
+
+def write(path: str | os.PathLike[str], image: Any, *, render: str = "auto", window: Any = None) -> None:
+    """Store an image in the format of the path's extension. TIFF, NPY and FITS get the exact values.
+
+    A picture format gets those too where it holds the type. An array of three or more axes whose last is
+    longer than 4 is a stack.
+
+    render: "auto" stretches other values to 8 bits, and logs a warning. "raw" stores them exactly or refuses.
+    window: First map (center, width), or with "auto" each plane's full range of values, to uint8.
+    """
+    from ..arrays import split_shape
+    from ..pipeline import run_steps
+    from ..render import render as rendered
+    from .workspace import on_host
+
+    file = _path(path)
+    with PythonsWords(("render", "window", "backend"), file) as words:
+        mode, steps, array = _RENDER.check(render), chain.windowed(window), on_host(image)
+        leading, shape = split_shape(array.shape)
+        with backends.choose("multicore").stream() as stream:
+            results = [run_steps(stream, plane, steps) for plane in array.reshape(-1, *shape)]
+            if (format := formats.for_name(file)) and len(results) == 1:
+                results = [rendered(stream, results[0].image, results[0], mode, format)]
+            planes = [stream.download(result.image) for result in results]
+        for notice in results[0].notices:
+            _log.warning("%s: %s", path, words(notice))
+        formats.write(file, formats.Stack(planes, leading, history="write"))
+
+
+def _path(path: Any) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise UsageError(f"The first argument is a file's path, not {type(path).__name__}.")
+    return Path(path)

@@ -1,0 +1,91 @@
+from typing import Any
+
+import numpy as np
+
+from ..intrinsics import (
+    Pointer,
+    cast,
+    f32,
+    grid_stride,
+    i32,
+    i64,
+    kernel,
+    reinterpret,
+    select,
+    split,
+    store_words,
+    u32,
+    unrolled,
+)
+from ..memory import TILE_BYTES
+from ..tiles import words_of
+
+
+def _single_of_half(half: Any) -> Any:
+    size = u32(half) & 0x7FFF
+    subnormal = reinterpret(f32(size) * 2.0**-24, np.float32, np.uint32)
+    rebiased = (size << 13) + select(size < 0x7C00, 0x38000000, 0x70000000)
+    return (u32(half) & 0x8000) << 16 | select(size < 0x0400, subnormal, rebiased)
+
+
+#: From the bits of a type to those of its working type.
+_CHANGES: dict[str | None, Any] = {
+    None: lambda bits: bits,
+    "bool": lambda bits: select(bits != 0, 1, 0),
+    "int8": lambda bits: i32(cast(bits, np.int8)),
+    "float16": _single_of_half,
+    "int64": i32,
+    "uint64": u32,
+}
+
+
+def gather(size: int, new_size: int, change: str | None, order: str | None) -> Any:
+    """From samples of `size` bytes to ones of `new_size`. With a byte `order`, they are loaded bytewise."""
+    per_tile = TILE_BYTES // new_size
+    bits = np.uint64 if size == 8 else np.uint32
+
+    def load(source: Pointer, at: Any) -> Any:
+        if order is None:
+            return cast(source[at], bits)
+        places = range(size) if order == "little" else range(size - 1, -1, -1)
+        return sum(cast(source[at + byte], bits) << 8 * place for byte, place in enumerate(places))
+
+    @unrolled
+    def copy_tile(
+        source: Pointer, row: Any, x_step: Any, channel_step: Any, channels: Any, first: Any, end: Any,
+        target: Pointer, to: Any,
+    ) -> Any:  # fmt: skip
+        """Returns whether narrowing changed a value. Beyond the row's `end` its last sample repeats."""
+        x, channel = split(first, channels)
+        at, left = row + i64(x) * x_step + i64(channel) * channel_step, i32(end - first)
+        to_next_pixel = x_step - i64(channels - 1) * channel_step
+        samples, unfit = [], i32(0)
+        for done in range(1, per_tile + 1):
+            old = load(source, at)
+            samples.append(_CHANGES[change](old))
+            if new_size < size:
+                unfit = select(cast(samples[-1], bits) != old, 1, unfit)
+            last = channel == channels - 1
+            at = at + select(done < left, select(last, to_next_pixel, channel_step), 0)
+            channel = select(last, 0, channel + 1)
+        store_words(target, to, words_of(samples, new_size))
+        return unfit
+
+    @kernel
+    def gather_tiles(
+        source: Pointer, start: int, y_step: int, x_step: int, channel_step: int,
+        height: int, samples: int, channels: int,
+        target: Pointer, pitch: int, downwards: int, unfit: Pointer,
+    ) -> None:  # fmt: skip
+        """A thread owns 16 bytes of a row of the target, which is in words. Where the source is transposed,
+        neighbouring threads go `downwards`, so that they still read neighbouring samples.
+        """
+        across = (samples + per_tile - 1) // per_tile
+        for tile in grid_stride(height * across):
+            slow, fast = split(tile, height if downwards else across)
+            y, column = (fast, slow) if downwards else (slow, fast)
+            row, to = start + y * y_step, y * pitch + column * (TILE_BYTES // 4)
+            if copy_tile(source, row, x_step, channel_step, channels, column * per_tile, samples, target, to):
+                unfit[0] = 1
+
+    return gather_tiles

@@ -1,0 +1,191 @@
+"""CuPy and PyTorch themselves. Neither is a dependency, so each test skips where its library is absent."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import gpuimg_cli as gpuimg
+from gpuimg_cli.backends.cuda.device import Device
+from gpuimg_cli.backends.cuda.exchange import results
+from gpuimg_cli.ops import OPERATIONS
+
+from ..conformance.images import TYPES, assert_same_bits, noise
+from ..conftest import needs_card
+from .views import CHANGED, SHAPE, VIEWS
+
+pytestmark = needs_card
+
+#: A tenth of a second or so: far longer than the host takes to run ahead.
+_DAWDLE = 200_000_000
+_SPIN = 'extern "C" __global__ void spin(long long n) { for (auto t = clock64(); clock64() - t < n;); }'
+
+
+def _cupy():
+    cupy = pytest.importorskip("cupy")
+    spin = cupy.RawKernel(_SPIN, "spin")
+    return SimpleNamespace(
+        up=cupy.asarray,
+        down=cupy.asnumpy,
+        take=cupy.from_dlpack,
+        give=lambda array: array,
+        own_stream=lambda: cupy.cuda.Stream(non_blocking=True),
+        dawdle=lambda: spin((1,), (1,), (np.int64(_DAWDLE),)),
+    )
+
+
+def _capsules():
+    """CuPy, with all but DLPack hidden."""
+    library = _cupy()
+    library.give = lambda array: SimpleNamespace(
+        __dlpack__=array.__dlpack__, __dlpack_device__=array.__dlpack_device__
+    )
+    return library
+
+
+def _torch():
+    torch = pytest.importorskip("torch")
+    return SimpleNamespace(
+        up=lambda image: torch.from_numpy(image).cuda(),
+        down=lambda tensor: tensor.cpu().numpy(),
+        take=torch.from_dlpack,
+        give=lambda tensor: tensor,
+        own_stream=lambda: torch.cuda.stream(torch.cuda.Stream()),
+        dawdle=lambda: torch.cuda._sleep(_DAWDLE),
+    )
+
+
+@pytest.fixture(params=[_cupy, _capsules, _torch], scope="module")
+def library(request):
+    return request.param()
+
+
+def same(image):
+    """The shortest way in and out."""
+    return gpuimg.median(image, size=1)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "float64"])
+@pytest.mark.parametrize("name", VIEWS)
+def test_cupys_views(name, dtype):
+    cupy, image = pytest.importorskip("cupy"), noise(SHAPE, dtype)
+    view = VIEWS[name](cupy, cupy.asarray(image))
+    for given in [view] if name == "odd bytes" else [view, _capsules().give(view)]:
+        result = cupy.from_dlpack(same(given))
+        assert result.flags.c_contiguous
+        assert_same_bits(result.get(), VIEWS[name](np, image))
+
+
+@pytest.mark.parametrize("dtype", [*TYPES, *CHANGED])
+def test_every_type_of_a_large_transposed_crop(library, dtype):
+    working = CHANGED.get(dtype, dtype)
+    image = noise((701, 1033), working if dtype.endswith("int64") else dtype).astype(dtype)
+    result = same(library.give(library.up(image)[3:, 5::2].T))
+    assert_same_bits(library.down(library.take(result)), image[3:, 5::2].T.astype(working))
+
+
+@pytest.mark.parametrize("operation", OPERATIONS.values(), ids=OPERATIONS)
+def test_every_operation_and_no_pixels_through_the_host(library, operation, monkeypatch):
+    function, image = getattr(gpuimg, operation.identifier), noise((512, 1024), "uint8")
+    expected, given = function(image, backend="cuda"), library.up(image)
+    copied, copy = [], Device.copy
+    monkeypatch.setattr(Device, "copy", lambda *args: (copied.append(args[-2] * args[-1]), copy(*args)))
+    assert_same_bits(library.down(library.take(function(library.give(given)))), expected)
+    assert_same_bits(library.down(given), image)
+    assert sum(copied) <= 8192 and (operation.name != "median" or not copied)
+
+
+@pytest.mark.parametrize("shape", [(512, 1024), (511, 1021)])
+def test_long_work_before_and_after_on_the_callers_stream(library, shape):
+    image = noise(shape, "uint8")
+    expected = gpuimg.median(image, backend="multicore")
+    with library.own_stream():
+        late, given = library.up(image), library.up(np.zeros_like(image))
+        for _ in range(2):  # the first round may compile, which outlasts the long work
+            library.dawdle()
+            given[...] = late
+            result = library.take(gpuimg.median(library.give(given)))
+            given[...] = 0
+            assert_same_bits(library.down(result), expected)
+
+
+@pytest.mark.parametrize("batch", [1, results._BATCH])
+def test_a_result_that_is_dropped_while_in_use_is_not_handed_out_again(library, monkeypatch, batch):
+    monkeypatch.setattr(results, "_BATCH", batch)
+    image = noise((512, 1024), "uint8")
+    given, blank, kept = (library.up(each) for each in (image, 0 * image, 0 * image))
+    for _ in range(2):
+        result = same(library.give(given))
+        with (stream := library.own_stream()):
+            taken = library.take(result)
+            library.dawdle()
+            kept[...] = taken
+        del result, taken
+        blanks = [same(library.give(blank)) for _ in range(8)]
+        with stream:
+            assert_same_bits(library.down(kept), image)
+        del blanks
+
+
+def test_threads_with_streams_of_their_own(library):
+    def work(seed):
+        image = noise((300, 500), "uint8", seed)
+        with library.own_stream():
+            for _ in range(20):
+                result = library.take(gpuimg.median(gpuimg.median(library.give(library.up(image)))))
+            assert_same_bits(library.down(result), gpuimg.run(image, "median | median", backend="multicore"))
+            return result
+
+    with ThreadPoolExecutor(4) as pool:
+        assert len(list(pool.map(work, range(8)))) == 8
+
+
+def test_dropped_results_give_their_memory_back():
+    cupy = pytest.importorskip("cupy")
+    image, addresses = cupy.zeros((4096, 4096), np.uint8), set()
+    for _ in range(200):
+        addresses.add(cupy.from_dlpack(gpuimg.median(image)).data.ptr)
+    assert len(addresses) < 100
+
+
+def test_the_array_interface_both_ways():
+    cupy, image = pytest.importorskip("cupy"), noise((5, 7), "uint8")
+    given = cupy.asarray(image)
+    result = same(SimpleNamespace(__cuda_array_interface__=given.__cuda_array_interface__))
+    assert_same_bits(cupy.asarray(result).get(), image)
+    assert_same_bits(np.from_dlpack(result, device="cpu"), image)
+
+
+def test_tensors_of_other_kinds():
+    torch = pytest.importorskip("torch")
+    image = torch.tensor([[1.0, 9.0, 2.0]])
+    for on_host in image, image.pin_memory():
+        assert_same_bits(same(on_host), image.numpy())
+    assert torch.from_dlpack(same((image * 1j).cuda().conj().imag)).tolist() == [[-1, -9, -2]]
+    assert torch.from_dlpack(same(image.cuda().expand(2, 3))).tolist() == [[1, 9, 2]] * 2
+    for tensor, words in [
+        (image.clone().requires_grad_(), "detach"),
+        (image.cuda().requires_grad_(), "detach"),
+        (image.cuda().bfloat16(), "bfloat16"),
+        (image.cuda().to_sparse(), "dense"),
+        (image.cuda()[:0], "a height and a width"),
+        (image.cuda().long() << 40, "do not fit"),
+    ]:
+        with pytest.raises(gpuimg.UsageError, match=words):
+            same(tensor)
+
+
+def test_results_may_outlive_the_interpreter():
+    pytest.importorskip("cupy")
+    script = """
+import cupy, gpuimg_cli
+from gpuimg_cli.backends.cuda.exchange import results
+results._BATCH = 1
+result = gpuimg_cli.median(cupy.ones((9, 9), "uint8"))
+cupy.kept = cupy.from_dlpack(result), result.__dlpack__(), gpuimg_cli.median(result)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, "")

@@ -1,0 +1,200 @@
+import copy
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import gpuimg_cli as gpuimg
+from gpuimg_cli import backends
+from gpuimg_cli.backends import cuda
+from gpuimg_cli.backends.cuda.backend import CudaBackend
+from gpuimg_cli.backends.cuda.exchange import gather, results, view_of
+from gpuimg_cli.ops import OPERATIONS
+
+from .. import conftest
+from ..conformance.images import TYPES, assert_same_bits, noise
+from .standins import TORCH, ByCapsule, ByInterface, ByOldCapsule, SharedDevice, Tensor, consume
+from .views import CHANGED, SHAPE, VIEWS
+
+pytestmark = pytest.mark.skipif(bool(conftest.CARD), reason="stands in for a card")
+
+PRODUCERS = ByInterface, ByCapsule, ByOldCapsule, Tensor
+
+
+@pytest.fixture
+def cards(monkeypatch):
+    devices = [SharedDevice(number, conftest.SIMULATOR.kernels) for number in range(2)]
+    monkeypatch.setattr(cuda, "open_backend", lambda number: CudaBackend(devices[number]))
+    monkeypatch.setitem(sys.modules, "torch", TORCH)
+    backends._open.cache_clear()
+    yield devices
+    backends._open.cache_clear()
+
+
+@pytest.fixture
+def card(cards):
+    return cards[0]
+
+
+def gathered(array):
+    with backends.choose("cuda").stream() as stream:
+        view = view_of(stream, array)
+        image = gather(stream, view)
+        return stream.download(image, pooled=False), image.address == view.address
+
+
+def aligned(image):
+    room = np.zeros(image.nbytes + 16, np.uint8)
+    twin = room[-room.ctypes.data % 16 :][: image.nbytes].view(image.dtype).reshape(image.shape)
+    twin[...] = image
+    return twin
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "float64"])
+@pytest.mark.parametrize("name", VIEWS)
+def test_any_view_is_gathered_and_only_a_whole_image_used_in_place(card, name, dtype):
+    view = VIEWS[name](np, aligned(noise(SHAPE, dtype)))
+    pixels, in_place = gathered(ByInterface(card, view))
+    assert_same_bits(pixels, view[..., 0] if name == "lone channel" else view)
+    assert in_place == (name == "whole")
+
+
+@pytest.mark.parametrize("dtype", [*TYPES, *CHANGED, ">u2"])
+def test_every_type_becomes_its_working_type(card, dtype):
+    working = CHANGED.get(dtype, np.dtype(dtype).name)
+    image = noise((3, 21), working if dtype.endswith("int64") else np.dtype(dtype).name).astype(dtype)
+    assert_same_bits(gathered(ByInterface(card, image))[0], image.astype(working))
+
+
+def test_halves_of_every_kind_are_widened_exactly(card):
+    halves = np.uint16([[0, 1, 0x03FF, 0x0400, 0x7BFF, 0x7C00, 0x7E00, 0x7E01]]) | np.uint16([[0], [0x8000]])
+    halves = halves.view(np.float16)
+    assert_same_bits(gathered(Tensor(card, halves))[0], halves.astype(np.float32))
+
+
+def test_any_byte_is_true(card):
+    image = aligned(np.tile(np.uint8([0, 255]), (8, 16)))
+    assert_same_bits(gathered(ByCapsule(card, image.view(bool)))[0], image != 0)
+
+
+@pytest.mark.parametrize("value", [np.int64(2**31), np.int64(-(2**31) - 1), np.uint64(2**32)])
+def test_values_beyond_32_bits_are_refused(card, value):
+    image = np.zeros((3, 7), value.dtype)
+    image[1, 4] = value
+    with pytest.raises(gpuimg.UsageError, match="do not fit"):
+        gpuimg.median(Tensor(card, image))
+    assert not gathered(Tensor(card, image[:, :4]))[0].any()
+
+
+@pytest.mark.parametrize("producer", PRODUCERS)
+def test_a_call_follows_the_callers_stream_and_is_done_with_the_input(card, producer):
+    image, late = np.zeros((9, 14), np.uint16), noise((9, 14), "uint16")
+    card.queued.append(lambda: np.copyto(image, late))
+    result = gpuimg.median(producer(card, image[1:, ::-2]))
+    np.testing.assert_array_equal(image, late)
+    image[...] = 0
+    assert card.host_bytes == 0
+    assert_same_bits(consume(result), gpuimg.median(late[1:, ::-2], backend="multicore"))
+
+
+@pytest.mark.parametrize("operation", OPERATIONS.values(), ids=OPERATIONS)
+def test_every_operation_keeps_within_an_array_used_in_place_and_leaves_it_alone(card, operation):
+    function, image = getattr(gpuimg, operation.identifier), aligned(noise((8, 32), "uint8"))
+    image.flags.writeable = False
+    result = consume(function(ByInterface(card, image)))
+    assert_same_bits(image, noise((8, 32), "uint8"))
+    assert_same_bits(result, function(image, backend="python"))
+    assert not np.shares_memory(result, image)
+
+
+@pytest.mark.parametrize("max_version", [None, (1, 0)])
+@pytest.mark.parametrize("shape", [(3, 32), (5, 7), (5, 7, 1), (2, 5, 3)])
+def test_a_result_is_contiguous_and_can_come_back(card, shape, max_version):
+    image = noise(shape, "uint8")
+    result = gpuimg.median(gpuimg.median(Tensor(card, image)))
+    pixels = consume(result, max_version)
+    assert (result.shape, result.dtype) == (shape, np.uint8) and pixels.flags.c_contiguous
+    assert_same_bits(pixels, gpuimg.run(image, "median | median", backend="multicore"))
+    interface = result.__cuda_array_interface__
+    assert (interface["data"], interface["shape"]) == ((pixels.ctypes.data, False), shape)
+
+
+def test_copies_are_made_on_request_alone(card):
+    result = gpuimg.median(Tensor(card, noise((8, 32), "uint8")))
+    shared = consume(result)
+    for twin in consume(result, copy=True), np.from_dlpack(result, device="cpu"):
+        assert_same_bits(twin, shared)
+        assert not np.shares_memory(twin, shared)
+    with pytest.raises(BufferError):
+        np.from_dlpack(result, device="cpu", copy=False)
+    for careless in np.asarray, copy.copy:
+        with pytest.raises(TypeError, match="from_dlpack"):
+            careless(result)
+
+
+def test_memory_is_freed_after_its_last_holder_and_the_work_queued_on_it(card, monkeypatch):
+    monkeypatch.setattr(results, "_BATCH", 1)
+    holders = [consume(gpuimg.median(Tensor(card, np.uint8([[1, 9, 2]]))))]
+    address, seen = holders[0].ctypes.data, []
+    card.queued.append(lambda: seen.extend(card.memory[address][:3]))
+    assert address in card.memory
+    with ThreadPoolExecutor(1) as other_thread:
+        other_thread.submit(holders.clear).result()
+    assert seen == [1, 2, 2] and address not in card.memory
+
+
+def test_dropped_results_and_unused_capsules_do_not_pile_up(card, monkeypatch):
+    monkeypatch.setattr(results, "_BATCH", 4 * results._LEAST)
+    image = Tensor(card, np.uint8([[1, 9, 2]]))
+    for _ in range(20):
+        gpuimg.median(image).__dlpack__()
+    assert len(card.memory) < 8
+
+
+def test_a_result_comes_back_as_its_consumer_left_it(card):
+    result = gpuimg.median(Tensor(card, np.uint8([[1, 9, 2]])))
+    shared = consume(result)
+    card.queued.append(lambda: shared.fill(7))
+    assert consume(gpuimg.median(result)).tolist() == [[7, 7, 7]]
+
+
+def test_work_happens_on_the_arrays_card(cards):
+    result = gpuimg.median(Tensor(cards[1], np.uint8([[1, 9, 2]])))
+    assert result.__dlpack_device__() == (2, 1) and consume(result).ctypes.data in cards[1].memory
+    with pytest.raises(gpuimg.UsageError, match="image on GPU 1 and mask on GPU 0"):
+        gpuimg.watershed(result, mask=Tensor(cards[0], np.ones((1, 3), bool)))
+
+
+def test_host_and_card_mix_and_the_result_lies_with_the_image(card):
+    relief, markers = np.uint8([[0, 8, 1, 10, 5]]), np.int32([[1, 0, 0, 0, 2]])
+    expected = gpuimg.watershed(relief, markers=markers, backend="python")
+    assert_same_bits(consume(gpuimg.watershed(Tensor(card, relief), markers=markers)), expected)
+    assert_same_bits(gpuimg.watershed(relief, markers=Tensor(card, markers)), expected)
+    assert gpuimg.measure(Tensor(card, expected), relief)["sum"].tolist() == [9, 15]
+
+
+@pytest.mark.parametrize("shape", [(5, 7), (5, 7, 1), (2, 3, 5, 7), (2, 5, 7, 3)])
+def test_write_takes_images_and_stacks(card, tmp_path, shape):
+    image = noise(shape, "uint16")[::-1]
+    gpuimg.write(tmp_path / "card.npy", ByCapsule(card, image))
+    assert_same_bits(np.load(tmp_path / "card.npy"), image.squeeze())
+
+
+@pytest.mark.parametrize(
+    ("image", "traits", "keywords", "words"),
+    [
+        (np.eye(3), {}, {"backend": "multicore"}, "on a GPU, and the multicore backend"),
+        (np.eye(3), {"requires_grad": True}, {}, "detach"),
+        (np.eye(3), {"layout": "sparse"}, {}, "dense"),
+        (np.eye(3), {"dtype": "torch.bfloat16"}, {}, "^bfloat16 values are not supported"),
+        (np.eye(3, dtype=complex), {}, {}, "^complex128 values are not supported"),
+        (np.ones(3), {}, {}, "a height and a width"),
+        (np.ones((3, 8, 8)), {}, {}, "channels last"),
+    ],
+)
+def test_bad_calls_name_the_cause(card, image, traits, keywords, words):
+    tensor = Tensor(card, image)
+    vars(tensor).update(traits)
+    with pytest.raises(gpuimg.UsageError, match=words):
+        gpuimg.median(tensor, **keywords)

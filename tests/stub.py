@@ -1,0 +1,106 @@
+"""Prints gpuimg_cli/__init__.pyi from the registry. `make docs` runs it, and a test keeps it current."""
+
+import inspect
+import textwrap
+
+import gpuimg_cli as gpuimg
+from gpuimg_cli import params
+from gpuimg_cli.ops import OPERATIONS, threshold
+
+HEAD = '''# Made from the operations' declarations by `make docs`.
+# fmt: off
+# ruff: noqa: E501
+# mypy: disable-error-code="overload-overlap"
+"""{doc}"""
+
+import os
+from collections.abc import Sequence
+from typing import Any, Literal, Protocol, TypeAlias, overload
+
+from numpy.typing import ArrayLike, NDArray
+
+from .backends.cuda.exchange import GpuArray as _GpuArray
+from .errors import BackendError, FileError, GpuimgError, UsageError
+
+__version__: str
+__all__ = [
+{names}
+]
+
+class _OnGpu(Protocol):
+    @property
+    def __cuda_array_interface__(self) -> Any: ...
+
+_Array: TypeAlias = ArrayLike | _OnGpu
+_Numbers: TypeAlias = Sequence[float] | NDArray[Any] | str
+_Window: TypeAlias = _Numbers | None
+_Backend: TypeAlias = Literal["auto", "cuda", "multicore", "python"] | None
+'''
+
+KINDS = {
+    params.Integer: "int",
+    params.Number: "float",
+    params.Numbers: "_Numbers",
+    params.flag: "bool",
+    params.layer: "_Array",
+    threshold.level: "float | str",
+}
+#: The parameters that no operation declares.
+OTHERS = {
+    "image": "_Array",
+    "labels": "_Array",
+    "intensities": "_Array | None",
+    "steps": "str",
+    "window": "_Window",
+    "backend": "_Backend",
+    "path": "str | os.PathLike[str]",
+    "max_pixels": "int",
+    "hdu": "int | str | tuple[str, int] | None",
+    "render": 'Literal["auto", "raw"]',
+}
+RETURNS = {"read": "NDArray[Any]", "write": "None", "measure": "dict[str, NDArray[Any]]"}
+
+
+def spelled(value):
+    return f'"{value}"' if isinstance(value, str) else repr(value)
+
+
+def type_of(param):
+    if isinstance(param.kind, params.Choice):
+        one = f"Literal[{', '.join(map(spelled, param.kind.options))}]"
+    else:
+        one = KINDS.get(param.kind) or KINDS[type(param.kind)]
+    return one + f" | Sequence[{one}]" * param.repeats + " | None" * (param.default is None)
+
+
+def definition(name, types, returns):
+    function, lines = getattr(gpuimg, name), [f"def {name}("]
+    for each in inspect.signature(function).parameters.values():
+        if each.kind is each.KEYWORD_ONLY and "    *," not in lines:
+            lines.append("    *,")
+        default = "" if each.default is each.empty else f" = {spelled(each.default)}"
+        lines.append(f"    {each.name}: {types[each.name]}{default},")
+    doc = textwrap.indent(f'"""{inspect.getdoc(function)}\n"""', "    ")
+    return "\n".join([*lines, f") -> {returns}:", doc])
+
+
+def overloads(name, types):
+    """An array on the GPU can pass for NumPy's kind too, so it comes first."""
+    on_gpu = definition(name, types | {"image": "_OnGpu"}, "_GpuArray")
+    on_host = definition(name, types | {"image": "ArrayLike"}, "NDArray[Any]")
+    return f"@overload\n{on_gpu}\n@overload\n{on_host}"
+
+
+def text():
+    names = "\n".join(f'    "{name}",' for name in sorted(gpuimg.__all__))
+    parts = [definition(name, OTHERS, returns) for name, returns in RETURNS.items()] + [
+        overloads("run", OTHERS)
+    ]
+    for operation in OPERATIONS.values():
+        types = OTHERS | {param.name: type_of(param) for param in operation.params}
+        parts.append(overloads(operation.identifier, types))
+    return HEAD.format(doc=gpuimg.__doc__, names=names) + "\n" + "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    print(text(), end="")
