@@ -6,7 +6,9 @@ from ...errors import UsageError
 from ...operation import CONNECTIVITY, Operation, Param, Result
 from ...params import Integer, flag
 from ..grey import to_grey
-from ..threshold import Level, foreground, level
+from ..numbering import as_labels as as_labels
+from ..numbering import compact
+from ..threshold import Level, cutoff, foreground, level
 
 HELP = """Number the connected objects.
 
@@ -37,14 +39,15 @@ def apply(
     clear_border: bool,
 ) -> Result:
     labelled = source.kind != "values"
-    notices = []
+    notices, number = [], math.nan
     if labelled:
-        labels, count = source.image, source.count
+        labels, count, _ = compact(stream, source)
         if threshold != 0 or invert:
             notices.append("The step before label gave labels, so --threshold and --invert have no effect.")
     else:
         grey = to_grey(stream, source.image)
-        labels, count = components(stream, foreground(stream, grey, threshold, invert), connectivity)
+        number = cutoff(stream, grey, threshold)
+        labels, count = components(stream, foreground(stream, grey, number, invert), connectivity)
         if threshold != "otsu" and _swamped(stream, grey, invert, connectivity, labels, count):
             notices.append(
                 "One object fills the picture. To find a level that parts it, try --threshold otsu."
@@ -53,7 +56,9 @@ def apply(
     if count and (labelled or min_area > 1 or max_area is not None or clear_border):
         most = math.prod(labels.shape) if max_area is None else max_area
         labels, count = stream.load(__name__).drop(labels, count, max(min_area, 1), most, clear_border)
-    return Result(labels, kind="objects", count=count, notices=tuple(notices))
+    # A mask was parted by the step that made it, so the level that counts is that step's.
+    parted = math.isfinite(number) and source.image.dtype != bool
+    return Result(labels, "objects", count, tuple(notices), level=number if parted else None)
 
 
 def _swamped(stream: Stream, grey: Image, invert: bool, connectivity: int, labels: Image, count: int) -> bool:
@@ -95,4 +100,5 @@ OPERATION = Operation(
     apply,
     validate=validate,
     labels=True,
+    example="parts.png objects.png --threshold otsu --min-area 50 --table objects.csv",
 )

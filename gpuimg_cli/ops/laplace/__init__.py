@@ -58,4 +58,5 @@ OPERATION = Operation(
     ),
     apply,
     preview,
+    example="frame.png edges.png --neighbors 4",
 )

@@ -1,4 +1,6 @@
-from ...backends.base import Stream
+from typing import Any
+
+from ...backends.base import Image, Stream
 from ...operation import Operation, Param, Result
 from ...params import Choice, Number, Numbers, flag
 from ..alpha import restore_alpha
@@ -31,6 +33,10 @@ def apply(
     return Result(masked if mode == "binary" else restore_alpha(stream, image, masked))
 
 
+def covers(stream: Stream, source: Result, **params: Any) -> Image:
+    return apply(stream, source, **params | {"mode": "binary"}).image
+
+
 def draws(mode: str, **_: object) -> bool:
     return mode != "binary"
 
@@ -61,4 +67,7 @@ OPERATION = Operation(
     ),
     apply,
     draws=draws,
+    covers=covers,
+    same_scale=True,
+    example="frame.png metered.png --ring 400,20 --spoke 45,400,10 --summary exposure.csv",
 )

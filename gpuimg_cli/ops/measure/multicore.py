@@ -1,0 +1,113 @@
+"""Each band of rows fills tables of its own, a run of equal labels at a time. A table has a row per label."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ...backends.bands import over_bands
+from ...backends.jit import inline, jit
+from ...cores import cores
+from . import fixed
+from .fixed import DIGIT, DIGIT_BITS
+from .tallies import Intensities, Outlines, Tallies
+
+#: A band's tables are worth their memory only if it has so many pixels for each label.
+_PIXELS_PER_LABEL = 16
+#: Over so many pixels, a digit times its place in the run adds up within 64 bits.
+_LONGEST_RUN = 2**15
+
+_moment = inline(fixed.moment)
+
+
+def tally(labels: np.ndarray, highest: int, grey: np.ndarray | None) -> Callable[[], Tallies]:
+    bands = min(max(labels.size // (_PIXELS_PER_LABEL * (highest + 1)), 1), cores())
+
+    def fill(loop: jit, start: Any, *args: Any) -> np.ndarray:
+        """The tables that a loop makes of rows like `start`, by band, column and label."""
+        tables = np.tile(start, (bands, highest, 1))
+        over_bands(loop, bands, labels, *args, tables)
+        return tables.transpose(0, 2, 1)
+
+    found = fill(_outline, np.array([0, 0, 0, *labels.shape[::-1], 0, 0], np.int64))
+    outlines = Outlines(*found[:, :3].sum(0), *found[:, 3:5].min(0), *found[:, 5:].max(0))
+    if grey is None:
+        return lambda: (outlines, None)
+
+    grey = grey.view(np.uint8) if grey.dtype == bool else grey
+    found = fill(_bound, np.array([0, np.inf, -np.inf]), grey)
+    known, least, greatest = found[:, 0].sum(0), found[:, 1].min(0), found[:, 2].max(0)
+    scales = fixed.scales(least, greatest) if grey.dtype.kind == "f" else np.ones(highest)
+    sums = fill(_weigh, np.zeros(8, np.int64), grey, scales).sum(0)
+    return lambda: (outlines, Intensities(known, least, greatest, *np.split(sums, [2, 5])))
+
+
+@inline
+def _rows(labels: np.ndarray, band: int, bands: int) -> range:
+    return range(len(labels) * band // bands, len(labels) * (band + 1) // bands)
+
+
+@inline
+def _run_end(row: np.ndarray, start: int) -> int:
+    label, end, last = row[start], start + 1, min(start + _LONGEST_RUN, len(row))
+    while end < last and row[np.uintp(end)] == label:
+        end += 1
+    return end
+
+
+@jit
+def _outline(labels: np.ndarray, tables: np.ndarray, band: int, _: int) -> None:
+    for y in _rows(labels, band, len(tables)):
+        row, end = labels[y], 0
+        while end < len(row):
+            x, end = end, _run_end(row, end)
+            if row[x]:
+                found, length = tables[band, row[x] - 1], end - x
+                found[0] += length
+                found[1] += length * (x + end - 1) // 2
+                found[2] += length * y
+                found[3], found[4] = min(found[3], x), min(found[4], y)
+                found[5], found[6] = max(found[5], end), y + 1
+
+
+@jit
+def _bound(labels: np.ndarray, grey: np.ndarray, tables: np.ndarray, band: int, _: int) -> None:
+    """The count, the least and the greatest of the values that are not NaN."""
+    for y in _rows(labels, band, len(tables)):
+        row, values, end = labels[y], grey[y], 0
+        while end < len(row):
+            x, end = end, _run_end(row, end)
+            if row[x]:
+                found = tables[band, row[x] - 1]
+                known, least, greatest = 0, found[1], found[2]
+                for at in range(x, end):
+                    value = np.float64(values[np.uintp(at)])
+                    known += value == value
+                    least = value if value < least else least
+                    greatest = value if value > greatest else greatest
+                found[0], found[1], found[2] = found[0] + known, least, greatest
+
+
+@jit
+def _weigh(
+    labels: np.ndarray, grey: np.ndarray, scales: np.ndarray, tables: np.ndarray, band: int, _: int
+) -> None:
+    """Two digits of the sum, and three of each moment."""
+    for y in _rows(labels, band, len(tables)):
+        row, values, end = labels[y], grey[y], 0
+        while end < len(row):
+            x, end = end, _run_end(row, end)
+            if row[x]:
+                found, scale = tables[band, row[x] - 1], scales[row[x] - 1]
+                low = high = low_moment = high_moment = 0
+                for dx in range(end - x):
+                    scaled = values[np.uintp(x + dx)] * scale
+                    units = int(scaled) if scaled == scaled else 0
+                    low, low_moment = low + (units & DIGIT), low_moment + (units & DIGIT) * dx
+                    high, high_moment = high + (units >> DIGIT_BITS), high_moment + (units >> DIGIT_BITS) * dx
+                for place, total, local in (0, low, low_moment), (1, high, high_moment):
+                    found[place] += total
+                    along, down = _moment(total, local, x), _moment(total, 0, y)
+                    for digit in range(2):
+                        found[2 + place + digit] += along[digit]
+                        found[5 + place + digit] += down[digit]

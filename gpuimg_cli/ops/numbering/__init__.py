@@ -1,0 +1,45 @@
+"""Labels that a user gave. Unlike those of a step, their numbers may lie anywhere up to 2**31 - 1."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ...backends.base import Image, Stream
+from ...errors import UsageError
+from ...operation import Result
+from ..grey import to_grey
+
+if TYPE_CHECKING:
+    import numpy as np
+
+HIGHEST = 2**31 - 1
+#: What can be wrong with a label, as bits.
+NEGATIVE, FRACTIONAL, TOO_HIGH = 1, 2, 4
+_FAULTS = {NEGATIVE: "negative values", FRACTIONAL: "fractions", TOO_HIGH: "higher values"}
+#: So many unused rows in a table cost less than numbering the labels afresh.
+FEW_GAPS = 2**14
+
+
+def as_labels(stream: Stream, image: Image) -> Result:
+    """A label image of any type as int32, with its numbers kept. NaN is background."""
+    if image.shape[2:] in ((3,), (4,)):
+        raise UsageError("Labels are numbers, not colours. Give a grey image with 0 for the background.")
+    backend = stream.load(__name__)
+    labels, highest, faults = backend.convert(to_grey(stream, image))
+    if faults:
+        found = " and ".join(words for fault, words in _FAULTS.items() if faults & fault)
+        raise UsageError(
+            f"Labels are whole numbers from 0 to {HIGHEST}, but this image has {found}. "
+            "To find the objects in a picture, label it first."
+        )
+    count = len(backend.distinct(labels, highest)) if highest > 1 else highest
+    return Result(labels, "objects", count, gaps=highest - count)
+
+
+def compact(stream: Stream, labels: Result) -> tuple[Image, int, np.ndarray | None]:
+    """The labels in their order, but fit to index a table; their highest; and any numbers that they had."""
+    if labels.gaps <= max(labels.count, FEW_GAPS):
+        return labels.image, labels.highest, None
+    backend = stream.load(__name__)
+    numbers = backend.distinct(labels.image, labels.highest)
+    return backend.close_up(labels.image, numbers), len(numbers), numbers

@@ -1,0 +1,31 @@
+import numpy as np
+
+from ...backends.cuda.kernel import Kernels
+from ...backends.cuda.memory import Image
+
+kernels = Kernels(f"{__package__}.kernels")
+
+
+def convert(image: Image) -> tuple[Image, int, int]:
+    stream = image.stream
+    labels, found = stream.image(image.shape, np.int32), stream.zeros(2, np.int32)
+    stream.launch(kernels.convert, image.height * image.width, image, labels, found)
+    highest, faults = stream.get(found).tolist()
+    return labels, highest, faults
+
+
+def distinct(labels: Image, highest: int) -> np.ndarray:
+    stream, pixels = labels.stream, labels.height * labels.width
+    seen, count = stream.zeros(highest // 32 + 1, np.uint32), stream.zeros(1, np.int32)
+    numbers = stream.empty(min(highest, pixels), np.int32)
+    stream.launch(kernels.list_distinct, pixels, labels, seen, numbers, count)
+    return np.sort(stream.get(numbers, int(stream.get(count)[0])))
+
+
+def close_up(labels: Image, numbers: np.ndarray) -> Image:
+    stream = labels.stream
+    result = stream.image(labels.shape, np.int32)
+    stream.launch(
+        kernels.close_up, labels.height * labels.width, labels, stream.put(numbers), len(numbers), result
+    )
+    return result
