@@ -21,7 +21,7 @@ from .stack import Allocate, Display, Stack
 
 #: Cards about the file's layout or the stored numbers, which the output has anew or not at all.
 _STALE = re.compile(
-    r"SIMPLE|XTENSION|BITPIX|NAXIS\d*|EXTEND|NEXTEND|[PG]COUNT|INHERIT|BZERO|BSCALE|Z?BLANK|IRAF-M(IN|AX)"
+    r"SIMPLE|XTENSION|BITPIX|NAXIS\d*|EXTEND|NEXTEND|[PG]COUNT|INHERIT|BZERO|BSCALE|BLANK|IRAF-M(IN|AX)"
 )
 _EXTREMES = {"DATAMIN": np.min, "DATAMAX": np.max}
 _SUMS = ("CHECKSUM", "DATASUM")
@@ -38,28 +38,30 @@ class Heritage(NamedTuple):
 def measure(file: BufferedReader, hdu: str | None = None) -> tuple[int, int]:
     """The count of pixels, and the most bytes that one takes."""
     with logs.captured():
-        unit = fits_units.find(fits_units.unpacked(file), hdu)
+        *_, unit = fits_units.up_to(fits_units.walk(fits_units.unpacked(file), []), hdu)
         dtype = _physical_type(unit.header, unit.dtype)
         return math.prod(unit.shape), max(dtype.itemsize, working_type(dtype).itemsize)
 
 
 def decode(file: BufferedReader, allocate: Allocate, indices: bool, hdu: str | None = None) -> Stack:
+    notices: list[str] = []
     with logs.captured():
         stream = fits_units.unpacked(file)
-        unit = fits_units.find(stream, hdu)
+        units = fits_units.walk(stream, notices)
+        *others, unit = fits_units.up_to(units, hdu)
         header, stored, intact = fits_units.load(stream, unit, allocate)
         values = settled(_physical(stored, header), allocate)
-        others = [other for other in fits_units.walk(stream) if other.number != unit.number]
+        others += units
         tables = [other for other in others if _serves_wcs(other, header)]
         heritage = Heritage(
             _with_primary(header, others).tostring(),
             b"".join(fits_units.whole(stream, table) for table in tables),
         )
-        notices = fits_units.unread([other for other in others if other.size and other not in tables])
+        notices += fits_units.unread([other for other in others if other.size and other not in tables])
     if not intact:
-        notices += ("its DATASUM does not match: the pixels were damaged or edited since it was written",)
+        notices.append("its DATASUM does not match: the pixels were damaged or edited since it was written")
     planes = list(values.reshape(-1, *unit.shape[-2:]))
-    return Stack(planes, unit.shape[:-2], notices=notices, display=Display(bottom_up=True), header=heritage)
+    return Stack(planes, unit.shape[:-2], "", tuple(notices), Display(bottom_up=True), heritage)
 
 
 def _physical_type(header: fits.Header, stored: np.dtype) -> np.dtype:
@@ -76,7 +78,7 @@ def _physical_type(header: fits.Header, stored: np.dtype) -> np.dtype:
 
 
 def _blank(header: fits.Header) -> int | None:
-    blank = header.get("BLANK", header.get("ZBLANK"))
+    blank = header.get("BLANK")
     return blank if type(blank) is int else None
 
 

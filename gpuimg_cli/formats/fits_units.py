@@ -16,7 +16,7 @@ from astropy.io import fits
 from isal import igzip
 
 from ..errors import UsageError
-from .buffers import read_bytes, take
+from .buffers import read_bytes, scratch, take
 from .catalog import GZIP_MAGIC
 from .stack import Allocate
 
@@ -25,6 +25,8 @@ _CARD = 80
 _MOST_HEADER_BLOCKS = 4096
 _TYPES = {8: "uint8", 16: "int16", 32: "int32", 64: "int64", -32: "float32", -64: "float64"}
 _MOST_NAMED = 6
+#: Cameras write accents and tabs into their headers, which astropy would refuse to write back.
+_PRINTABLE = bytes(byte if 32 <= byte < 127 else ord(" " if byte < 32 else "?") for byte in range(256))
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,19 +103,22 @@ def unpacked(file: BufferedReader) -> BufferedReader:
     return stream
 
 
-def walk(stream: BufferedReader) -> Iterator[Unit]:
-    """Each unit in turn. Its data is passed over, and found to be all there, when the next is asked for."""
+def walk(stream: BufferedReader, notices: list[str]) -> Iterator[Unit]:
+    """Each unit in turn. Its data is passed over, and found to be all there, when the next is asked for.
+
+    It never seeks back, which would inflate a gzipped file anew.
+    """
     stream.seek(0)
     for number in count():
         header_start, first = stream.tell(), stream.read(_BLOCK)
-        if number and not first.strip(b"\0 \r\n"):
-            stream.seek(0, SEEK_END)  # where gzip has its checksum
+        if number and not (first and b"XTENSION".startswith(first[:8])):
+            stray = stream.seek(0, SEEK_END) - header_start  # which makes gzip check its sum
+            if first.strip(b"\0 \r\n"):
+                notices.append(f"{stray:,} bytes after its last HDU were left unread")
             return
-        if len(first) == _BLOCK and not first.startswith(b"XTENSION" if number else b"SIMPLE"):
-            raise ValueError(f"HDU {number} does not begin where it should")
         unit = Unit(number, _header(first, stream), header_start, stream.tell())
         yield unit
-        if unit.size:
+        if stream.tell() < unit.start + unit.size:
             stream.seek(unit.start + unit.size - 1)
             take(stream, 1)
         stream.seek(unit.start + _padded(unit.size))
@@ -130,30 +135,26 @@ def _header(first: bytes, stream: BufferedReader) -> fits.Header:
     return fits.Header.fromstring(b"".join(blocks).translate(_PRINTABLE))
 
 
-#: Cameras write accents and tabs into their headers, which astropy would refuse to write back.
-_PRINTABLE = bytes(byte if 32 <= byte < 127 else ord(" " if byte < 32 else "?") for byte in range(256))
-
-
 def _padded(size: int) -> int:
     return size + -size % _BLOCK
 
 
-def find(stream: BufferedReader, choice: str | None) -> Unit:
-    """The first image, or the first unit that answers to a number, a name, or a name and a version."""
+def up_to(units: Iterator[Unit], choice: str | None) -> list[Unit]:
+    """The units as far as the first image, or the first that answers to "2", "SCI" or "SCI,2"."""
     seen = []
-    for unit in walk(stream):
-        if unit.is_image and (choice is None or unit.answers_to(choice)):
-            return unit
+    for unit in units:
         seen.append(unit)
+        if unit.is_image and (choice is None or unit.answers_to(choice)):
+            return seen
     if images := [unit for unit in seen if unit.is_image]:
         raise UsageError(f"--hdu {choice} names no image in it; choose from {_listed(images)}")
     raise UsageError(f"it has no two-dimensional image, only HDU {_listed(seen)}; name an image file")
 
 
-def unread(units: Sequence[Unit]) -> tuple[str, ...]:
+def unread(units: Sequence[Unit]) -> list[str]:
     """A notice that names these units, if there are any."""
     hint = "; --hdu picks another image" if any(unit.is_image for unit in units) else ""
-    return (f"HDU {_listed(units)} left unread{hint}",) if units else ()
+    return [f"HDU {_listed(units)} left unread{hint}"] if units else []
 
 
 def _listed(units: Sequence[Unit]) -> str:
@@ -174,14 +175,15 @@ def load(stream: BufferedReader, unit: Unit, allocate: Allocate) -> tuple[fits.H
         intact = _sum_holds(unit, np.frombuffer(data, np.uint8, offset=unit.start - unit.header_start))
         return *_untiled(data, unit), intact
     stream.seek(unit.start)
-    raw = read_bytes(stream, math.prod(unit.shape) * unit.dtype.itemsize, allocate)
-    intact = _sum_holds(unit, raw)
-    stored = raw.view(unit.dtype)
-    np.copyto(stored, raw.view(unit.dtype.newbyteorder(">")))
-    return unit.header, stored, intact
+    raw = read_bytes(stream, math.prod(unit.shape) * unit.dtype.itemsize, scratch)
+    stored = allocate(unit.shape, unit.dtype)
+    stored[...] = raw.view(unit.dtype.newbyteorder(">")).reshape(unit.shape)
+    return unit.header, stored, _sum_holds(unit, raw)
 
 
 def _untiled(data: bytes, unit: Unit) -> tuple[fits.Header, np.ndarray]:
+    if unit.header.get("ZDITHER0", 0) not in range(10_001):  # astropy would index a table with it, unchecked
+        raise ValueError(f"HDU {unit.number} has no valid ZDITHER0")
     file = BytesIO(fits.PrimaryHDU().header.tostring().encode() + data)
     with fits.open(file, do_not_scale_image_data=True, uint=False) as units:
         return units[1].header, np.array(units[1].data, unit.dtype)

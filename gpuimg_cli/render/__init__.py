@@ -25,6 +25,9 @@ _STRETCH = (0.005, 0.995)
 _CEILINGS = {"uint16": 2**16 - 1, "uint8": 2**8 - 1}
 #: Boxes take a table with a row for each number, and markers from a file may be numbered at will.
 _MOST_SPARSE_LABELS = 2**24
+#: Lines widen with the shorter side, so that they still show when the picture is shrunk to fit a screen.
+_SIDE_PER_LINE_PIXEL = 1000
+_WIDEST_LINE = 4
 _AS_STORED = Display()
 
 
@@ -155,7 +158,7 @@ def _drawn(stream: Stream, source: Image, result: Result, drawing: str, display:
         )
     ramp, _ = _shading(stream, source, display)
     picture = painter.convert(source, Conversion("uint8", 3, ramp, ramp))
-    painter.ink(picture, marks)
+    painter.ink(picture, marks, min(max(min(labels.shape) // _SIDE_PER_LINE_PIXEL, 1), _WIDEST_LINE))
     return picture
 
 

@@ -38,8 +38,8 @@ def boxes(labels: Image, count: int) -> Image:
     return marks
 
 
-def ink(picture: Image, marks: Image) -> None:
-    _for_each_pixel(kernels.ink, picture, marks)
+def ink(picture: Image, marks: Image, width: int) -> None:
+    _for_each_pixel(kernels.ink, picture, marks, width)
 
 
 def _for_each_pixel(kernel: Kernel, image: Image, *args: object) -> None:

@@ -94,7 +94,11 @@ def _lines(
     return np.maximum.accumulate(reach, axis=1) > np.arange(shape[1], dtype=np.int32)
 
 
-def ink(picture: np.ndarray, marks: np.ndarray) -> None:
+def ink(picture: np.ndarray, marks: np.ndarray, width: int) -> None:
+    """Each mark inks a square of this width. Where that is even, it reaches further right and down."""
+    for _ in ("rows", "columns"):
+        padded = np.pad(marks, ((width // 2, (width - 1) // 2), (0, 0)))
+        marks = np.logical_or.reduce([padded[first : first + len(marks)] for first in range(width)]).T
     pixels, marked = picture.reshape(-1, 3), np.flatnonzero(marks)
     inks = np.array([INK, SECOND_INK], np.int16)
     alike = np.abs(pixels[marked] - inks[0]).sum(axis=1) < TOO_ALIKE

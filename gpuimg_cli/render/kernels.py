@@ -144,9 +144,14 @@ def _ink_pixel(picture: Pixels, at: Any) -> None:
 
 
 @kernel
-def ink(picture: Pixels, marks: Pixels) -> None:
-    """A thread owns a pixel."""
+def ink(picture: Pixels, marks: Pixels, width: int) -> None:
+    """A thread owns a pixel, and inks it if there is a mark in the square of this width around it."""
     for pixel in grid_stride(picture.height * picture.width):
         y, x = split(pixel, picture.width)
-        if marks.data[_at(marks, x, y)]:
+        left, top = i32(x) - (width >> 1), i32(y) - (width >> 1)
+        marked = False
+        for dy in range(width):
+            for dx in range(width):
+                marked |= _label(marks, left + dx, top + dy) != 0
+        if marked:
             _ink_pixel(picture, _at(picture, x, y))
