@@ -1,6 +1,20 @@
 """The registry: every operation, by name."""
 
-from . import label, laplace, mask, median, scale, threshold, watershed
+from . import (
+    background,
+    distance,
+    fill_holes,
+    gaussian,
+    gradient,
+    label,
+    laplace,
+    mask,
+    median,
+    scale,
+    split,
+    threshold,
+    watershed,
+)
 
 OPERATIONS = {
     operation.name: operation
@@ -10,7 +24,13 @@ OPERATIONS = {
         laplace.OPERATION,
         watershed.OPERATION,
         label.OPERATION,
+        gaussian.OPERATION,
+        gradient.OPERATION,
         scale.OPERATION,
+        background.OPERATION,
         threshold.OPERATION,
+        fill_holes.OPERATION,
+        distance.OPERATION,
+        split.OPERATION,
     )
 }

@@ -7,20 +7,45 @@ neighbour to the last. So a flat area keeps its value exactly, and every backend
 import math
 
 from ...backends.base import Image, Stream
+from ...operation import Operation, Param, Result
+from ...params import Number
+from ..alpha import restore_alpha
+
+HELP = """Smooth by a Gaussian bell.
+
+The result is float32, and the bell reaches int(4 S + 0.5) pixels, as in scipy.ndimage.gaussian_filter. A
+flat area keeps its value exactly. Each colour channel is filtered alone, and alpha stays as it is. Beyond
+the border the edge pixel repeats. NaN stays where it is, and as a neighbour counts as equal to the pixel.
+"""
 
 LARGEST_SIGMA = 100
 
 
 def gaussian(stream: Stream, image: Image, sigma: float) -> Image:
-    """A grey image smoothed, as float32. Beyond the border the edge pixel repeats.
+    """As float32. Infinities stay where they are, like NaN, but spread to their neighbours."""
+    return restore_alpha(stream, image, stream.load(__name__).gaussian(image, _weights(sigma)))
 
-    NaN and infinities stay where they are. A NaN neighbour counts as equal to the pixel.
-    """
-    return stream.load(__name__).gaussian(image, _weights(sigma))
+
+def radius_of(sigma: float) -> int:
+    return int(4 * sigma + 0.5)
 
 
 def _weights(sigma: float) -> list[float]:
-    radius = int(4 * sigma + 0.5)
+    radius = radius_of(sigma)
     bell = [math.exp(-0.5 * (offset / sigma) ** 2) if offset else 1 for offset in range(-radius, radius + 1)]
     total = math.fsum(bell)
     return [height / total for height in bell]
+
+
+def apply(stream: Stream, source: Result, sigma: float) -> Result:
+    return Result(gaussian(stream, source.image, sigma))
+
+
+OPERATION = Operation(
+    "gaussian",
+    HELP,
+    (Param("sigma", Number(0, LARGEST_SIGMA), 1, "The bell's standard deviation, in pixels.", "S"),),
+    apply,
+    same_scale=True,
+    example="noisy.tif smooth.tif --sigma 2",
+)

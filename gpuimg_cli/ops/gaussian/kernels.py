@@ -1,44 +1,111 @@
-import math
+"""`bell` has the 2 radius + 1 weights, and then TAPS zeros."""
+
 from typing import Any
+
+import numpy as np
 
 from ...backends.cuda.intrinsics import (
     Pixels,
     Pointer,
-    clamp,
-    f32,
+    block_items,
+    block_stride,
+    cuda,
     grid_stride,
     i32,
     i64,
     kernel,
-    select,
+    minimum,
+    pointer,
     split,
-    strided,
-    unrolled,
 )
-from ...backends.cuda.keys import store_canonical
+from . import LARGEST_SIGMA, radius_of
+from .layout import ROW_RUN, ROW_THREADS, RUN, SQUARE, STRETCH, TAPS
+from .lines import column_of, finish, near_weights, read, row_of, smooth_far, smooth_near, write
+
+#: A thread has so many loads under way at once, ROW_THREADS pixels apart.
+_BATCH = 6
+_BATCHED = _BATCH * ROW_THREADS
+_STAGED = -(-(STRETCH + 2 * radius_of(LARGEST_SIGMA) + TAPS) // _BATCHED) * _BATCHED
 
 
-@unrolled
-def contribution(weight: Any, neighbor: Any, centre: Any) -> Any:
-    return select(neighbor == neighbor, weight * (neighbor - centre), f32(0))
+def smooth_squares(reach: int) -> Any:
+    side, runs = SQUARE + 2 * reach, SQUARE // RUN
+    depth = side // runs
+    pitch, smoothed_pitch = side + 1, SQUARE + 1  # odd, so that a column lies in all the banks
+    staged_size, smoothed_size = side * pitch, side * smoothed_pitch
 
+    @kernel
+    def smooth_squares(
+        source: Pixels, target: Pixels, bell: Pointer, radius: int, colours: int, squares: int
+    ) -> None:
+        """A block owns a square of one channel. A thread loads part of a column, then smooths a run of a
+        row, and then one of a column. What lies beyond the image's last pixels and their halo is left out.
+        """
+        staged = pointer(cuda.shared.array(staged_size, np.float32))
+        smoothed = pointer(cuda.shared.array(smoothed_size, np.float32))
+        weights = near_weights(bell, radius, reach)
+        for item in block_items(squares):
+            square, channel = split(item, colours)
+            down, along = split(square, (source.width - 1) // SQUARE + 1)
+            left, top = i32(along * SQUARE), i32(down * SQUARE)
+            width, height = source.width - left, source.height - top
+            for task in block_stride(side * runs):
+                part, x = split(task, side)
+                if x < width + 2 * reach and part * depth < height + 2 * reach:
+                    inside = min(max(left + x - reach, 0), source.width - 1)
+                    column = column_of(source, inside * source.channels + channel, top)
+                    write(
+                        (staged, i64(x), pitch), part * depth, read(column, part * depth - reach, depth, 1), 1
+                    )
+            cuda.syncthreads()  # the square is loaded, and the last one's columns are done
+            for task in block_stride(side * runs):
+                run, y = split(task, side)
+                if run * RUN < width and y < height + 2 * reach:
+                    row = staged, y * pitch + run * RUN + reach, 1
+                    into = smoothed, y * smoothed_pitch + run * RUN, 1
+                    finish(row, into, bell, radius, smooth_near(row, weights, RUN))
+            cuda.syncthreads()  # its rows are done, so the next square may be loaded too
+            for task in block_stride(SQUARE * runs):
+                run, x = split(task, SQUARE)
+                if x < width and run * RUN < height:
+                    line = smoothed, (run * RUN + reach) * smoothed_pitch + x, smoothed_pitch
+                    result = column_of(target, (left + x) * target.channels + channel, top + run * RUN)
+                    finish(line, result, bell, radius, smooth_near(line, weights, RUN))
 
-@unrolled
-def along_line(source: Pixels, x: Any, y: Any, offset: Any, vertical: Any) -> Any:
-    """The pixel `offset` steps down the column or along the row."""
-    step, place = select(vertical, source.pitch, 1), select(vertical, y, x)
-    last = select(vertical, source.height, source.width) - 1
-    return f32(source.data[i64(y) * source.pitch + x + i64(clamp(offset, 0 - place, last - place)) * step])
+    return smooth_squares
 
 
 @kernel
-def smooth(source: Pixels, target: Pixels, weights: Pointer, taps: int, vertical: int) -> None:
-    """One pass. A thread owns a pixel."""
-    for pixel in grid_stride(source.height * source.width):
-        y, x = split(pixel, source.width)
-        at = y * source.pitch + x
-        centre, change = f32(source.data[at]), f32(0)
-        for tap in strided(0, taps, 1):
-            neighbor = along_line(source, x, y, i32(tap - (taps >> 1)), vertical != 0)
-            change += contribution(weights[tap], neighbor, centre)
-        store_canonical(target.data, at, centre + change if math.isfinite(centre) else centre)
+def smooth_rows(source: Pixels, target: Pixels, bell: Pointer, radius: int, stretches: int) -> None:
+    """A block owns a stretch of one channel of a row, and a thread a run of it."""
+    staged = pointer(cuda.shared.array(_STAGED, np.float32))
+    smoothed = pointer(cuda.shared.array(STRETCH, np.float32))
+    for item in block_items(stretches):
+        stretch, channel = split(item, source.channels)
+        y, along = split(stretch, (source.width - 1) // STRETCH + 1)
+        left = i32(along * STRETCH)
+        width = minimum(i32(source.width - left), STRETCH)
+        runs = (width + ROW_RUN - 1) // ROW_RUN
+        row, needed = row_of(source, left, y, channel), runs * ROW_RUN + 2 * radius + TAPS
+        for task in block_stride((needed + _BATCHED - 1) // _BATCHED * ROW_THREADS):
+            batch, lane = split(task, ROW_THREADS)
+            first = batch * _BATCHED + lane
+            if first < needed:
+                write((staged, i64(0), 1), first, read(row, first - radius, _BATCH, ROW_THREADS), ROW_THREADS)
+        cuda.syncthreads()  # the stretch is loaded, and the last one is stored
+        for run in block_stride(runs):
+            line, into = (staged, run * ROW_RUN + radius, 1), (smoothed, run * ROW_RUN, 1)
+            finish(line, into, bell, radius, smooth_far(line, bell, radius, read(line, 0, ROW_RUN, 1)))
+        cuda.syncthreads()  # it is smoothed, so neighbouring threads can store neighbouring pixels
+        start = y * target.pitch + left * target.channels + channel
+        for x in block_stride(width):
+            target.data[start + x * target.channels] = smoothed[x]
+
+
+@kernel
+def smooth_columns(source: Pixels, target: Pixels, bell: Pointer, radius: int, runs: int) -> None:
+    """A thread owns a run down one column of samples."""
+    for run in grid_stride(runs):
+        down, sample = split(run, source.width * source.channels)
+        line, into = column_of(source, sample, down * RUN), column_of(target, sample, down * RUN)
+        finish(line, into, bell, radius, smooth_far(line, bell, radius, read(line, 0, RUN, 1)))

@@ -6,6 +6,8 @@ from ...backends import progress
 
 
 def gaussian(image: np.ndarray, weights: list[float]) -> np.ndarray:
+    if image.ndim == 3:
+        return np.dstack([gaussian(image[..., channel], weights) for channel in range(image.shape[2])])
     with np.errstate(all="ignore"):
         rounded = [np.float32(weight) for weight in weights]
         across = smooth_rows(image.astype(np.float32), rounded)

@@ -5,11 +5,24 @@ nor vanish.
 """
 
 from ...backends.base import Image, Stream
+from ...operation import Operation, Result
+from ..alpha import restore_alpha
+
+HELP = """Measure the slope: the Sobel magnitude, divided by 8.
+
+The result is float32, in values per pixel. Each colour channel is filtered alone, and alpha stays as it is.
+Beyond the border the edge pixel repeats. NaN stays where it is, and as a neighbour counts as equal to the
+pixel.
+"""
 
 
 def gradient(stream: Stream, image: Image) -> Image:
-    """A grey image's slope in values per pixel, as float32. Beyond the border the edge pixel repeats.
+    """As float32. Equal infinities are level."""
+    return restore_alpha(stream, image, stream.load(__name__).gradient(image))
 
-    NaN stays where it is, and as a neighbour counts as equal to the pixel. Equal infinities are level.
-    """
-    return stream.load(__name__).gradient(image)
+
+def apply(stream: Stream, source: Result) -> Result:
+    return Result(gradient(stream, source.image))
+
+
+OPERATION = Operation("gradient", HELP, (), apply, example="part.png edges.png")

@@ -2,38 +2,48 @@ import numpy as np
 
 from ...backends.bands import over_bands
 from ...backends.jit import inline, jit
+from ..alpha import channels_of
 
 
 def gradient(image: np.ndarray) -> np.ndarray:
-    result = np.empty(image.shape, np.float32)
-    over_bands(_sobel, len(image), image, result)
-    return result
+    rows = image.reshape(len(image), -1)
+    result = np.empty(rows.shape, np.float32)
+    over_bands(_sobel, len(rows), rows, result, channels_of(image))
+    return result.reshape(image.shape)
 
 
 @jit
-def _sobel(image: np.ndarray, result: np.ndarray, top: int, bottom: int) -> None:
-    height, width = image.shape
-    above, level, below = np.empty(width + 2), np.empty(width + 2), np.empty(width + 2)
-    _pad(image[max(top - 1, 0)], level)
-    _pad(image[top], below)
+def _sobel(image: np.ndarray, result: np.ndarray, channels: int, top: int, bottom: int) -> None:
+    height, length = image.shape
+    above, level, below = (
+        np.empty(length + 2 * channels),
+        np.empty(length + 2 * channels),
+        np.empty(length + 2 * channels),
+    )
+    _pad(image[max(top - 1, 0)], level, channels)
+    _pad(image[top], below, channels)
     for y in range(top, bottom):
         above, level, below = level, below, above
-        _pad(image[min(y + 1, height - 1)], below)
-        for x in range(width):
-            centre = level[x + 1]
-            across = _rise(above[x], above[x + 2], centre) + 2 * _rise(level[x], level[x + 2], centre)
-            across += _rise(below[x], below[x + 2], centre)
-            down = _rise(above[x], below[x], centre) + 2 * _rise(above[x + 1], below[x + 1], centre)
-            down += _rise(above[x + 2], below[x + 2], centre)
+        _pad(image[min(y + 1, height - 1)], below, channels)
+        nw, n, ne = above[0:], above[channels:], above[2 * channels :]
+        w, centres, e = level[0:], level[channels:], level[2 * channels :]
+        sw, s, se = below[0:], below[channels:], below[2 * channels :]
+        slopes = result[y]
+        for x in range(length):
+            centre = centres[x]
+            across = _rise(nw[x], ne[x], centre) + 2 * _rise(w[x], e[x], centre) + _rise(sw[x], se[x], centre)
+            down = _rise(nw[x], sw[x], centre) + 2 * _rise(n[x], s[x], centre) + _rise(ne[x], se[x], centre)
             slope = np.sqrt(across * across + down * down) / 8
-            result[y, x] = np.float32(np.nan) if np.isnan(centre) | np.isnan(slope) else np.float32(slope)
+            slopes[x] = np.float32(np.nan) if np.isnan(centre) | np.isnan(slope) else np.float32(slope)
 
 
 @inline
-def _pad(row: np.ndarray, padded: np.ndarray) -> None:
+def _pad(row: np.ndarray, padded: np.ndarray, channels: int) -> None:
+    inside = padded[channels:]
     for x in range(len(row)):
-        padded[x + 1] = row[x]
-    padded[0], padded[-1] = row[0], row[-1]
+        inside[x] = row[x]
+    for channel in range(channels):
+        padded[channel], inside[len(row) + channel] = row[channel], row[len(row) - channels + channel]
 
 
 @inline

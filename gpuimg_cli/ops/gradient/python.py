@@ -6,6 +6,8 @@ from ...backends import progress
 
 
 def gradient(image: np.ndarray) -> np.ndarray:
+    if image.ndim == 3:
+        return np.dstack([gradient(image[..., channel]) for channel in range(image.shape[2])])
     height, width = image.shape
     pixels = progress.listed(image)
     result = np.empty((height, width), np.float32)

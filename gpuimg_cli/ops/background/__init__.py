@@ -1,0 +1,39 @@
+"""The background is worked out in float64, alike on every backend.
+
+1. A tile's median is half its lower middle value plus half its upper one, plus 0.0 to drop a zero's sign.
+2. A tile with no finite value takes the mean of its neighbours that have one, summed in raster order, or 0.
+3. Along each axis, pixel p lies between tiles i and i + 1, where i, k = divmod(p - tile // 2, tile). It is
+   (k + 0.5) * (1 / tile) of the way for an even tile, and k * (1 / tile) for an odd one.
+4. Between a and b is a + (b - a) * way: first along the rows of tiles, then down the columns.
+"""
+
+from ...backends.base import Stream
+from ...operation import Operation, Param, Result
+from ...params import Integer
+from ..alpha import restore_alpha
+
+HELP = """Subtract the background: uneven lighting, or the sky.
+
+The image is cut into square tiles from its top left corner. The background is each tile's median at its
+centre, and bilinear between the centres; beyond the outermost it stays level. A tile that the border cuts
+off has the median of what is left, at the centre of the whole tile. Choose tiles at least twice as wide as
+the objects.
+
+The result is float32. Each colour channel is filtered alone, and alpha stays as it is. NaN and infinities
+stay where they are and count in no median. A tile with nothing else takes the mean of its neighbours.
+"""
+
+
+def apply(stream: Stream, source: Result, tile: int) -> Result:
+    height, width = source.image.shape[:2]
+    flat = stream.load(__name__).subtract_background(source.image, min(tile, height), min(tile, width))
+    return Result(restore_alpha(stream, source.image, flat))
+
+
+OPERATION = Operation(
+    "background",
+    HELP,
+    (Param("tile", Integer(1), 64, "The side of a tile.", "PIXELS"),),
+    apply,
+    example="stars.fits flat.fits --tile 32",
+)
