@@ -86,13 +86,13 @@ def measure(
     *,
     backend: _Backend = None,
 ) -> dict[str, NDArray[Any]]:
-    """A table with a row for each object, as a dict of NumPy columns.
+    """A table with a row for each label, as a dict of NumPy columns.
 
-    The columns are label, area, x, y, width, height, centroid_x, centroid_y, weighted_x, weighted_y, mean,
-    min, max, sum and touches_border.
+    The columns are label, area, x, y, width, height, centroid_x, centroid_y and touches_border. With
+    intensities there are weighted_x, weighted_y, mean, min, max and sum too.
 
     labels: Whole numbers, with 0 for the background.
-    intensities: An image of the same size, whose grey is measured.
+    intensities: An image of the same height and width, whose grey is measured.
     """
 
 @overload
@@ -261,6 +261,9 @@ def watershed(
     *,
     sigma: float = 0,
     gradient: bool = False,
+    depth: float = 0,
+    markers: _Array | None = None,
+    mask: _Array | None = None,
     connectivity: Literal[4, 8] = 8,
     window: _Window = None,
     backend: _Backend = None,
@@ -268,15 +271,25 @@ def watershed(
     """Divide the image into the basins of its relief.
 
     The relief is the grey image, smoothed if sigma is given, and then its slope if gradient is. Each
-    regional minimum, be it a pixel or a plateau, starts a region. Regions are int32 and numbered from 1, in
-    raster order of their minimum's first pixel.
+    regional minimum, be it a pixel or a plateau, is a marker and starts a region. Regions are int32 and numbered
+    from 1, in raster order of their marker's first pixel. With depth H the markers are the regional minima of
+    the reconstruction by erosion of relief + H: a basin needs to be deeper than H to keep one of its own. With
+    markers they are the pixels that are not 0 in that image, and keep their numbers.
 
-    Every other pixel joins its lowest neighbour. Among equally low ones it joins the one with the fewest
-    steps across its plateau to a way down (none in a minimum), and then the first in raster order. So a
-    plateau that can drain is no basin: it is shared out by distance. NaN is no neighbour, and gets 0.
+    Water rises from the markers, and a basin without one fills until it spills. Every other pixel then joins its
+    lowest neighbour. Among equally low ones it joins the one with the fewest steps across its plateau to a
+    marker or a way down, and then the first in raster order. So a plateau that can drain is no basin: it is
+    shared out by distance. Where all values differ, the result is scikit-image's.
+
+    The water stays on the pixels that are not 0 in mask, and never enters NaN. Markers elsewhere are dropped,
+    and what no marker reaches is 0. As in scikit-image, minima are those of the whole relief, cut by the mask:
+    a part of the mask that holds none stays 0.
 
     sigma: First smooth by a Gaussian of this many pixels.
     gradient: Flood the image's slope, so that borders follow its edges.
+    depth: Merge the basins that are no deeper than this.
+    markers: Flood from the labels of this image, not from the minima.
+    mask: Flood only where this image is not 0.
     connectivity: Pixels touch by their sides (4), or corners too (8).
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
@@ -287,6 +300,9 @@ def watershed(
     *,
     sigma: float = 0,
     gradient: bool = False,
+    depth: float = 0,
+    markers: _Array | None = None,
+    mask: _Array | None = None,
     connectivity: Literal[4, 8] = 8,
     window: _Window = None,
     backend: _Backend = None,
@@ -294,15 +310,25 @@ def watershed(
     """Divide the image into the basins of its relief.
 
     The relief is the grey image, smoothed if sigma is given, and then its slope if gradient is. Each
-    regional minimum, be it a pixel or a plateau, starts a region. Regions are int32 and numbered from 1, in
-    raster order of their minimum's first pixel.
+    regional minimum, be it a pixel or a plateau, is a marker and starts a region. Regions are int32 and numbered
+    from 1, in raster order of their marker's first pixel. With depth H the markers are the regional minima of
+    the reconstruction by erosion of relief + H: a basin needs to be deeper than H to keep one of its own. With
+    markers they are the pixels that are not 0 in that image, and keep their numbers.
 
-    Every other pixel joins its lowest neighbour. Among equally low ones it joins the one with the fewest
-    steps across its plateau to a way down (none in a minimum), and then the first in raster order. So a
-    plateau that can drain is no basin: it is shared out by distance. NaN is no neighbour, and gets 0.
+    Water rises from the markers, and a basin without one fills until it spills. Every other pixel then joins its
+    lowest neighbour. Among equally low ones it joins the one with the fewest steps across its plateau to a
+    marker or a way down, and then the first in raster order. So a plateau that can drain is no basin: it is
+    shared out by distance. Where all values differ, the result is scikit-image's.
+
+    The water stays on the pixels that are not 0 in mask, and never enters NaN. Markers elsewhere are dropped,
+    and what no marker reaches is 0. As in scikit-image, minima are those of the whole relief, cut by the mask:
+    a part of the mask that holds none stays 0.
 
     sigma: First smooth by a Gaussian of this many pixels.
     gradient: Flood the image's slope, so that borders follow its edges.
+    depth: Merge the basins that are no deeper than this.
+    markers: Flood from the labels of this image, not from the minima.
+    mask: Flood only where this image is not 0.
     connectivity: Pixels touch by their sides (4), or corners too (8).
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".

@@ -8,38 +8,64 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from astropy.io import fits
 from scipy import ndimage
 
 import gpuimg_cli as gpuimg
 from gpuimg_cli.ops import OPERATIONS
+from gpuimg_cli.ops.measure import COLUMNS
 
-from . import reference
+from . import reference, stub
 from .conformance.images import noise
+
+#: Each function's parameters. A released one keeps its name and its default, and its place unless after *.
+SIGNATURES = {
+    "mask": "image, *, ring=None, spoke=None, segment=None, center=None, mode='paint', invert=False",
+    "median": "image, *, size=3",
+    "laplace": "image, *, neighbors=8",
+    "watershed": "image, *, sigma=0, gradient=False, depth=0, markers=None, mask=None, connectivity=8",
+    "label": "image, *, threshold=0, invert=False, connectivity=8, min_area=0, max_area=None, "
+    "clear_border=False",
+    "gaussian": "image, *, sigma=1",
+    "gradient": "image, *",
+    "scale": "image, *, gain=1, offset=0",
+    "background": "image, *, tile=64",
+    "threshold": "image, *, level='otsu', invert=False",
+    "fill_holes": "image, *",
+    "distance": "image, *",
+    "split": "image, *, sigma=2, radius=5",
+    "run": "image, steps, *",
+}
+FUNCTIONS = [operation.identifier for operation in OPERATIONS.values()]
+
+
+def unannotated(function):
+    bare = [each.replace(annotation=each.empty) for each in inspect.signature(function).parameters.values()]
+    return str(inspect.Signature(bare))
 
 
 def test_the_public_names_and_their_signatures():
-    assert set(gpuimg.__all__) == {
-        *("mask", "median", "laplace", "watershed", "label", "read", "write"),
-        *("GpuimgError", "UsageError", "FileError", "BackendError"),
+    errors = {"GpuimgError", "UsageError", "FileError", "BackendError"}
+    assert errors <= set(gpuimg.__all__)
+    assert {name: unannotated(getattr(gpuimg, name)) for name in set(gpuimg.__all__) - errors} == {
+        **{name: f"({own}, window=None, backend=None)" for name, own in SIGNATURES.items()},
+        "measure": "(labels, intensities=None, *, backend=None)",
+        "read": "(path, *, max_pixels=500000000, hdu=None)",
+        "write": "(path, image, *, render='auto', window=None)",
     }
-    assert {name: str(inspect.signature(getattr(gpuimg, name))) for name in OPERATIONS} == {
-        "mask": "(image, *, ring=None, spoke=None, segment=None, center=None, mode='paint', "
-        "invert=False, backend=None)",
-        "median": "(image, *, size=3, backend=None)",
-        "laplace": "(image, *, neighbors=8, backend=None)",
-        "watershed": "(image, *, sigma=0, gradient=False, connectivity=8, backend=None)",
-        "label": "(image, *, threshold=0, invert=False, connectivity=8, min_area=0, max_area=None, "
-        "clear_border=False, backend=None)",
-    }
+
+
+def test_the_stub_is_current():
+    assert Path(gpuimg.__file__).with_suffix(".pyi").read_text() == stub.text(), "make docs"
 
 
 def test_the_reference_page_is_current():
     assert (Path(__file__).parents[1] / "docs/operations.md").read_text() == reference.page(), "make docs"
 
 
-@pytest.mark.parametrize("name", OPERATIONS)
-def test_functions_and_steps_can_go_to_another_process(name):
-    step = OPERATIONS[name].step()
+@pytest.mark.parametrize("operation", OPERATIONS.values(), ids=OPERATIONS)
+def test_functions_and_steps_can_go_to_another_process(operation):
+    step, name = operation.step(), operation.identifier
     assert pickle.loads(pickle.dumps(step)) == step
     assert pickle.loads(pickle.dumps(getattr(gpuimg, name))) is getattr(gpuimg, name)
 
@@ -76,7 +102,7 @@ def test_pillows_true_is_true(backend):
     assert gpuimg.laplace(image, backend=backend).tolist() == [[-3, 6, -3]]
 
 
-@pytest.mark.parametrize("name", OPERATIONS)
+@pytest.mark.parametrize("name", FUNCTIONS)
 def test_the_result_is_the_callers_own(backend, name):
     image = noise((4, 5), "bool")
     result = getattr(gpuimg, name)(image, backend=backend)
@@ -106,6 +132,9 @@ def test_calls_from_several_threads(backend):
         (np.eye(2), {"size": 257}, "odd number from 1 to 255"),
         (np.eye(2), {"size": 3.5}, "odd number"),
         (np.eye(2), {"radius": 3}, "no parameter 'radius'"),
+        (np.eye(2), {"sise": 3}, "Did you mean size"),
+        (np.eye(2), {"size": "a --size"}, "^size must .* not 'a --size'"),
+        (np.eye(2), {"window": (40, 0)}, "^window must be"),
         (np.eye(2), {"backend": "gpu"}, "auto, cuda, multicore or python"),
     ],
 )
@@ -114,8 +143,76 @@ def test_bad_calls_name_the_cause(image, settings, words):
         gpuimg.median(image, **settings)
 
 
+def test_run_is_its_steps_one_by_one(backend):
+    image = noise((6, 9), "uint16")
+    smooth = gpuimg.median(image, size=5, window=(30000, 20000), backend="python")
+    chained = gpuimg.run(
+        image, "median --size 5 | label --threshold 99", window=(30000, 20000), backend=backend
+    )
+    np.testing.assert_array_equal(chained, ndimage.label(smooth > 99, np.ones((3, 3)))[0], strict=True)
+
+
+def test_a_window_comes_first():
+    image = np.int16([[-1000, 0, 100, 3000]])
+    assert gpuimg.median(image, size=1, window=(0, 510)).tolist() == [[0, 128, 178, 255]]
+    assert gpuimg.median(image, size=1, window="auto").tolist() == [[0, 64, 70, 255]]
+
+
+def test_markers_and_mask_are_arrays_and_in_a_chain_files(backend, tmp_path):
+    relief, markers, mask = [[0, 8, 1, 10, 5, 0]], [[4, 0, 0, 0, 7, 0]], [[1, 1, 1, 1, 1, 0]]
+    regions = gpuimg.watershed(relief, markers=markers, mask=mask, backend=backend)
+    assert regions.tolist() == [[4, 4, 4, 7, 7, 0]]
+    gpuimg.write(tmp_path / "markers.tif", markers)
+    gpuimg.write(tmp_path / "mask.npy", mask)
+    steps = f"watershed --markers '{tmp_path / 'markers.tif'}' --mask '{tmp_path / 'mask.npy'}'"
+    np.testing.assert_array_equal(gpuimg.run(relief, steps, backend=backend), regions, strict=True)
+
+
+def test_measure_gives_columns(backend):
+    labels, grey = [[0, 5, 5], [2, 0, 0]], np.uint8([[9, 1, 3], [7, 9, 9]])
+    table = gpuimg.measure(labels, grey, backend=backend)
+    assert list(table) == list(COLUMNS)
+    assert [table[name].tolist() for name in ("label", "area", "mean")] == [[2, 5], [1, 2], [7, 2]]
+    assert gpuimg.measure(labels, backend=backend)["centroid_x"].tolist() == [0, 1.5]
+
+
 @pytest.mark.parametrize(
-    ("name", "shape"), [("a.png", (5, 7, 3)), ("a.tif", (3, 5, 7)), ("a.npy", (2, 5, 7, 4))]
+    ("call", "words"),
+    [
+        (lambda: gpuimg.label([[1]], min_area=5, max_area=2), "^min_area 5 is above max_area 2"),
+        (lambda: gpuimg.watershed([[1]], markers="markers.png"), "^markers takes an array"),
+        (lambda: gpuimg.watershed([[1]], mask=[[1, 1]]), r"^mask has the shape \(1, 2\)"),
+        (lambda: gpuimg.measure([[1]], [[1], [1]]), r"^intensities has the shape \(2, 1\)"),
+        (lambda: gpuimg.run([[1]], ["median"]), "^steps takes text"),
+        (lambda: gpuimg.run([[1]], "label --min-area x"), "'label --min-area x': --min-area must be"),
+        (lambda: gpuimg.run([[1]], "median", window=3), "^window must be"),
+        (lambda: gpuimg.read("my --hdu --max-pixels.png"), "^my --hdu --max-pixels.png: "),
+        (lambda: gpuimg.read("a.fits", hdu=1.5), "^hdu must be"),
+        (lambda: gpuimg.write("my --render.jpg", [[1]], render="raw"), 'and render="raw" asks'),
+    ],
+)
+def test_errors_name_keywords_and_leave_the_users_text_alone(call, words, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(gpuimg.GpuimgError, match=words):
+        call()
+
+
+def test_read_picks_an_hdu(tmp_path):
+    units = [fits.ImageHDU(np.full((2, 3), number, np.int16), name="SCI", ver=number) for number in (1, 2)]
+    fits.HDUList([fits.PrimaryHDU(), *units]).writeto(path := tmp_path / "two.fits")
+    assert [gpuimg.read(path, hdu=hdu)[0, 0] for hdu in (None, 2, "SCI", ("SCI", 2))] == [1, 2, 1, 2]
+    with pytest.raises(gpuimg.GpuimgError, match=r"two\.fits: hdu 7 names no image"):
+        gpuimg.read(path, hdu=7)
+
+
+def test_write_takes_a_window(tmp_path):
+    gpuimg.write(tmp_path / "a.png", np.int16([[-1000, 100]]), window=(0, 510))
+    assert gpuimg.read(tmp_path / "a.png").tolist() == [[0, 178]]
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [("a.png", (5, 7, 3)), ("a.tif", (3, 5, 7)), ("a.npy", (2, 5, 7, 4)), ("a.fits.gz", (3, 5, 7))],
 )
 def test_write_then_read(tmp_path, name, shape):
     image = noise(shape, "uint16")

@@ -53,6 +53,18 @@ def read(
     return stack.array()
 
 
+def read_layer(path: str) -> NDArray[Any]:
+    """The file that a step of a chain names. A palette gives its indices."""
+    stack = formats.inspect(Path(path)).decode(indices=True)
+    if len(stack.planes) > 1:
+        raise UsageError(
+            f"{path}: it has {len(stack.planes)} planes, and the image has one; name a file of one"
+        )
+    for notice in stack.notices:
+        _log.warning("%s: %s", path, notice)
+    return stack.planes[0]
+
+
 def write(path: str | os.PathLike[str], image: Any, *, render: str = "auto", window: Any = None) -> None:
     """Store an image in the format of the path's extension. TIFF, NPY and FITS get the exact values.
 

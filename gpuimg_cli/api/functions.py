@@ -3,14 +3,14 @@
 import functools
 import inspect
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
-from .. import chain, formats
+from .. import chain
 from ..errors import UsageError
-from ..operation import Operation, Step
+from ..operation import Operation, Result, Step
 from ..ops import OPERATIONS
 from ..ops.window import WINDOW
+from .files import read_layer
 from .wording import PythonsWords
 
 _BACKEND_HELP = '"auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".'
@@ -31,31 +31,28 @@ def run(image: Any, steps: str, *, window: Any = None, backend: str | None = Non
     with _WINDOW:
         first = chain.windowed(window)
     parsed = _parse(steps)
-    files = {repr(path): _read_layer(path) for step in parsed for path in step.layers.values()}
+    files = {repr(path): read_layer(path) for step in parsed for path in step.layers.values()}
     with _BACKEND:
         return _apply(image, first + parsed, files, lambda _, path: repr(path), backend)
 
 
 def measure(labels: Any, intensities: Any = None, *, backend: str | None = None) -> dict[str, Any]:
-    """A table with a row for each object, as a dict of NumPy columns.
+    """A table with a row for each label, as a dict of NumPy columns.
 
-    The columns are label, area, x, y, width, height, centroid_x, centroid_y, weighted_x, weighted_y, mean,
-    min, max, sum and touches_border.
+    The columns are label, area, x, y, width, height, centroid_x, centroid_y and touches_border. With
+    intensities there are weighted_x, weighted_y, mean, min, max and sum too.
 
     labels: Whole numbers, with 0 for the background.
-    intensities: An image of the same size, whose grey is measured.
+    intensities: An image of the same height and width, whose grey is measured.
     """
-    from ..ops.grey import to_grey
     from ..ops.label import as_labels
     from ..ops.measure import measure as measured
     from .workspace import workspace
 
     arrays = {"labels": labels} | ({} if intensities is None else {"intensities": intensities})
     with _BACKEND, workspace(backend, arrays) as space:
-        stream, grey = space.stream, space.images.get("intensities")
-        columns = measured(
-            stream, as_labels(stream, space.images["labels"]), None if grey is None else to_grey(stream, grey)
-        )
+        objects = as_labels(space.stream, space.images["labels"])
+        columns = measured(space.stream, objects, space.images.get("intensities"))
     return columns()
 
 
@@ -92,25 +89,17 @@ def _apply(
     backend: str | None,
 ) -> Any:
     """`key(parameter, value)` finds a step's layer among `layers`."""
-    from ..pipeline import run_steps
     from .workspace import workspace
 
     with workspace(backend, {"image": image} | layers) as space:
-        images = space.images
-        if layers:
-            steps = [
-                step.given(**{name: images[key(name, value)] for name, value in step.layers.items()})
-                for step in steps
-            ]
-        result = run_steps(space.stream, images["image"], steps)
+        result = Result(space.images["image"])
+        for step in steps:
+            if layers:
+                step = step.given(
+                    **{name: space.images[key(name, each)] for name, each in step.layers.items()}
+                )
+            result = step.apply(space.stream, result)
         return space.result(result.image, keep_lone_channel=result.kind == "values")
-
-
-def _read_layer(path: str) -> Any:
-    planes = formats.inspect(Path(path)).decode(indices=True).planes
-    if len(planes) > 1:
-        raise UsageError(f"{path}: it has {len(planes)} planes, and the image has one; name a file of one")
-    return planes[0]
 
 
 FUNCTIONS = {operation.identifier: _function(operation) for operation in OPERATIONS.values()}

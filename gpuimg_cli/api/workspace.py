@@ -41,9 +41,9 @@ def workspace(backend: str | None, arrays: Mapping[str, Any]) -> Iterator[Worksp
     cards = {name: card for name, array in arrays.items() if (card := _card_of(array)) is not None}
     # This lives until the stream is done, and with it whatever keeps the arrays' memory alive.
     given: dict[str, Any] = {name: _plane(name, array) for name, array in arrays.items() if name not in cards}
-    chosen = _backend_of(cards, backend) if cards else backends.choose(backend)
+    chosen: Any = _backend_of(cards, backend) if cards else backends.choose(backend)
     with chosen.stream() as stream:
-        images = {}
+        images: dict[str, Any] = {}
         for name, array in arrays.items():
             if name in cards:
                 given[name] = view = exchange.view_of(stream, array)
