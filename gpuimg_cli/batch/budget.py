@@ -8,7 +8,7 @@ class Budget:
     """Bytes that the files under way may hold. Files are admitted in turn, so a large one is not starved."""
 
     def __init__(self, size: int, most_files: int) -> None:
-        self._size = size
+        self._free = size
         self._most_files = most_files
         self._held: dict[object, int] = {}
         self._waiting: deque[object] = deque()
@@ -19,24 +19,25 @@ class Budget:
         """Wait for room. A file larger than the whole budget is admitted alone."""
 
         def fits() -> bool:
-            room = len(self._held) < self._most_files and sum(self._held.values()) + size <= self._size
+            room = len(self._held) < self._most_files and size <= self._free
             return self._closed or (self._waiting[0] is file and (room or not self._held))
 
         with self._changed:
             self._waiting.append(file)
             self._changed.wait_for(fits)
             self._waiting.remove(file)
-            self._held[file] = size
-            self._changed.notify_all()
+            self.resize(file, size)
 
-    def shrink(self, file: object, size: int) -> None:
+    def resize(self, file: object, size: int) -> None:
+        """It does not wait, and may overdraw the budget."""
         with self._changed:
+            self._free += self._held.get(file, 0) - size
             self._held[file] = size
             self._changed.notify_all()
 
     def release(self, file: object) -> None:
         with self._changed:
-            self._held.pop(file, None)
+            self._free += self._held.pop(file, 0)
             self._changed.notify_all()
 
     def close(self) -> None:

@@ -1,21 +1,25 @@
-"""Which file goes where. All that can be refused before any work is refused here."""
+"""Which file goes where. Paths are plain strings here, since a batch may have a million."""
 
+import functools
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from .. import formats
 from ..errors import FileError, UsageError
 
 NOWHERE = "null:"
 
+_LAST_SUFFIXES = re.compile(r"(\.[A-Za-z]+){1,2}\Z")
 
-@dataclass(frozen=True)
-class Job:
-    source: Path
+
+class Job(NamedTuple):
+    source: str
     #: None where no image is wanted.
-    target: Path | None
+    target: str | None
 
 
 @dataclass
@@ -26,46 +30,42 @@ class Plan:
     failures: list[FileError] = field(default_factory=list)  # folders that cannot be read
 
 
-def plan(
-    inputs: Sequence[str],
-    output: str,
-    recursive: bool = False,
-    format: str | None = None,
-    report: Path | None = None,
-) -> Plan:
-    """`report` is a further file that the command will write."""
+def plan(inputs: Sequence[str], output: str, recursive: bool = False, format: str | None = None) -> Plan:
     if not all((*inputs, output)):
         raise UsageError("A path is empty. Name the current folder as a dot.")
-    suffix = _known("." + format.lstrip("."), f"--format {format}") if format else None
+    suffix = "." + format.lstrip(".") if format else None
+    if suffix and not formats.for_suffix(suffix):
+        raise _not_written(f"--format {format}")
     sources, target = [Path(name) for name in inputs], Path(output)
-    one_file = len(sources) == 1 and not os.path.isdir(sources[0])
-    named_as_folder = output.endswith(("/", os.sep)) or os.path.isdir(target)
-
-    result = Plan()
-    if one_file and output != NOWHERE and not named_as_folder:
-        try:
-            sources[0].stat()
-        except OSError as error:
-            raise _unreachable(sources[0], error) from error
-        if suffix and formats.for_suffix(suffix) != formats.for_suffix(target.suffix):
-            raise UsageError(f"--format {format} is for folders, and {output} names a file. End it in /.")
-        _known(target.suffix, output)
-        result.jobs.append(Job(sources[0], target))
-    else:
-        if output != NOWHERE and not named_as_folder and (os.path.exists(target) or formats.is_image(target)):
+    if output != NOWHERE and not output.endswith(("/", os.sep)) and not os.path.isdir(target):
+        if len(sources) == 1 and not os.path.isdir(sources[0]):
+            return Plan([_file_to_file(sources[0], target, suffix)])
+        if os.path.exists(target) or formats.is_image(target):
             raise UsageError(f"{output} names a file, and these inputs need a folder. Name one as OUTPUT.")
-        for source in sources:
-            for path, name in _files(source, target, recursive, result):
-                result.jobs.append(Job(path, None if output == NOWHERE else target / _renamed(name, suffix)))
+
+    result, folder, real_target = Plan(), _prefix(target), os.path.realpath(target)
+    for source in sources:
+        for path, within, name in _files(source, real_target, recursive, result):
+            written = None if output == NOWHERE else folder + within + _renamed(name, suffix)
+            result.jobs.append(Job(path, written))
     if result.failures and not result.jobs:
         raise result.failures[0]
     if not result.jobs:
         hint = "add --recursive to go into its folders" if result.subfolders else "check the path"
         raise FileError(f"{', '.join(inputs)}: no images; {hint}")
-    _refuse_clashes(result.jobs, report)
-    for folder in {path.parent for path in (report, *(job.target for job in result.jobs)) if path}:
-        _refuse_unwritable(folder)
     return result
+
+
+def _file_to_file(source: Path, target: Path, suffix: str | None) -> Job:
+    try:
+        source.stat()
+    except OSError as error:
+        raise _unreachable(source, error) from error
+    if suffix and formats.for_suffix(suffix) != formats.for_name(target):
+        raise UsageError(f"--format {suffix[1:]} is for folders, and {target} names a file. End it in /.")
+    if not formats.for_name(target):
+        raise _not_written(str(target))
+    return Job(str(source), str(target))
 
 
 def _unreachable(path: Path, error: OSError) -> FileError:
@@ -73,84 +73,64 @@ def _unreachable(path: Path, error: OSError) -> FileError:
     return FileError(f"{path}: {str(error.strerror).lower()}; {way_out}")
 
 
-def _known(suffix: str, origin: str) -> str:
-    if formats.for_suffix(suffix) is None:
-        known = ", ".join(format.suffixes[0] for format in formats.FORMATS)
-        raise UsageError(f"{origin} names no format that gpuimg writes. Use {known}; or end a folder in /.")
-    return suffix
+def _not_written(origin: str) -> UsageError:
+    known = ", ".join(format.suffixes[0] for format in formats.FORMATS)
+    return UsageError(f"{origin} names no format that gpuimg writes. Use {known}; or end a folder in /.")
 
 
-def _renamed(name: Path, suffix: str | None) -> Path:
-    if formats.for_suffix(name.suffix):
-        return name.with_suffix(suffix or name.suffix)
-    return name.with_name(name.name + (suffix or ".tif"))
+def _prefix(folder: Path) -> str:
+    """What goes before the name of a file in the folder."""
+    return str(folder / "x")[:-1]
 
 
-def _files(source: Path, output: Path, recursive: bool, tally: Plan) -> Iterator[tuple[Path, Path]]:
-    """Each image at or under `source`, with its name in the output folder."""
-    if not os.path.isdir(source):
-        yield source, Path(source.name)
-        return
+def _ending(name: str) -> tuple[str, bool]:
+    """The end of the name that tells its format, if any, and whether that format is written."""
+    found = _LAST_SUFFIXES.search(name, 1)
+    return _format_among(found[0]) if found else ("", False)
 
-    def visit(folder: Path, closed: set[str]) -> Iterator[tuple[Path, Path]]:
+
+@functools.lru_cache(1024)
+def _format_among(suffixes: str) -> tuple[str, bool]:
+    path = Path("name" + suffixes)
+    return formats.ending(path), formats.for_name(path) is not None
+
+
+def _renamed(name: str, suffix: str | None) -> str:
+    ending, written = _ending(name)
+    return name if written and not suffix else name.removesuffix(ending) + (suffix or ".tif")
+
+
+def _files(source: Path, output: str, recursive: bool, tally: Plan) -> Iterator[tuple[str, str, str]]:
+    """Each image at or under `source`: its path, the folders between the two, and its name."""
+
+    def visit(folder: Path, closed: set[str]) -> Iterator[tuple[str, str, str]]:
         try:
-            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+            with os.scandir(folder) as entries:
+                is_folder = {entry.name: _is_folder(entry) for entry in entries}
         except OSError as error:
             tally.failures.append(_unreachable(folder, error))
             return
         closed = closed | {os.path.realpath(folder)}  # a link may lead back up
-        for entry in entries:
-            path = folder / entry.name
-            if entry.name.startswith("."):
+        prefix, within = _prefix(folder), _prefix(folder.relative_to(source))
+        for name in sorted(is_folder):
+            if name.startswith("."):
                 tally.other_files += 1
-            elif not os.path.isdir(path):
-                if formats.is_image(path):
-                    yield path, path.relative_to(source)
+            elif not is_folder[name]:
+                if _ending(name)[1] or formats.is_image(folder / name):
+                    yield prefix + name, within, name
                 else:
                     tally.other_files += 1
-            elif os.path.realpath(path) not in closed:
+            elif os.path.realpath(prefix + name) not in closed:
                 if recursive:
-                    yield from visit(path, closed)
+                    yield from visit(folder / name, closed)
                 else:
                     tally.subfolders += 1
 
-    yield from visit(source, {os.path.realpath(output)})
+    if os.path.isdir(source):
+        yield from visit(source, {output})
+    else:
+        yield str(source), "", source.name
 
 
-def _identity(path: Path) -> object:
-    """Equal for all names of one file, links and letter case included."""
-    try:
-        status = path.stat()
-    except OSError:
-        return os.path.normcase(os.path.realpath(path))
-    return status.st_dev, status.st_ino
-
-
-def _refuse_clashes(jobs: Sequence[Job], report: Path | None) -> None:
-    inputs = {_identity(job.source) for job in jobs}
-    makers: dict[str, Path] = {}
-    for job in jobs:
-        if job.target is None:
-            continue
-        if _identity(job.target) in inputs:
-            raise UsageError(f"{job.target} is both an input and an output. Write somewhere else.")
-        name = os.path.normcase(job.target)
-        if name in makers:
-            raise UsageError(
-                f"{makers[name]} and {job.source} would both be written to {job.target}. "
-                "Rename one, or process them apart."
-            )
-        makers[name] = job.source
-    if report is None:
-        return
-    taken = os.path.exists(report) and not report.is_file()
-    if taken or str(report) == "-" or formats.is_image(report) or _identity(report) in inputs:
-        raise UsageError(f"{report} is no place for a report. Give a file's name, such as times.json.")
-
-
-def _refuse_unwritable(folder: Path) -> None:
-    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.exists(path))
-    if not nearest.is_dir():
-        raise FileError(f"{nearest}: a file is where a folder is needed; choose another OUTPUT")
-    if not os.access(nearest, os.W_OK | os.X_OK):
-        raise FileError(f"{nearest}: this folder cannot be written; check its permissions, or choose another")
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()

@@ -10,39 +10,44 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from pathlib import Path
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
 from .. import formats
 from ..backends.base import Backend, Stream
 from ..errors import BackendError, FileError, GpuimgError, OutOfMemory
-from ..pipeline import Findings, Output, Pipeline
+from ..pipeline import Pipeline, Product
 from ..timing import Timings
+from . import tables
 from .budget import Budget
 from .jobs import Job
+from .outcome import Engine, Outcome
 
 if TYPE_CHECKING:
     from ..formats.png_container import Scanlines
 
-#: The most bytes of inputs that are read ahead, of inputs on the backend, and of results not yet written.
-#: A file that is larger than a budget has it to itself.
-READ_AHEAD, UNDER_WAY, UNWRITTEN = 1280 << 20, 192 << 20, 768 << 20
+#: The most bytes of inputs that are read ahead, of inputs on the backend, of results not yet written, and of
+#: tables' rows that wait for their turn. A file that is larger than a budget has it to itself.
+READ_AHEAD, UNDER_WAY, UNWRITTEN, UNREPORTED = 1280 << 20, 192 << 20, 768 << 20, 256 << 20
 #: Small files could fill those by the thousand. Beyond one for each thread, so many are enough.
 _SPARE_FILES = 10
+#: So many files may overtake a slow one.
+_OVERTAKING = 4096
 
 
 @dataclass(eq=False)
-class Task:
-    """A job on its way, and in the end its outcome."""
+class _Task:
+    """A job on its way."""
 
-    number: int
     job: Job
-    findings: Findings = field(default_factory=Findings)
-    error: GpuimgError | None = None
+    number: int
+    #: Its share of the budget for outcomes.
+    ticket: object
     nbytes: int = 0
     decoded: formats.Stack | Scanlines | None = None
-    output: Output | None = None
+    product: Product | None = None
 
 
 class Batch:
@@ -52,47 +57,55 @@ class Batch:
         pipeline: Pipeline,
         open_backend: Callable[[], Backend],
         threads: int,
-        max_pixels: int = formats.DEFAULT_MAX_PIXELS,
         timings: Timings | None = None,
     ) -> None:
         self._count = len(jobs)
         self._pipeline = pipeline
         self._open_backend = open_backend
-        self._max_pixels = max_pixels
         self._timings = timings
         self._clock = timings or Timings()
-        #: Of readers, and of writers.
-        self.threads = min(threads, len(jobs))
-        self.backend: Future[Backend] = Future()
-        self._inputs = Budget(READ_AHEAD, self.threads + _SPARE_FILES)
-        self._outputs = Budget(UNWRITTEN, self.threads + _SPARE_FILES)
-        self._overlap = 1
-        self._unread = deque(enumerate(jobs))
-        self._decoded: SimpleQueue[Task | None] = SimpleQueue()
-        self._computed: SimpleQueue[Task | None] = SimpleQueue()
-        self._finished: SimpleQueue[Task | BaseException] = SimpleQueue()
+        self._threads = min(threads, len(jobs))
+        self._backend: Future[Backend] = Future()
+        self._inputs = Budget(READ_AHEAD, self._threads + _SPARE_FILES)
+        self._outputs = Budget(UNWRITTEN, self._threads + _SPARE_FILES)
+        self._outcomes = Budget(UNREPORTED, self._threads + _OVERTAKING)
+        self._unread = enumerate(jobs)
+        self._taking = threading.Lock()
+        self._decoded: SimpleQueue[_Task | None] = SimpleQueue()
+        self._crowded_out: deque[_Task] = deque()
+        self._computed: SimpleQueue[_Task | None] = SimpleQueue()
+        self._finished: SimpleQueue[tuple[_Task, Outcome] | BaseException] = SimpleQueue()
         self._stopped = False
 
-    def run(self) -> Generator[Task, None, None]:
+    @property
+    def engine(self) -> Engine:
+        backend = self._backend.result()
+        return Engine(backend.name, backend.hardware, backend.overlap, self._threads)
+
+    def run(self) -> Generator[Outcome, None, None]:
         """Each job's outcome, in the order of the jobs. A fault of the backend itself is raised."""
+        if not self._count:
+            return
         try:
-            for work in (self._feed, *[self._read, self._write] * self.threads):
+            for work in (self._feed, *[self._read, self._write] * self._threads):
                 context = contextvars.copy_context()
                 threading.Thread(target=context.run, args=(self._guard, work), daemon=True).start()
-            early: dict[int, Task] = {}
+            early: dict[int, tuple[_Task, Outcome]] = {}
             for number in range(self._count):
                 while number not in early:
                     finished = self._finished.get()
                     if isinstance(finished, BaseException):
                         raise finished
-                    early[finished.number] = finished
-                yield early.pop(number)
+                    early[finished[0].number] = finished
+                task, outcome = early.pop(number)
+                yield outcome
+                self._outcomes.release(task.ticket)
         finally:
             self._stopped = True
-            self._inputs.close()
-            self._outputs.close()
+            for budget in (self._inputs, self._outputs, self._outcomes):
+                budget.close()
             self._decoded.put(None)
-            for _ in range(self.threads):
+            for _ in range(self._threads):
                 self._computed.put(None)
 
     def _guard(self, work: Callable[[], None]) -> None:
@@ -101,15 +114,18 @@ class Batch:
         except BaseException as error:
             self._finished.put(error)
 
+    def _take(self) -> _Task | None:
+        """The next job. Its ticket comes first, so the job whose turn it is never waits for one."""
+        self._outcomes.admit(ticket := object(), 0)
+        with self._taking:
+            number, job = next(self._unread, (0, None))
+        return _Task(job, number, ticket) if job and not self._stopped else None
+
     def _read(self) -> None:
-        while not self._stopped:
-            try:
-                task = Task(*self._unread.popleft())
-            except IndexError:
-                return
+        while task := self._take():
             try:
                 with self._clock.measure("read"):
-                    source = formats.inspect(task.job.source, self._max_pixels)
+                    source = self._pipeline.inspect(Path(task.job.source))
                 task.nbytes = source.nbytes
                 self._inputs.admit(task, 2 * task.nbytes)  # its pixels, and for a while its bytes
                 if self._stopped:
@@ -117,16 +133,16 @@ class Batch:
                 with self._clock.measure("read"):
                     task.decoded = self._decode(source)
             except Exception as error:
-                self._finish(task, error)
+                self._fail(task, error)
             else:
-                self._inputs.shrink(task, task.nbytes)
+                self._inputs.resize(task, task.nbytes)
                 self._decoded.put(task)
 
     def _decode(self, source: formats.Source) -> formats.Stack | Scanlines:
         """The first files are decoded while the backend opens, and so without its help."""
-        if not self.backend.done():
+        if not self._backend.done():
             return source.decode()
-        backend = self.backend.result()
+        backend = self._backend.result()
         if backend.name == "cuda" and source.format is formats.PNG:
             from ..formats.png_container import scanlines
 
@@ -139,78 +155,91 @@ class Batch:
         Time spent while decoded files wait is the backend's "backlog": it shows that the readers are ahead.
         """
         backend = self._open_backend()
-        self._overlap = backend.overlap
-        self.backend.set_result(backend)
-        under_way: deque[tuple[Task, Iterator[bool]]] = deque()
+        self._backend.set_result(backend)
+        self._pipeline.layers.check_values(backend)
+        under_way: deque[tuple[_Task, Iterator[bool]]] = deque()
         while not self._stopped:
-            room = len(under_way) < self._overlap and sum(task.nbytes for task, _ in under_way) < UNDER_WAY
-            if not under_way or (room and not self._decoded.empty()):
+            room = len(under_way) < backend.overlap and sum(task.nbytes for task, _ in under_way) < UNDER_WAY
+            if self._crowded_out and not under_way:
+                deque(self._turns(backend, self._crowded_out.popleft(), alone=True), maxlen=0)
+                continue
+            if not under_way or (room and not self._crowded_out and not self._decoded.empty()):
                 if (task := self._decoded.get()) is None:
                     return
-                turns = self._turns(backend, task)
+                turns = self._turns(backend, task, alone=backend.overlap == 1)
             else:
                 task, turns = under_way.popleft()
             with self._clock.measure("feeding" if self._decoded.empty() else "backlog"):
                 if next(turns, False):
                     under_way.append((task, turns))
 
-    def _turns(self, backend: Backend, task: Task) -> Iterator[bool]:
-        alone = self._overlap == 1
+    def _turns(self, backend: Backend, task: _Task, alone: bool) -> Iterator[bool]:
+        """A file that runs out of the card's memory in company gets a second try alone."""
         with backend.stream(self._timings) as stream:
             try:
-                yield from self._compute(stream, task)
+                product = task.product = yield from self._compute(stream, task)
             except Exception as error:
-                if isinstance(error, OutOfMemory) and not alone:  # try again, one file at a time
-                    self._overlap, task.findings = 1, Findings()
-                    self._decoded.put(task)
+                if isinstance(error, OutOfMemory) and not alone:
+                    self._crowded_out.append(task)
                 else:
-                    self._finish(task, error)
+                    self._fail(task, error)
                 return
         task.decoded = None
         with self._clock.measure("stalled"):  # writers always drain, so this wait ends
-            self._outputs.admit(task, task.output.nbytes if task.output else 0)
+            self._outputs.admit(task, product.nbytes)
         self._inputs.release(task)
         self._computed.put(task)
 
-    def _compute(self, stream: Stream, task: Task) -> Iterator[bool]:
+    def _compute(self, stream: Stream, task: _Task) -> Generator[bool, None, Product]:
         assert task.decoded
-        target = formats.for_suffix(task.job.target.suffix) if task.job.target else None
-        process = self._pipeline.process(stream, task.decoded, target, task.findings)
+        target = formats.for_name(Path(task.job.target)) if task.job.target else None
+        process = self._pipeline.process(stream, task.decoded, target)
         try:
             while True:
                 next(process)
                 yield True
                 stream.wait()
         except StopIteration as done:
-            task.output = done.value
+            return done.value
 
     def _write(self) -> None:
         while (task := self._computed.get()) and not self._stopped:
             try:
-                if task.output and task.job.target:
-                    with self._clock.measure("write"):
-                        task.output.write(task.job.target)
+                with self._clock.measure("write"):
+                    outcome = _written(task)
             except Exception as error:
-                self._finish(task, error)
+                self._fail(task, error)
             else:
-                self._finish(task)
+                self._finish(task, outcome)
 
-    def _finish(self, task: Task, error: Exception | None = None) -> None:
+    def _fail(self, task: _Task, error: Exception) -> None:
         if isinstance(error, BackendError) and not isinstance(error, OutOfMemory):
             raise error  # every other file would fail too
-        task.error = _blamed_on(task.job, error) if error else None
-        task.decoded = task.output = None
+        self._finish(task, Outcome(task.job.source, _message(task.job.source, error)))
+
+    def _finish(self, task: _Task, outcome: Outcome) -> None:
+        task.decoded = task.product = None
+        self._outcomes.resize(task.ticket, outcome.nbytes)
         self._inputs.release(task)
         self._outputs.release(task)
-        self._finished.put(task)
+        self._finished.put((task, outcome))
 
 
-def _blamed_on(job: Job, error: Exception) -> FileError:
-    """A new error, since the old one's traceback keeps the file's pixels alive."""
+def _written(task: _Task) -> Outcome:
+    """The rows are made first: an output that exists is then always that of a file that succeeded."""
+    assert task.product
+    (source, target), product = task.job, task.product
+    outcome = Outcome(source, None, product.findings, *tables.rows(source, product.measured))
+    if product.output and target:
+        product.output.write(Path(target))
+    return outcome
+
+
+def _message(source: str, error: Exception) -> str:
     if isinstance(error, FileError):
-        return FileError(str(error))
+        return str(error)
     if isinstance(error, MemoryError):
-        return FileError(f"{job.source}: not enough memory; free some, or lower --jobs")
+        return f"{source}: not enough memory; free some, or lower --jobs"
     if isinstance(error, GpuimgError):
-        return FileError(f"{job.source}: {error}")
-    return FileError(f"{job.source}: {error!r}; this is a fault in gpuimg, please report it")
+        return f"{source}: {error}"
+    return f"{source}: {error!r}; this is a fault in gpuimg, please report it"

@@ -3,12 +3,13 @@
 import click
 
 from .. import __version__
+from ..chain import did_you_mean
 from ..errors import GpuimgError, UsageError
 from ..ops import OPERATIONS
 from . import console
+from .commands import convert, operation_command, run
 from .compare import compare
 from .info import info
-from .process import convert, operation_command
 
 
 class _Commands(click.Group):
@@ -16,6 +17,14 @@ class _Commands(click.Group):
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name = args[0]
+        if name not in self.commands and not name.startswith("-") and not ctx.resilient_parsing:
+            raise click.UsageError(f"No such command {name!r}.{did_you_mean(name, self.commands)}")
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> None:
         try:
@@ -42,9 +51,12 @@ def gpuimg() -> None:
 
     \b
       gpuimg median in.png out.png --size 5
-      gpuimg label parts/ seen/ --threshold otsu --min-area 50
+      gpuimg label parts/ seen/ --threshold otsu --min-area 50 --table objects.csv
+      gpuimg run nuclei/ out/ 'median | threshold | fill-holes | split'
+
+    Each command has a --help of its own, with its defaults and an example.
     """
 
 
-for _command in (*map(operation_command, OPERATIONS.values()), convert, compare, info):
+for _command in (*map(operation_command, OPERATIONS.values()), run, convert, compare, info):
     gpuimg.add_command(_command)

@@ -5,23 +5,23 @@ import time
 from pathlib import Path
 from typing import Any
 
-from ..batch.runner import Batch
+from ..batch.outcome import Engine, Runner
 from ..formats import atomic
 from ..timing import ONCE, STARTED, Timings
 from . import console
 
 _ONCE = ("startup", "compile")
 #: "unfilter" and "encode" are the card's share of reading and writing a PNG.
-_BACKEND = ("upload", "unfilter", "kernel", "render", "encode", "download")
+_BACKEND = ("upload", "unfilter", "kernel", "measure", "render", "encode", "download")
 _STAGES = ("read", *_BACKEND, "write")
 #: Readers that work for this share of a batch were hardly ever held up.
 _BUSY = 0.75
-_SHOWN_IF_USED = ("unfilter", "render", "encode")
+_SHOWN_IF_USED = ("unfilter", "measure", "render", "encode")
 
 
 class Benchmark:
-    def __init__(self, batch: Batch, timings: Timings) -> None:
-        self._batch = batch
+    def __init__(self, runner: Runner, timings: Timings) -> None:
+        self._runner = runner
         self._timings = timings
         self._loading = time.perf_counter() - STARTED
         self.images = self._pixels = 0
@@ -40,35 +40,31 @@ class Benchmark:
                 file.write(json.dumps(figures, indent=2).encode() + b"\n")
 
     def _figures(self) -> dict[str, Any]:
-        wall, backend, threads = (
-            time.perf_counter() - STARTED,
-            self._batch.backend.result(),
-            self._batch.threads,
-        )
+        wall, engine = time.perf_counter() - STARTED, self._runner.engine
         opening = max(ONCE["startup"], ONCE["codecs"])  # the backend opens while the codecs load
         seconds = {"startup": self._loading + opening, "compile": ONCE["compile"]}
         seconds |= {stage: self._timings[stage] for stage in _STAGES}
 
         return {
-            "backend": backend.name,
-            "hardware": backend.hardware,
+            "backend": engine.backend,
+            "hardware": engine.hardware,
             "images": self.images,
             "megapixels": self._pixels / 1e6,
-            "threads": threads,
+            "threads": engine.threads,
             "seconds": seconds | {"wall": wall},
             "images_per_second": self.images / wall,
             "megapixels_per_second": self._pixels / 1e6 / wall,
-            "bound_by": self._bound(seconds, wall, backend.overlap),
+            "bound_by": self._bound(seconds, wall, engine),
         }
 
-    def _bound(self, seconds: dict[str, float], wall: float, overlap: int) -> str:
+    def _bound(self, seconds: dict[str, float], wall: float, engine: Engine) -> str:
         """The stage that would take longest alone."""
         alone = {stage: seconds[stage] for stage in _ONCE}
         running = wall - sum(alone.values())
-        alone |= {stage: seconds[stage] / self._batch.threads for stage in ("read", "write")}
+        alone |= {stage: seconds[stage] / engine.threads for stage in ("read", "write")}
         # Files also queue for a feeder that busy readers keep from the cores. That holds no reader up.
         backlog = self._timings["backlog"] if alone["read"] < _BUSY * running else 0
-        on_backend = sum(seconds[stage] for stage in _BACKEND) / overlap + backlog
+        on_backend = sum(seconds[stage] for stage in _BACKEND) / engine.overlap + backlog
         alone[max(_BACKEND, key=seconds.__getitem__)] = on_backend
         return max(alone, key=alone.__getitem__)
 

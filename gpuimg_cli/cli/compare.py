@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from .. import backends, formats
+from .. import backends
 from ..backends.base import Backend
-from ..errors import BackendError
+from ..errors import BackendError, FileError, UsageError
 from ..operation import Step
-from ..pipeline import run_steps, upload
+from ..pipeline import Pipeline, run_steps
+from ..pipeline.layers import Layers
+from ..pipeline.steps import with_own_window
+from ..pipeline.transfers import download, upload
 from ..timing import Timings
 from . import console, options
 from .benchmark import duration
@@ -32,33 +35,45 @@ class Run(NamedTuple):
     result: np.ndarray
 
 
-def _run(backend: Backend, image: np.ndarray, steps: Sequence[Step]) -> Run:
-    staged = backend.allocate(image.shape, image.dtype)
-    staged[...] = image
+class Work(NamedTuple):
+    """Steps on a part of an image, and on the same part of their layers."""
+
+    image: np.ndarray
+    steps: Sequence[Step]
+    layers: Layers
+    part: tuple[slice, ...] = (slice(None),)
+
+    @property
+    def pixels(self) -> np.ndarray:
+        return self.image[self.part]
+
+
+def _run(backend: Backend, work: Work) -> Run:
+    staged = backend.allocate(work.pixels.shape, work.pixels.dtype)
+    staged[...] = work.pixels
     timings = Timings()
     with backend.stream(timings) as stream:
-        computed = run_steps(stream, upload(stream, staged), steps)
-        with stream.stage("download"):
-            result = stream.download(computed.image)
+        steps = [work.layers.bind(stream, step, 0, work.part) for step in work.steps]
+        result = download(stream, run_steps(stream, upload(stream, staged), steps).image)
     return Run(timings["kernel"], timings["kernel"] + timings["upload"] + timings["download"], result)
 
 
-def _best(backend: Backend, image: np.ndarray, steps: Sequence[Step]) -> Run:
-    best = _run(backend, image, steps)
+def _best(backend: Backend, work: Work) -> Run:
+    best = _run(backend, work)
     for _ in range(_RUNS - 1):
         if best.kernel < _SLOW:
-            best = min(best, _run(backend, image, steps), key=lambda run: run.kernel)
+            best = min(best, _run(backend, work), key=lambda run: run.kernel)
     return best
 
 
-def _python(image: np.ndarray, steps: Sequence[Step]) -> tuple[np.ndarray, Run]:
+def _python(work: Work) -> tuple[Work, Run]:
     """The part in the image's middle that the python backend has time for, and its run on that."""
     side = 4
     while True:
-        top, left = (max(length - side, 0) // 2 for length in image.shape[:2])
-        part = image[top : top + side, left : left + side]
-        run = _run(backends.choose("python"), part, steps)
-        if part.shape == image.shape or run.kernel >= _PYTHON_SECONDS:
+        top, left = (max(length - side, 0) // 2 for length in work.image.shape[:2])
+        part = work._replace(part=(slice(top, top + side), slice(left, left + side)))
+        run = _run(backends.choose("python"), part)
+        if part.pixels.shape == work.image.shape or run.kernel >= _PYTHON_SECONDS:
             return part, run
         side *= 2
 
@@ -68,42 +83,51 @@ def _same(a: np.ndarray, b: np.ndarray) -> bool:
 
 
 @click.command(
+    cls=options.TakesSteps,
     short_help="Check and time steps on every backend.",
-    params=[options.DEVICE, options.MAX_PIXELS, options.QUIET],
+    params=[options.WINDOW, options.HDU, options.MAX_PIXELS, options.DEVICE, options.QUIET],
 )
-@click.argument("input")
+@click.argument("input", type=options.PATH)
 @click.argument("steps")
-def compare(input: str, steps: str, device: int, max_pixels: int, quiet: bool) -> None:
+def compare(
+    input: str, steps: str, window: str | None, hdu: str | None, max_pixels: int, device: int, quiet: bool
+) -> None:
     """Run steps on every backend, check that they agree, and time them.
 
-    STEPS is an operation with its options, in quotes, or several with | between them:
+    STEPS is an operation with its options, in quotes, or several with | between them. On a large image the
+    python backend is timed on a part, and its time is an estimate.
 
     \b
+    Example:
       gpuimg compare in.png 'median --size 5'
-
-    On a large image the python backend is timed on a part, and its time is an estimate.
     """
-    chain = options.parse_steps(steps)
+    pipeline = Pipeline(options.parse_steps(steps, window), max_pixels=max_pixels, hdu=hdu)
     with console.notices(quiet), console.progress_bars(1, quiet):
-        stack = formats.inspect(Path(input), max_pixels).decode()
+        stack = pipeline.inspect(Path(input)).decode()
         for notice in (*stack.notices, *["only the first plane is compared"] * (len(stack.planes) > 1)):
             console.notice(f"{input}: {notice}")
         image = stack.planes[0]
+        try:
+            pipeline.layers.check_fit(len(stack.planes), image.shape)
+        except UsageError as error:
+            raise FileError(f"{input}: {error}") from None
+        work = Work(image, with_own_window(pipeline.steps, stack.display), pipeline.layers)
         fast = {}
         for name in ("multicore", "cuda"):
             try:
                 fast[name] = backends.choose(name, device)
             except BackendError as error:
                 console.notice(f"Leaving out {name}. {error}")
-        part, slow = _python(image, chain)
-        runs = {name: _best(backend, image, chain) for name, backend in fast.items()}
+        sample, slow = _python(work)
+        runs = {name: _best(backend, work) for name, backend in fast.items()}
         differing = [
             name
             for name, backend in fast.items()
             if not _same(runs[name].result, runs["multicore"].result)
-            or not _same(_run(backend, part, chain).result, slow.result)
+            or not _same(_run(backend, sample).result, slow.result)
         ]
 
+    part = sample.pixels
     baseline = slow.kernel * image.size / part.size
     estimate = f"estimated from {part.shape[1]}x{part.shape[0]} pixels" if part.size < image.size else ""
     rows: list[tuple[str, ...]] = [("backend", "kernel", "speed-up", "with copies", "speed-up", "")]

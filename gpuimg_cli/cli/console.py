@@ -18,7 +18,8 @@ _SPACES = "\u00a0\u202f\u3000"
 def _line(text: str, file: TextIO) -> None:
     """Flushed at once, since the process does not stay to clean up."""
     # A file's name may hold a line break, or bytes that are not text.
-    text = "".join(char if char.isprintable() or char in _SPACES else ascii(char)[1:-1] for char in text)
+    if not text.isprintable():
+        text = "".join(char if char.isprintable() or char in _SPACES else ascii(char)[1:-1] for char in text)
     text = text.encode(file.encoding or "utf-8", "backslashreplace").decode(file.encoding or "utf-8")
     if module := sys.modules.get("tqdm"):
         module.tqdm.write(text, file=file)
@@ -44,8 +45,9 @@ def _remark(text: str) -> None:
         _line(text, sys.stderr)
 
 
-def notice(text: str) -> None:
-    logging.getLogger("gpuimg").info("%s", text)
+def notice(text: str, once: bool = True) -> None:
+    """One that cannot come twice, such as a file's own, need not be remembered."""
+    logging.getLogger("gpuimg").info("%s", text, extra={"once": once})
 
 
 class _Notices(logging.Handler):
@@ -57,7 +59,8 @@ class _Notices(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         if (text := record.getMessage()) not in self._said:
-            self._said.add(text)
+            if getattr(record, "once", True):
+                self._said.add(text)
             _remark(text)
 
 
@@ -91,7 +94,7 @@ def progress_bars(files: int, quiet: bool) -> Iterator[Callable[[], Any]]:
 
     watching = progress.watcher.set(lambda rows: bar(rows, unit="row", leave=False, delay=0.2))
     try:
-        if files == 1:
+        if files <= 1:
             yield lambda: None
         else:
             with bar(None, total=files, unit="file") as over_files:

@@ -7,12 +7,20 @@ from ..backends import cache
 from ..errors import BackendError
 from . import console
 
-_PACKAGES = ("numpy", "numba", "numba-cuda", "opencv-python-headless", "imagecodecs", "tifffile", "isal")
+_PACKAGES = (
+    *("numpy", "numba", "numba-cuda", "opencv-python-headless", "imagecodecs", "tifffile", "isal"),
+    *("pydicom", "astropy", "distributed"),
+)
 
 
-@click.command()
+@click.command(short_help="Show versions, GPUs, and which backends work.")
 def info() -> None:
-    """Show versions, GPUs, and which backends work."""
+    """Show versions, GPUs, and which backends work. For one that does not, it names the remedy.
+
+    \b
+    Example:
+      gpuimg info
+    """
     import platform
     from importlib import metadata
 

@@ -1,18 +1,77 @@
 """Click's options: those that commands share, and those made from an operation's parameters."""
 
-import shlex
-from collections.abc import Mapping
 from typing import Any
 
 import click
 
-from .. import backends, formats, render
+from .. import backends, chain, formats, render
 from ..errors import UsageError
-from ..operation import Operation, Param, Step
+from ..operation import Param, Step
 from ..ops import OPERATIONS
-from ..params import Choice, Numbers, flag
+from ..ops.window import WINDOW as _WINDOW
+from ..params import Choice, Numbers, flag, layer
+from ..pipeline.steps import is_window
 
-DEVICE = click.Option(["--device"], type=click.IntRange(0), default=0, metavar="N", help="Which GPU.")
+#: Checks nothing, and has the shell complete the names of files.
+PATH = click.Path(readable=False)
+IN_QUOTES = "The steps come last, all in one pair of quotes, such as 'median --size 5 | label'."
+
+
+class TakesSteps(click.Command):
+    """Knows a step's option outside the quotes for what it is."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            name = error.option_name
+            if any(param.option == name for each in OPERATIONS.values() for param in each.params):
+                raise UsageError(f"{name} is an option of a step. {IN_QUOTES}") from None
+            raise
+
+
+def option(param: Param) -> click.Option:
+    """It passes on the text as typed. The operation checks it, as it does a Python caller's value."""
+    if param.kind is flag:
+        return click.Option([param.option], is_flag=True, help=param.help)
+    notes = "  [may repeat]" * param.repeats + f"  [default: {param.default}]" * (param.default is not None)
+    metavar = param.metavar or (str(param.kind) if isinstance(param.kind, Choice | Numbers) else "N")
+    choices = [*map(str, param.kind.options)] if isinstance(param.kind, Choice) else []
+    return click.Option(
+        [param.option],
+        type=PATH if param.kind is layer else str,
+        multiple=param.repeats,
+        metavar=metavar,
+        help=param.help + notes,
+        shell_complete=(lambda _, __, typed: [c for c in choices if c.startswith(typed)])
+        if choices
+        else None,
+    )
+
+
+def typed_values(params: tuple[Param, ...], values: dict[str, Any]) -> dict[str, Any]:
+    """Take those of the parameters that were given out of what Click parsed."""
+    return {param.name: value for param in params if (value := values.pop(param.name)) not in (None, ())}
+
+
+def parse_steps(text: str, window: str | None) -> tuple[Step, ...]:
+    """The steps of `run` or `compare`, after the command's own window."""
+    own = [name for param in click.get_current_context().command.params for name in param.opts]
+    steps = chain.parse(text, outside=[name for name in own if name.startswith("--")])
+    if window is not None and is_window(steps[0]):
+        raise UsageError("--window is given to both the command and its first step. Leave one out.")
+    return (*chain.windowed(window), *steps)
+
+
+WINDOW = option(_WINDOW)
+HDU = click.Option(
+    ["--hdu"],
+    metavar="HDU",
+    help="Which image of a FITS file: such as 2, SCI or SCI,2.  [default: the first]",
+)
+DEVICE = click.Option(
+    ["--device"], type=click.IntRange(0), default=0, metavar="N", help="Which GPU.  [default: 0]"
+)
 MAX_PIXELS = click.Option(
     ["--max-pixels"],
     type=click.IntRange(1),
@@ -22,68 +81,57 @@ MAX_PIXELS = click.Option(
 )
 QUIET = click.Option(["--quiet"], is_flag=True, help="No progress bar and no notices.")
 
-SHARED = (
-    click.Option(
-        ["--backend"],
-        type=click.Choice(["auto", *backends.NAMES]),
-        help="auto takes the GPU if one works, else multicore.  [default: GPUIMG_BACKEND, else auto]",
+#: The options of every command that turns files into files, under the headings of its help.
+GROUPS = {
+    "Reading": (
+        click.Option(["--recursive"], is_flag=True, help="Go down into folders, and mirror them."),
+        WINDOW,
+        HDU,
+        MAX_PIXELS,
     ),
-    click.Option(["--cpu"], is_flag=True, help="Plain Python loops, to time against: --backend python."),
-    click.Option(["--benchmark"], is_flag=True, help="Print the time of each stage."),
-    click.Option(["--benchmark-json"], metavar="FILE", help="Write those times to a JSON file."),
-    click.Option(["--recursive"], is_flag=True, help="Go down into folders, and mirror them."),
-    click.Option(
-        ["--format"], metavar="EXT", help="The format of a folder's outputs.  [default: each input's]"
+    "Writing": (
+        click.Option(
+            ["--format"], metavar="EXT", help="The format of a folder's outputs.  [default: each input's]"
+        ),
+        click.Option(
+            ["--render"],
+            type=click.Choice(render.MODES),
+            default="auto",
+            help="auto writes exact values to TIFF, NPY and FITS, and something to look at to a picture "
+            "format. raw writes exact values or refuses. The others draw labels.  [default: auto]",
+        ),
+        click.Option(
+            ["--table"], type=PATH, metavar="FILE", help="Write a CSV row for each labelled object."
+        ),
+        click.Option(
+            ["--summary"], type=PATH, metavar="FILE", help="Write a CSV row of statistics for each plane."
+        ),
+        click.Option(
+            ["--measure-after"],
+            metavar="STEP",
+            help="Take the tables' intensities from this step, by name or number.  [default: the input's]",
+        ),
+        click.Option(["--skip-existing"], is_flag=True, help="Resume a batch: keep the outputs that exist."),
     ),
-    click.Option(
-        ["--render"],
-        type=click.Choice(render.MODES),
-        default="auto",
-        help="auto writes exact values to TIFF and NPY, and something to look at to a picture format. "
-        "raw writes exact values or refuses. The others draw labels.",
+    "Running": (
+        click.Option(
+            ["--backend"],
+            type=click.Choice(["auto", *backends.NAMES]),
+            help="auto takes the GPU if one works, else multicore.  [default: GPUIMG_BACKEND, else auto]",
+        ),
+        click.Option(["--cpu"], is_flag=True, help="Plain Python loops, to time against: --backend python."),
+        click.Option(
+            ["--jobs"],
+            type=click.IntRange(1, 1024),
+            metavar="N",
+            help="Reader threads, and writer threads.  [default: one for each core]",
+        ),
+        DEVICE,
+        click.Option(["--benchmark"], is_flag=True, help="Print the time of each stage."),
+        click.Option(
+            ["--benchmark-json"], type=PATH, metavar="FILE", help="Write those times to a JSON file."
+        ),
+        QUIET,
     ),
-    click.Option(
-        ["--jobs"],
-        type=click.IntRange(1, 1024),
-        metavar="N",
-        help="Reader threads, and writer threads.  [default: one for each core]",
-    ),
-    DEVICE,
-    MAX_PIXELS,
-    QUIET,
-)
-
-
-def option(param: Param) -> click.Option:
-    """It passes on the text as typed. The operation checks it, as it does a Python caller's value."""
-    if param.kind is flag:
-        return click.Option([param.option], is_flag=True, help=param.help)
-    notes = "  [may repeat]" * param.repeats + f"  [default: {param.default}]" * (param.default is not None)
-    metavar = param.metavar or (str(param.kind) if isinstance(param.kind, Choice | Numbers) else "N")
-    return click.Option([param.option], multiple=param.repeats, metavar=metavar, help=param.help + notes)
-
-
-def take_step(operation: Operation, values: dict[str, Any]) -> Step:
-    """Take the operation's own values out of what Click parsed."""
-    own: Mapping[str, Any] = {param.name: values.pop(param.name) for param in operation.params}
-    return operation.step(**{name: value for name, value in own.items() if value not in (None, ())})
-
-
-def parse_steps(text: str) -> tuple[Step, ...]:
-    """Such as "median --size 5 | laplace"."""
-    steps = []
-    for part in text.split("|"):
-        try:
-            name, *words = shlex.split(part)
-            operation = OPERATIONS[name]
-        except (ValueError, KeyError):
-            raise UsageError(
-                f"{part.strip()!r} is no step. Begin each with {', '.join(OPERATIONS)}."
-            ) from None
-        command = click.Command(name, params=[option(param) for param in operation.params])
-        try:
-            values = command.make_context(name, words, help_option_names=[]).params
-        except click.UsageError as error:
-            raise UsageError(f"In the step {part.strip()!r}: {error.format_message()}") from None
-        steps.append(take_step(operation, values))
-    return tuple(steps)
+}
+SHARED = tuple(each for group in GROUPS.values() for each in group)

@@ -1,123 +1,147 @@
-"""The commands that turn files into files: one for each operation, and `convert`."""
+"""From a command's options to a batch, and from its outcomes to tables, lines and an exit status."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import click
 
 from .. import backends
-from ..batch.jobs import Plan, plan
-from ..batch.runner import Batch, Task
+from ..batch import clashes, resuming, tables
+from ..batch.jobs import Job, Plan, plan
+from ..batch.outcome import Outcome, Runner
+from ..batch.runner import Batch
 from ..cores import cores
 from ..errors import UsageError
-from ..operation import Operation, Step
-from ..pipeline import Pipeline
+from ..formats import atomic
+from ..operation import Step
+from ..pipeline import Pipeline, layers
 from ..timing import Timings
-from . import console, options
+from . import console
 from .benchmark import Benchmark
 
-_PATHS = """INPUT is a file or a folder. One file goes to the file OUTPUT; a folder or several inputs go
-into the folder OUTPUT. An OUTPUT of null: writes no images."""
+
+@dataclass(frozen=True)
+class Request:
+    """The paths and the shared options, as Click parsed them."""
+
+    paths: tuple[str, ...]
+    recursive: bool
+    hdu: str | None
+    max_pixels: int
+    format: str | None
+    render: str
+    table: str | None
+    summary: str | None
+    measure_after: str | None
+    skip_existing: bool
+    backend: str | None
+    cpu: bool
+    jobs: int | None
+    device: int
+    benchmark: bool
+    benchmark_json: str | None
+    quiet: bool
+
+    def __post_init__(self) -> None:
+        if len(self.paths) < 2:
+            raise click.UsageError("Give an INPUT and an OUTPUT.")
+        if self.cpu and self.backend not in (None, "python"):
+            raise UsageError(f"--cpu means --backend python, not {self.backend}. Give one of the two.")
+
+    @property
+    def reports(self) -> dict[str, str]:
+        """The files that are written beside the images, by option."""
+        timed = self.benchmark_json or None
+        named = {"--table": self.table, "--summary": self.summary, "--benchmark-json": timed}
+        return {option: path for option, path in named.items() if path is not None}
 
 
-def _command(name: str, help: str, own: list[click.Option], callback: Callable[..., None]) -> click.Command:
-    paths = click.Argument(["paths"], nargs=-1, metavar="INPUT... OUTPUT")
-    return click.Command(
-        name,
-        help=help,
-        short_help=help.splitlines()[0],
-        epilog=_PATHS,
-        params=[paths, *own, *options.SHARED],
-        callback=callback,
+def process(steps: tuple[Step, ...], request: Request) -> None:
+    backend = backends.resolve("python" if request.cpu else request.backend)
+    pipeline = Pipeline(
+        steps,
+        request.render,
+        request.table is not None,
+        request.summary is not None,
+        request.measure_after,
+        request.max_pixels,
+        request.hdu,
     )
-
-
-def operation_command(operation: Operation) -> click.Command:
-    def callback(**values: Any) -> None:
-        step = options.take_step(operation, values)
-        process((step,), **values)
-
-    return _command(operation.name, operation.help, [*map(options.option, operation.params)], callback)
-
-
-convert = _command(
-    "convert", "Read and write, with no step between.", [], lambda **values: process((), **values)
-)
-
-
-def process(
-    steps: tuple[Step, ...],
-    paths: tuple[str, ...],
-    backend: str | None,
-    cpu: bool,
-    benchmark: bool,
-    benchmark_json: str | None,
-    recursive: bool,
-    format: str | None,
-    render: str,
-    jobs: int | None,
-    device: int,
-    max_pixels: int,
-    quiet: bool,
-) -> None:
-    if len(paths) < 2:
-        raise click.UsageError("Give an INPUT and an OUTPUT.")
-    if cpu and backend not in (None, "python"):
-        raise UsageError(f"--cpu means --backend python, not {backend}. Give one of the two.")
-    name = backends.resolve("python" if cpu else backend)
-    pipeline = Pipeline(steps, render)
-    report = Path(benchmark_json) if benchmark_json else None
-    work = plan(paths[:-1], paths[-1], recursive, format, report)
-
-    timings = Timings() if benchmark or report else None
-    batch = Batch(
-        work.jobs, pipeline, lambda: backends.choose(name, device), jobs or cores(), max_pixels, timings
-    )
-    measured = Benchmark(batch, timings) if timings else None
-    failures = 0
-    with console.notices(quiet), console.progress_bars(len(work.jobs), quiet) as advance:
-        _say_what_is_passed_over(work)
-        if name == "python":
+    timings = Timings() if request.benchmark or request.benchmark_json else None
+    with console.notices(request.quiet):
+        work = _plan(pipeline, request)
+        if backend == "python":
             console.notice("These are plain Python loops. The fast way without a GPU is --backend multicore.")
-        with closing(batch.run()) as tasks:
-            for task in tasks:
-                _report(task)
-                failures += bool(task.error)
-                if measured and not task.error:
-                    measured.count(task.findings.pixels)
+        runner = _runner(work.jobs, pipeline, backend, request, timings)
+        benchmark = Benchmark(runner, timings) if timings else None
+        failures = 0
+        with (
+            tables.writing(request.table, request.summary) as add_rows,
+            console.progress_bars(len(work.jobs), request.quiet) as advance,
+            closing(runner.run()) as outcomes,
+        ):
+            for outcome in outcomes:
+                _report(outcome)
+                add_rows(outcome)
+                failures += bool(outcome.error)
+                if benchmark and not outcome.error:
+                    benchmark.count(outcome.findings.pixels)
                 advance()
-    if measured and measured.images:
-        measured.publish(benchmark, report)
+    if benchmark and benchmark.images:
+        benchmark.publish(request.benchmark, Path(request.benchmark_json) if request.benchmark_json else None)
     if failures and len(work.jobs) > 1:
         console.error(f"{failures} of {len(work.jobs)} files failed.")
     if failures or work.failures:
         click.get_current_context().exit(1)
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
-
-
-def _say_what_is_passed_over(work: Plan) -> None:
+def _plan(pipeline: Pipeline, request: Request) -> Plan:
+    """The jobs that are to be done. All that can be refused is refused before anything is changed."""
+    work = plan(request.paths[:-1], request.paths[-1], request.recursive, request.format)
+    if request.skip_existing:
+        work.jobs = resuming.without_outputs(work.jobs)
+    folders = clashes.refuse(work.jobs, layers.paths(pipeline.steps), request.reports)
+    for notice in pipeline.layers.notices:
+        console.notice(notice)
     for failure in work.failures:
         console.error(str(failure))
     if work.other_files:
         console.notice(f"Passed over {_counted(work.other_files, 'file')}: hidden, or not named as an image.")
     if work.subfolders:
         console.notice(f"Passed over {_counted(work.subfolders, 'folder')}: --recursive goes into folders.")
+    if request.skip_existing:
+        for folder in folders:
+            atomic.clear_leftovers(folder)
+        work.jobs, done = resuming.remaining(work.jobs, pipeline.measures)
+        if done:
+            again = " The tables need those inputs to be measured again." * pipeline.measures
+            console.notice(f"Kept {_counted(done, 'existing output')}.{again}")
+    return work
 
 
-def _report(task: Task) -> None:
-    if task.error:
-        console.error(str(task.error))
+def _runner(
+    jobs: Sequence[Job], pipeline: Pipeline, backend: str, request: Request, timings: Timings | None
+) -> Runner:
+    return Batch(
+        jobs, pipeline, lambda: backends.choose(backend, request.device), request.jobs or cores(), timings
+    )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def _report(outcome: Outcome) -> None:
+    if outcome.error:
+        console.error(outcome.error)
         return
-    source, findings = task.job.source, task.findings
+    source, findings = outcome.source, outcome.findings
     for plane, (count, kind) in enumerate(findings.counts):
         where = f"{source}, plane {plane}" if len(findings.counts) > 1 else source
         console.result(f"{where}: {_counted(count, kind.removesuffix('s'))}")
     for notice in findings.notices:
-        console.notice(f"{source}: {notice}")
+        console.notice(f"{source}: {notice}", once=False)
     for advice in findings.advice:
         console.notice(advice)

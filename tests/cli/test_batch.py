@@ -1,6 +1,11 @@
 """The pipeline under stress: stages that fail or lag, and its memory."""
 
+import contextlib
+import gc
 import json
+import os
+import pickle
+import re
 import threading
 import time
 from pathlib import Path
@@ -8,11 +13,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gpuimg_cli import backends, formats
+from gpuimg_cli import backends, chain, formats
 from gpuimg_cli.batch import runner
 from gpuimg_cli.batch.budget import Budget
+from gpuimg_cli.batch.jobs import Job
 from gpuimg_cli.errors import BackendError, OutOfMemory
+from gpuimg_cli.pipeline import Pipeline
 
+from ..conftest import needs_card
 from .conftest import files, gpuimg
 from .test_folders import tree
 
@@ -81,25 +89,106 @@ def test_slow_writers_hold_the_readers_back(before, monkeypatch):
     assert max(ahead) in (3, 4)
 
 
-def test_files_that_fit_on_the_card_only_alone(monkeypatch):
+@pytest.mark.parametrize(("budget", "most"), [("UNREPORTED", 1), ("_OVERTAKING", 4)])
+def test_outcomes_do_not_pile_up_behind_a_slow_file(monkeypatch, budget, most):
+    monkeypatch.setattr(runner, budget, most)
+    monkeypatch.setattr(runner, "_SPARE_FILES", 1)
+    inspect, started, ahead = formats.inspect, [], []
+
+    def first_is_slow(path, *rest):
+        started.append(path)
+        if path.name == "00.png":
+            while len(started) < 2 or not list(Path("out").glob("*.png")):
+                time.sleep(0.01)
+            time.sleep(0.3)
+            ahead.append(len(started))
+        return inspect(path, *rest)
+
+    gpuimg("label in.png null: --table t.csv")
+    monkeypatch.setattr(formats, "inspect", first_is_slow)
+    gpuimg("label in out --table t.csv --jobs 2")
+    assert ahead[0] < FILES / 2 and len(files(Path("out"))) == FILES
+
+
+def test_an_outcome_pickles_small():
+    pipeline = Pipeline(chain.parse("label"), table=True, summary=True)
+    jobs = [Job("in.png", "out.png"), Job("missing.png", None)]
+    good, bad = runner.Batch(jobs, pipeline, lambda: backends.choose("multicore"), 2).run()
+    assert good.table and good.summary and "missing.png: no such file" in bad.error
+    assert pickle.loads(sent := pickle.dumps((good, bad))) == (good, bad) and len(sent) < 1000
+
+
+@pytest.fixture
+def small_card(monkeypatch):
+    """Gives the card only so many bytes. In the end they must all be free again."""
     device = backends.choose("cuda").device
-    allocate, free, images = device.allocate, device.free, set()
+    allocate, free, held = device.allocate, device.free, {}
 
-    def scarce(stream, size):
-        if len(images) == 2:
-            raise OutOfMemory("full")
-        images.add(address := allocate(stream, size))
-        return address
+    def limit(capacity):
+        def scarce(stream, size):
+            if sum(held.values()) + size > capacity:
+                raise OutOfMemory("full")
+            held[address := allocate(stream, size)] = size
+            return address
 
-    monkeypatch.setattr(device, "allocate", scarce)
-    monkeypatch.setattr(
-        device, "free", lambda stream, address: (images.discard(address), free(stream, address))
-    )
+        monkeypatch.setattr(device, "allocate", scarce)
+        monkeypatch.setattr(device, "free", lambda stream, at: (held.pop(at, None), free(stream, at)))
+
+    gc.disable()  # no file may have to wait for it
+    yield limit
+    gc.enable()
+    assert not held
+
+
+def numbered_arrays():
     for number in range(FILES):
-        Path(f"in/{number:02}.png").unlink()
         np.save(f"in/{number:02}.npy", np.full((3, 5), number, np.uint8))
+        Path(f"in/{number:02}.png").unlink()
+
+
+def test_files_that_fit_on_the_card_only_alone(small_card):
+    numbered_arrays()
+    small_card(2 * 256)  # two images of one tile's height
     gpuimg("median in out --backend cuda --jobs 8")
     assert [np.load(f"out/{number:02}.npy")[1, 1] for number in range(FILES)] == list(range(FILES))
+
+
+def test_an_image_too_large_for_the_card_fails_alone(small_card):
+    numbered_arrays()
+    np.save("in/00.npy", np.zeros((256, 256), np.uint8))  # it fits, but not beside its result
+    np.save("in/09.npy", np.zeros((512, 512), np.uint8))
+    small_card(65 << 10)
+    first, second, _ = gpuimg("median in out --backend cuda --jobs 8 --quiet", 1).stderr.splitlines()
+    assert re.match(r"Error: in/00.npy: .* needs at least 128.0 KiB.* --backend multicore", first)
+    assert re.match(r"Error: in/09.npy: .* needs at least 256.0 KiB", second)
+    written = [np.load(f"out/{name}")[1, 1] for name in files(Path("out"))]
+    assert written == [number for number in range(FILES) if number not in (0, 9)]
+
+
+@needs_card
+@pytest.mark.skipif("PYTEST_XDIST_WORKER" in os.environ, reason="would starve the tests beside it")
+def test_a_full_card_fails_the_large_image_alone():
+    numbered_arrays()
+    gpuimg("run in/00.npy null: 'scale | scale' --backend cuda")
+    np.save("in/05.npy", np.zeros((8192, 16384), np.uint8))  # 128 MiB, and 512 MiB as float32
+    with backends.choose("cuda").stream() as stream:
+        ballast = []
+        for size in (1 << 33, 1 << 30, 1 << 27):
+            with contextlib.suppress(OutOfMemory):
+                while True:
+                    ballast.append(stream.empty(size, np.uint8))
+        room = 0
+        while room < 1 << 28:
+            room += ballast.pop().nbytes
+        if room > 1 << 28:
+            ballast.append(stream.empty(room - (1 << 28), np.uint8))
+        stream.wait()
+        errors = gpuimg("run in out 'scale | scale' --backend cuda --quiet", 1).stderr
+        ballast.clear()
+    assert re.match(r"Error: in/05.npy: .* needs at least 640.0 MiB.* --backend multicore", errors)
+    assert len(files(Path("out"))) == FILES - 1
+    gpuimg("run in out 'scale | scale' --backend cuda --skip-existing")
+    assert len(files(Path("out"))) == FILES
 
 
 @pytest.mark.parametrize("stage", STAGES)

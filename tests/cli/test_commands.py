@@ -20,13 +20,26 @@ def pixels(path):
 
 
 @pytest.mark.parametrize("name", OPERATIONS)
-def test_a_data_file_has_the_functions_result(backend, name):
-    gpuimg(f"{name} in.png out.tif --backend {backend}")
-    expected = getattr(gpuimg_cli, name)(pixels("in.png"))
+def test_a_data_file_has_the_functions_result(name):
+    gpuimg(f"{name} in.png out.tif --cpu")
+    expected = getattr(gpuimg_cli, OPERATIONS[name].identifier)(pixels("in.png"), backend="python")
+    expected = expected * np.uint8(255) if expected.dtype == bool else expected
     np.testing.assert_array_equal(tifffile.imread("out.tif"), expected, strict=True)
 
 
-@pytest.mark.parametrize("words", [*OPERATIONS, "mask --mode binary", "label --render boxes", "convert"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "mask",
+        "mask --mode binary",
+        "laplace",
+        "gradient",
+        "watershed",
+        "label",
+        "label --render boxes",
+        "convert",
+    ],
+)
 def test_every_backend_draws_the_same_picture(words):
     gpuimg_cli.write("in.png", noise((26, 30), "uint8"))
     for backend in ("cuda", "multicore", "python"):
@@ -145,10 +158,10 @@ def test_info():
         ("median in.png .", 2, "both an input and an output"),
         ("median in.png cut.png text.png", 2, "need a folder"),
         ("median in.png out.png --benchmark-json in.png", 2, "no place for a report"),
-        ("convert in.png out.tif --render color", 2, "only label and watershed"),
-        ("mask in.png out.png --render edges", 2, "only label and watershed"),
+        ("convert in.png out.tif --render color", 2, "The last step must be"),
+        ("mask in.png out.png --render edges", 2, "The last step must be"),
         ("label in.png out.png --render colour", 2, "'colour' is not one of"),
-        ("median in.png out.png --render boxes", 2, "only label and watershed"),
+        ("median in.png out.png --render boxes", 2, "The last step must be"),
         ("median in.png out.png --cpu --backend cuda", 2, "Give one of the two"),
         ("label in.png out.png --min-area 9 --max-area 3", 2, "--min-area"),
         ("blur in.png out.png", 2, "No such command"),

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from pydicom import Dataset, FileMetaDataset, uid
 
 import gpuimg_cli
 
@@ -16,6 +17,16 @@ def tree(*names):
     for name in names:
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy("in.png", name)
+
+
+def dicom(path, values, photometric="MONOCHROME2"):
+    """With the window 40,400 first."""
+    data = Dataset()
+    data.file_meta = FileMetaDataset()
+    data.SOPClassUID = uid.SecondaryCaptureImageStorage
+    data.set_pixel_data(values, photometric, 16)
+    data.WindowCenter, data.WindowWidth = [40, 500], [400, 2000]
+    data.save_as(path, enforce_file_format=True)
 
 
 def test_mixed_sizes_types_and_formats(backend):
@@ -47,6 +58,49 @@ def test_names_of_outputs(words, written):
     tree("in/a.png", "in/b.v2.png", "in/.hidden.png", "in/notes.txt", "in/deep/er/a.png", "in/.git/a.png")
     gpuimg(f"convert {words}")
     assert files(Path("out")) == written
+
+
+@pytest.mark.parametrize(
+    ("options", "written"),
+    [
+        ("", ["1.2.840.7.tif", "IM0001.tif", "a b.PNG", "ct.v2.tif", "sky.v2.FITS.gz", "細胞.png"]),
+        ("--format npy", ["1.2.840.7.npy", "IM0001.npy", "a b.npy", "ct.v2.npy", "sky.v2.npy", "細胞.npy"]),
+    ],
+)
+def test_names_that_scanners_and_telescopes_give(options, written):
+    image = noise((4, 6), "uint16")
+    for name in ("a b.PNG", "sky.v2.FITS.gz", "細胞.png"):
+        gpuimg_cli.write(f"in/{name}", image)
+    for name in ("1.2.840.7", "IM0001", "ct.v2.DCM"):
+        dicom(f"in/{name}", image)
+    Path("in/README").write_text("no image")
+    assert "Passed over 1 file" in gpuimg(f"convert in out {options}").stderr
+    assert files(Path("out")) == written
+    for name in written:
+        np.testing.assert_array_equal(gpuimg_cli.read(f"out/{name}"), image)
+
+
+def test_two_inputs_with_one_output_by_their_endings_or_a_link(here):
+    tree("a/ct.dcm", "a/ct.tif", "b/m.fits", "b/m.fits.gz", "c/x/a.png", "c/y/a.png")
+    Path("out/x").mkdir(parents=True)
+    Path("out/y").symlink_to("x")
+    for words in ("a out", "b out --format png", "c out --recursive", "in.png ./in.png out"):
+        assert "would both be written" in gpuimg(f"convert {words} --skip-existing", 2).stderr
+    assert files(Path("out")) == []
+
+
+def test_each_damaged_file_is_named_with_its_cause_and_the_good_ones_are_written():
+    image, suffixes = noise((40, 50), "uint8"), ("bmp", "fits", "fits.gz", "jpg", "npy", "png", "tif")
+    for suffix in suffixes:
+        gpuimg_cli.write(f"in/good.{suffix}", image)
+    dicom("in/good.ct", image.astype(np.uint16))
+    for good in list(Path("in").iterdir()):
+        good.with_name(good.name.replace("good", "cut")).write_bytes(good.read_bytes()[:1500])
+    *errors, total = gpuimg("convert in out --quiet", 1).stderr.splitlines()
+    assert [line.split(": ")[1] for line in errors] == sorted(f"in/cut.{end}" for end in (*suffixes, "ct"))
+    assert all("cut off" in line or "damaged" in line for line in errors), errors
+    assert total == "Error: 8 of 16 files failed."
+    assert files(Path("out")) == sorted(f"good.{end}" for end in (*suffixes, "ct.tif"))
 
 
 def test_what_is_passed_over_is_counted():

@@ -1,0 +1,94 @@
+"""What is refused before any work, so that no file is lost."""
+
+import os
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from .. import formats
+from ..errors import FileError, UsageError
+from .jobs import NOWHERE, Job
+
+#: Names of a process's own streams. They may lead to a file, but a rename would replace the name itself.
+_STREAMS = ("/dev/std", "/dev/fd/", "/proc/")
+
+
+def refuse(jobs: Sequence[Job], layers: Sequence[str], reports: Mapping[str, str]) -> set[str]:
+    """`reports` has the further files that the command writes, by option. Gives the folders written to."""
+    folders = _folders_of_distinct(jobs)
+    _refuse_misplaced(reports, folders)
+    present = {folder for folder in folders if os.path.isdir(folder)}
+    targets = (target for _, target in jobs if target and split(target)[0] in present) if present else ()
+    replaced = {identity: path for path in (*targets, *reports.values()) if (identity := _identity(path))}
+    for source in (*layers, *(source for source, _ in jobs)) if replaced else ():
+        if path := replaced.get(_identity(source)):
+            if path in reports.values():
+                raise UsageError(f"{path} is an input, and so no place for a report. Give another name.")
+            raise UsageError(f"{path} is both an input and an output. Write somewhere else.")
+    folders |= {split(path)[0] for path in reports.values()}
+    for folder in folders:
+        _refuse_unwritable(Path(folder))
+    return folders
+
+
+def split(path: str) -> tuple[str, str]:
+    """The folder, and the name as the system tells names apart."""
+    folder, separator, name = path.rpartition(os.sep)
+    return folder + separator or ".", name if sys.platform == "linux" else name.casefold()
+
+
+def _identity(path: str) -> int | None:
+    """Equal for all names of one file, links and letter case included. None where there is no file."""
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except OSError:
+        return None
+    return status.st_dev << 128 | status.st_ino
+
+
+def _folders_of_distinct(jobs: Iterable[Job]) -> set[str]:
+    """The outputs' folders. Two inputs with one output are refused, even by way of a linked folder."""
+    by_real_path: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    makers: dict[str, dict[str, str]] = {}
+    for source, target in jobs:
+        if target is None:
+            continue
+        folder, name = split(target)
+        if folder not in makers:
+            makers[folder] = by_real_path[os.path.realpath(folder)]
+        if name in makers[folder]:
+            raise UsageError(
+                f"{makers[folder][name]} and {source} would both be written to {target}. "
+                "Rename one, or process them apart."
+            )
+        makers[folder][name] = source
+    return set(makers)
+
+
+def _refuse_misplaced(reports: Mapping[str, str], folders: set[str]) -> None:
+    options: dict[tuple[str, str], str] = {}
+    for option, name in reports.items():
+        path = Path(name)
+        real = Path(os.path.realpath(path))
+        if (
+            name in ("", "-", NOWHERE)
+            or name.endswith(("/", os.sep))
+            or str(path.absolute()).startswith(_STREAMS)
+            or (os.path.exists(path) and not path.is_file())
+            or any(Path(os.path.realpath(folder)).is_relative_to(real) for folder in folders)
+            or formats.is_image(path)
+        ):
+            example = "times.json" if option.endswith("json") else f"{option.lstrip('-')}.csv"
+            what = f"{name or 'An empty path'} is no place for a report"
+            raise UsageError(f"{what}. Give {option} a file of its own, such as {example}.")
+        if (other := options.setdefault(split(str(real)), option)) != option:
+            raise UsageError(f"{other} and {option} would both be written to {name}. Give each its own file.")
+
+
+def _refuse_unwritable(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.exists(path))
+    if not nearest.is_dir():
+        raise FileError(f"{nearest}: a file is where a folder is needed; choose another OUTPUT")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise FileError(f"{nearest}: this folder cannot be written; check its permissions, or choose another")

@@ -1,0 +1,86 @@
+"""`--table` and `--summary`: each file's rows, and the two files that they stream into."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..formats import atomic
+from ..ops.measure import COLUMNS
+from .outcome import Outcome
+
+if TYPE_CHECKING:
+    from ..pipeline.measuring import Measured
+
+_STATISTICS = ("pixels", "mean", "variance", "min", "max", "saturated")
+_SUMMARY = ("file", "plane", "status", "error", "width", "height", "objects", "threshold", *_STATISTICS)
+
+
+def rows(source: str, planes: Sequence[Measured]) -> tuple[list[bytes], list[bytes]]:
+    """A file's lines of each table. They stay in pieces: joining a million would hold other threads up."""
+    from . import cells
+
+    objects: list[bytes] = []
+    summary: list[bytes] = []
+    for number, plane in enumerate(planes):
+        start = b"%b,%d" % (_name(source), number)
+        if plane.columns:
+            columns = plane.columns()
+            objects += cells.rows(start, [columns[name] for name in COLUMNS])
+        if plane.summary:
+            figures = plane.width, plane.height, plane.objects, plane.level, *plane.summary()
+            summary.append(b"%b,ok,,%b\n" % (start, b",".join(map(cells.number, figures))))
+    return objects, summary
+
+
+def _failure_row(source: str, error: str) -> bytes:
+    from . import cells
+
+    cause = cells.text(error.removeprefix(f"{source}: "))
+    return b"%b,,error,%b%b\n" % (_name(source), cause, b"," * len(_SUMMARY[4:]))
+
+
+def _name(source: str) -> bytes:
+    """With ./ before it, a name such as =1.png is text to a spreadsheet and still the file's path."""
+    from . import cells
+
+    return cells.text(source, guard="./")
+
+
+@contextmanager
+def writing(table: str | None, summary: str | None) -> Iterator[Callable[[Outcome], None]]:
+    """Gives the function that appends an outcome's rows. The files appear when the block ends well."""
+    with ExitStack() as files:
+        add_objects = files.enter_context(_appending(table, ("file", "plane", *COLUMNS)))
+        add_summary = files.enter_context(_appending(summary, _SUMMARY))
+
+        def add(outcome: Outcome) -> None:
+            add_objects(outcome.table)
+            if summary:
+                add_summary(
+                    [_failure_row(outcome.source, outcome.error)] if outcome.error else outcome.summary
+                )
+
+        yield add
+
+
+@contextmanager
+def _appending(path: str | None, header: Sequence[str]) -> Iterator[Callable[[Iterable[bytes]], None]]:
+    """The file lives in a coroutine, so that no error but its own is blamed on it."""
+    if path is None:
+        yield lambda rows: None
+        return
+
+    def receive() -> Generator[None, Iterable[bytes] | None, None]:
+        with atomic.replacing(Path(path)) as file:
+            file.write(",".join(header).encode() + b"\n")
+            while (rows := (yield)) is not None:
+                file.writelines(rows)
+
+    with closing(receive()) as receiver:
+        next(receiver)
+        yield receiver.send
+        with suppress(StopIteration):
+            receiver.send(None)
