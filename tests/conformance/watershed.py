@@ -9,17 +9,21 @@ from gpuimg_cli.ops import gradient as sobel
 
 from .images import grey
 
-SETTINGS = [{}, {"connectivity": 4}, {"sigma": 1, "gradient": True}]
+SETTINGS = [{}, {"connectivity": 4}, {"sigma": 1, "gradient": True}, {"depth": 40.5}]
 
 
-def reference(image, sigma=0, gradient=False, connectivity=8):
+def reference(image, sigma=0, gradient=False, depth=0, markers=None, mask=None, connectivity=8):
     relief = grey(image)
     # One bit of the relief can move a border, so it is gpuimg's own. Its tests hold it to SciPy.
     with choose("python").stream() as stream:
         relief = gaussian.gaussian(stream, relief, sigma) if sigma else relief
         relief = sobel.gradient(stream, relief) if gradient else relief
-    relief = relief.astype(np.float64)
-    return flood(relief, regional_minima(relief, connectivity), connectivity)
+    relief = relief if relief.dtype.kind == "f" else relief.astype(np.float64)
+    inside = ~np.isnan(relief) if mask is None else ~np.isnan(relief) & mask
+    if markers is None:
+        minima = regional_minima(reconstruction(relief + depth, relief, connectivity), connectivity)
+        markers = ndimage.label(minima & inside, ndimage.generate_binary_structure(2, connectivity // 4))[0]
+    return flood(np.where(inside, relief, np.nan), markers * inside, connectivity)
 
 
 def around(values, connectivity):
@@ -42,17 +46,19 @@ def regional_minima(relief, connectivity):
         lambda known: known | ((neighbors == relief) & (around(known, connectivity) == 1)).any(0),
         (neighbors < relief).any(0),
     )
-    structure = ndimage.generate_binary_structure(2, connectivity // 4)
-    return ndimage.label(~drains & ~np.isnan(relief), structure)[0]
+    return ~drains & ~np.isnan(relief)
+
+
+def reconstruction(seed, relief, connectivity):
+    def lower(level):  # NaN until a path arrives
+        return np.fmin(level, np.maximum(relief, np.fmin.reduce(around(level, connectivity))))
+
+    return fixed_point(lower, seed)
 
 
 def flood(relief, markers, connectivity):
     marked = markers > 0
-
-    def lower(level):  # NaN until a path arrives
-        return np.fmin(level, np.maximum(relief, np.fmin.reduce(around(level, connectivity))))
-
-    level = fixed_point(lower, np.where(marked, relief, np.nan))
+    level = reconstruction(np.where(marked, relief, np.nan), relief, connectivity)
     levels = around(level, connectivity)
 
     def shorten(steps):

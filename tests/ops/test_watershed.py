@@ -3,69 +3,27 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
-from skimage import data, segmentation
+from skimage import data, morphology, segmentation
 
 import gpuimg_cli as gpuimg
 from gpuimg_cli.backends import choose
-from gpuimg_cli.operation import Result
-from gpuimg_cli.ops.watershed import OPERATION
+from gpuimg_cli.backends.cuda.stream import CudaStream
+from gpuimg_cli.ops.watershed import cuda, multicore
 from gpuimg_cli.ops.watershed.terrain import TILE
 
-from ..conformance.watershed import flood, reference
-from ..conftest import needs_card
-
-both_connectivities = pytest.mark.parametrize("connectivity", [4, 8])
-
-
-def drawn(text):
-    return np.array([row.split() for row in text.split("/")], np.float32)
-
-
-def check(backend, relief, connectivity):
-    labels = gpuimg.watershed(relief, connectivity=connectivity, backend=backend)
-    np.testing.assert_array_equal(labels, reference(relief, connectivity=connectivity), strict=True)
-
-
-def outcome(backend, image, **settings):
-    with choose(backend).stream() as stream:
-        return OPERATION.step(**settings).apply(stream, Result(stream.upload(image)))
-
-
-def hills(shape, sigma, seed=0):
-    """Smooth, from 0 to 1."""
-    field = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=shape), sigma)
-    return (field - field.min()) / np.ptp(field)
-
-
-def terraces(shape, sigma, levels, seed=0):
-    return (hills(shape, sigma, seed) * levels).astype(np.uint8)
-
-
-def specks(shape, count, seed=0):
-    """One plateau, which a few dark pixels share out."""
-    relief = np.ones(shape, np.uint8)
-    relief.flat[np.random.default_rng(seed).choice(relief.size, count)] = 0
-    return relief
-
-
-def serpentine(shape):
-    """A plateau one pixel wide that winds through every other row, and drains at both ends."""
-    relief = np.full(shape, 2, np.uint8)
-    relief[::2] = relief[1::4, -1] = relief[3::4, 0] = 1
-    relief[0, 0] = relief[-1, shape[1] // 3] = 0
-    return relief
-
-
-def winding_slope(shape):
-    """A serpentine that falls all the way."""
-    order = np.arange(shape[0] * shape[1], dtype=np.int32).reshape(shape)
-    order[2::4] = order[2::4, ::-1]
-    return np.where(serpentine(shape) == 1, order, order.size)
-
-
-def maze(shape, seed=0):
-    """Winding corridors, which enter and leave a tile many times."""
-    return specks(shape, 5, seed) * (1 + (np.random.default_rng(seed).random(shape) < 0.38)).astype(np.uint8)
+from .reliefs import (
+    both_connectivities,
+    check,
+    drawn,
+    hills,
+    maze,
+    outcome,
+    serpentine,
+    specks,
+    spiral,
+    terraces,
+    widened,
+)
 
 
 @pytest.mark.parametrize(
@@ -105,7 +63,9 @@ def test_wide_types_keep_their_last_bit(backend, dtype, base):
 def test_random_ties_and_holes(backend, shape, levels, connectivity, seed):
     rng = np.random.default_rng(seed)
     values = np.array([np.nan, 0, np.inf, -np.inf, 1, -0.0][: levels + 1], np.float32)
-    check(backend, rng.choice(values, shape, p=rng.dirichlet(np.ones(len(values)))), connectivity)
+    check(
+        backend, rng.choice(values, shape, p=rng.dirichlet(np.ones(len(values)))), connectivity=connectivity
+    )
 
 
 @both_connectivities
@@ -120,7 +80,7 @@ def test_random_ties_and_holes(backend, shape, levels, connectivity, seed):
     ],
 )
 def test_plateaus_across_tiles(backend, relief, connectivity):
-    check(backend, relief, connectivity)
+    check(backend, relief, connectivity=connectivity)
 
 
 @pytest.mark.parametrize("turns", range(4))
@@ -145,14 +105,65 @@ def test_the_longest_descent(backend, length):
     assert (gpuimg.watershed(ramp, backend=backend) == 1).all()
 
 
+@pytest.fixture
+def impatient(monkeypatch):
+    """The card turns to tunnels after one round, which does not leave its tile."""
+    for name, value in {"FIRST_ROUNDS": 1, "PATIENCE": 1, "LONGEST_CHASE": 1}.items():
+        monkeypatch.setattr(f"gpuimg_cli.ops.watershed.cuda.{name}", value)
+
+
+def with_ring(relief):
+    """With a minimum below it that is a corridor without ends."""
+    ring = np.full((5, relief.shape[1]), 2, np.uint8)
+    ring[1:4, 1:-1], ring[2, 2:-2] = 1, 2
+    return np.vstack([relief, ring])
+
+
 @both_connectivities
-def test_equals_scikit_image_where_all_values_differ(backend, connectivity):
-    relief = hills((25, 40), 1.5)
-    assert len(np.unique(relief)) == relief.size
-    expected = segmentation.watershed(relief, connectivity=connectivity // 4)
-    np.testing.assert_array_equal(
-        gpuimg.watershed(relief, connectivity=connectivity, backend=backend), expected
-    )
+@pytest.mark.parametrize(
+    "relief",
+    [
+        pytest.param(with_ring(serpentine((7, 40))), id="serpentine and ring"),
+        pytest.param(serpentine((7, 67)).T, id="upright serpentine"),
+        pytest.param(spiral(35), id="spiral"),
+        pytest.param(widened(serpentine((5, 35)), 2), id="two wide"),
+        pytest.param(widened(serpentine((3, 23)), 3).T, id="three wide"),
+        pytest.param(maze((12, 66)), id="maze"),
+    ],
+)
+def test_tunnels_keep_every_distance(impatient, relief, connectivity):
+    relief = np.ascontiguousarray(relief)
+    with choose("cuda").stream() as stream:
+        steps = stream.download(cuda.survey(stream.upload(relief), connectivity)[0].steps)
+    np.testing.assert_array_equal(steps, multicore.survey(relief, connectivity)[0].steps)
+
+
+@both_connectivities
+def test_a_longer_valley_takes_no_more_launches(impatient, monkeypatch, connectivity):
+    launch, counts = CudaStream.launch_blocks, []
+
+    def counted(*args, **options):
+        counts[-1] += 1
+        launch(*args, **options)
+
+    monkeypatch.setattr(CudaStream, "launch_blocks", counted)
+    for rows in 5, 17:
+        relief = np.maximum(serpentine((rows, 3 * TILE)), 1)
+        relief[0, 0] = 0
+        counts.append(0)
+        assert (gpuimg.watershed(relief, connectivity=connectivity, backend="cuda") == 1).all()
+    assert counts[0] == counts[1]
+
+
+@both_connectivities
+def test_each_regional_minimum_has_a_region(backend, connectivity):
+    relief = terraces((20, 37), 1, 6)
+    count = ndimage.label(
+        morphology.local_minima(relief, connectivity=connectivity // 4),
+        ndimage.generate_binary_structure(2, connectivity // 4),
+    )[1]
+    labels = gpuimg.watershed(relief, connectivity=connectivity, backend=backend)
+    assert np.unique(labels).tolist() == list(range(1, count + 1))
 
 
 @both_connectivities
@@ -162,10 +173,6 @@ def test_mostly_agrees_with_scikit_image_on_ties(connectivity):
     expected = segmentation.watershed(relief, connectivity=connectivity // 4)
     assert labels.max() == expected.max()
     assert (labels == expected).mean() > 0.9
-
-
-def test_the_reference_floods_by_level_not_by_spanning_forest():
-    assert flood(drawn("0 8 1 10 5"), np.array([[1, 0, 0, 0, 2]]), 8).tolist() == [[1, 1, 1, 2, 2]]
 
 
 def test_the_gradient_puts_the_border_on_an_edge(backend):
@@ -188,30 +195,10 @@ def test_small_regions_bring_advice(sigma, gradient):
     (notice,) = outcome("multicore", hills((40, 40), 0), sigma=sigma, gradient=gradient).notices
     assert ("larger --sigma" if sigma else "--sigma 2") in notice
     assert ("--gradient" in notice) != gradient
+    assert "--depth" in notice
 
 
 @pytest.mark.parametrize("sigma", [-1, 101, np.nan, "wide"])
 def test_a_wrong_sigma_is_refused(sigma):
     with pytest.raises(gpuimg.GpuimgError, match="sigma must be a number from 0 to 100"):
         gpuimg.watershed(np.zeros((2, 2)), sigma=sigma)
-
-
-LARGE = {
-    "small plateaus": lambda: terraces((2160, 3840), 3, 40),
-    "wide plateaus": lambda: terraces((1999, 3001), 25, 4),
-    "two specks": lambda: specks((2160, 3840), 2),
-    "many specks": lambda: specks((2161, 3839), 500),
-    "maze": lambda: maze((1501, 2003)),
-    "serpentine": lambda: serpentine((401, 1531)),
-    "winding slope": lambda: winding_slope((1001, 1531)),
-}
-
-
-@needs_card
-@both_connectivities
-@pytest.mark.parametrize("name", LARGE)
-def test_large_reliefs_agree_on_every_run(name, connectivity):
-    relief = LARGE[name]()
-    expected = gpuimg.watershed(relief, connectivity=connectivity, backend="multicore")
-    for _ in range(3):
-        assert np.array_equal(gpuimg.watershed(relief, connectivity=connectivity, backend="cuda"), expected)

@@ -1,20 +1,34 @@
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import Any
+
 from ...backends.base import Image, Stream
+from ...errors import UsageError
 from ...operation import CONNECTIVITY, Operation, Param, Result
-from ...params import Number, flag
+from ...params import Number, flag, layer
 from ..gaussian import LARGEST_SIGMA, gaussian
 from ..gradient import gradient as gradient_of
 from ..grey import to_grey
-from ..label import components
+from ..label import as_labels, components
 
 HELP = """Divide the image into the basins of its relief.
 
 The relief is the grey image, smoothed if --sigma is given, and then its slope if --gradient is. Each
-regional minimum, be it a pixel or a plateau, starts a region. Regions are int32 and numbered from 1, in
-raster order of their minimum's first pixel.
+regional minimum, be it a pixel or a plateau, is a marker and starts a region. Regions are int32 and numbered
+from 1, in raster order of their marker's first pixel. With --depth H the markers are the regional minima of
+the reconstruction by erosion of relief + H: a basin needs to be deeper than H to keep one of its own. With
+--markers they are the pixels that are not 0 in that image, and keep their numbers.
 
-Every other pixel joins its lowest neighbour. Among equally low ones it joins the one with the fewest
-steps across its plateau to a way down (none in a minimum), and then the first in raster order. So a
-plateau that can drain is no basin: it is shared out by distance. NaN is no neighbour, and gets 0.
+Water rises from the markers, and a basin without one fills until it spills. Every other pixel then joins its
+lowest neighbour. Among equally low ones it joins the one with the fewest steps across its plateau to a
+marker or a way down, and then the first in raster order. So a plateau that can drain is no basin: it is
+shared out by distance. Where all values differ, the result is scikit-image's.
+
+The water stays on the pixels that are not 0 in --mask, and never enters NaN. Markers elsewhere are dropped,
+and what no marker reaches is 0. As in scikit-image, minima are those of the whole relief, cut by the mask:
+a part of the mask that holds none stays 0.
 """
 
 #: Regions with fewer pixels than this, on average, mostly follow noise.
@@ -26,29 +40,92 @@ def flood_from(stream: Stream, relief: Image, markers: Image, mask: Image | None
     return stream.load(__name__).flood_from(relief, markers, mask, connectivity)
 
 
-def apply(stream: Stream, source: Result, sigma: float, gradient: bool, connectivity: int) -> Result:
+def apply(
+    stream: Stream,
+    source: Result,
+    sigma: float,
+    gradient: bool,
+    depth: float,
+    markers: Image | None,
+    mask: Image | None,
+    connectivity: int,
+) -> Result:
+    for option, image in ("--markers", markers), ("--mask", mask):
+        if image is not None and image.shape[:2] != source.image.shape[:2]:
+            sizes = _size(image), _size(source.image)
+            raise UsageError(f"{option} is {sizes[0]} pixels, but must be the image's size, {sizes[1]}.")
     relief = to_grey(stream, source.image)
     if sigma:
         relief = gaussian(stream, relief, sigma)
     if gradient:
         relief = gradient_of(stream, relief)
+    if mask is not None and (mask := to_grey(stream, mask)).dtype != bool:
+        mask = stream.load(__name__).overlap(mask, mask)
 
+    if markers is not None:
+        return _from_markers(stream, relief, markers, mask, connectivity)
+    labels, count = _from_minima(stream, relief, _usable(depth, relief.dtype), mask, connectivity)
+    shattered = count > 1 and math.prod(relief.shape) < _SMALL_REGION * count
+    return Result(labels, "regions", count, (_advice(sigma, gradient, depth),) if shattered else ())
+
+
+def _size(image: Image) -> str:
+    return f"{image.shape[1]}x{image.shape[0]}"
+
+
+def _from_markers(
+    stream: Stream, relief: Image, markers: Image, mask: Image | None, connectivity: int
+) -> Result:
+    try:
+        given = as_labels(stream, markers)
+    except UsageError as error:
+        raise UsageError(f"--markers: {error}") from None
+    regions = replace(given, image=flood_from(stream, relief, given.image, mask, connectivity))
+    if mask is not None or relief.dtype.kind == "f":  # markers may have been dropped
+        regions = as_labels(stream, regions.image)
+    notices = () if regions.count else ("No pixel that can be flooded has a marker, so the result is all 0.",)
+    return replace(regions, kind="regions", notices=notices)
+
+
+def _from_minima(
+    stream: Stream, relief: Image, depth: float, mask: Image | None, connectivity: int
+) -> tuple[Image, int]:
     backend = stream.load(__name__)
-    terrain, minima = backend.survey(relief, connectivity)
+    if not depth and mask is None:  # every basin has a marker, so none fills
+        terrain, minima = backend.survey(relief, connectivity)
+        markers, count = components(stream, minima, connectivity)
+        return backend.flood(terrain, markers), count
+    minima = backend.survey(
+        backend.fill_shallows(relief, depth, connectivity) if depth else relief, connectivity
+    )[1]
+    if mask is not None:
+        minima = backend.overlap(minima, mask)
     markers, count = components(stream, minima, connectivity)
-    labels = backend.flood(terrain, markers)
-
-    height, width = relief.shape
-    shattered = count > 1 and height * width < _SMALL_REGION * count
-    return Result(labels, "regions", count, (_advice(sigma, gradient),) if shattered else ())
+    return flood_from(stream, relief, markers, mask, connectivity), count
 
 
-def _advice(sigma: float, gradient: bool) -> str:
+def _usable(depth: float, dtype: Any) -> float:
+    """A finite depth with the same effect. Between whole numbers, only its whole part has any."""
+    import numpy as np
+
+    if dtype.kind == "f":
+        return min(depth, float(np.finfo(dtype).max))
+    return float(math.floor(min(depth, 2**32)))
+
+
+def _advice(sigma: float, gradient: bool, depth: float) -> str:
     smooth = "A larger --sigma" if sigma else "--sigma 2"
-    follow_edges = "" if gradient else ", and --gradient puts the borders on the picture's edges"
+    merge = "a larger --depth" if depth else "--depth"
+    follow_edges = "" if gradient else " --gradient puts the borders on the picture's edges."
     return (
-        f"The regions average under {_SMALL_REGION} pixels. {smooth} smooths small basins away{follow_edges}."
+        f"The regions average under {_SMALL_REGION} pixels. {smooth} smooths small basins away, "
+        f"and {merge} merges shallow ones.{follow_edges}"
     )
+
+
+def validate(depth: float, markers: Any, **_: Any) -> None:
+    if depth and markers is not None:
+        raise UsageError("--depth finds the markers, and --markers gives them. Use one or the other.")
 
 
 OPERATION = Operation(
@@ -57,8 +134,13 @@ OPERATION = Operation(
     (
         Param("sigma", Number(0, LARGEST_SIGMA), 0, "First smooth by a Gaussian of this many pixels.", "S"),
         Param("gradient", flag, False, "Flood the image's slope, so that borders follow its edges."),
+        Param("depth", Number(0, math.inf), 0, "Merge the basins that are no deeper than this.", "H"),
+        Param("markers", layer, None, "Flood from the labels of this image, not from the minima.", "FILE"),
+        Param("mask", layer, None, "Flood only where this image is not 0.", "FILE"),
         CONNECTIVITY,
     ),
     apply,
+    validate=validate,
     labels=True,
+    example="ct.dcm edges.png --window 40,400 --sigma 2 --gradient --depth 3",
 )

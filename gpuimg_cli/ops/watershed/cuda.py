@@ -1,55 +1,158 @@
+import itertools
+from typing import Any
+
 import numpy as np
 
-from ...backends.cuda.kernel import Kernels
+from ...backends.cuda.kernel import Kernel, Kernels
 from ...backends.cuda.memory import Buffer, Image
-from .terrain import TILE, TOUCHING, Terrain
+from .terrain import SHORTEST_TUNNEL, TILE, TOUCHING, Terrain, level_type
 
 kernels = Kernels(f"{__package__}.kernels")
+lakes = Kernels(f"{__package__}.lakes")
 plateaus = Kernels(f"{__package__}.plateaus")
+corridors = Kernels(f"{__package__}.corridors")
 
 #: Rounds queued for one round trip: at first enough for small plateaus, then twice as many each time.
 FIRST_ROUNDS, MOST_ROUNDS = 4, 64
+#: The rounds after which a plateau is long enough to pay for a search for corridors.
+PATIENCE = 28
 #: Through how many tiles a block follows a narrow plateau, before it leaves it to the next round.
 LONGEST_CHASE = 32
 #: The links that a thread follows in one round of pointer jumping.
 JUMPS = 15
 
 
+def overlap(image: Image, other: Image) -> Image:
+    """The pixels where both are nonzero, and not NaN."""
+    both = image.stream.image(image.shape, bool)
+    image.stream.launch(kernels.overlap, _pixels(image), image, other, both)
+    return both
+
+
 def survey(relief: Image, connectivity: int) -> tuple[Terrain, Image]:
     """The terrain, and which pixels lie in its minima."""
-    stream, pixels = relief.stream, relief.height * relief.width
-    terrain = Terrain(stream.image(relief.shape, np.uint8), stream.image(relief.shape, np.int32))
-    due = stream.zeros(-(-relief.height // TILE) * -(-relief.width // TILE), np.int32)
-    stream.launch(kernels.find_outlets, pixels, relief, TOUCHING[connectivity], *terrain, due)
-    _cross_plateaus(terrain, due)
-    minima = stream.image(relief.shape, bool)
-    stream.launch(kernels.find_minima, pixels, terrain.steps, minima)
+    terrain, due = _slopes(relief, connectivity)
+    _cross_plateaus(terrain, due, connectivity)
+    minima = relief.stream.image(relief.shape, bool)
+    relief.stream.launch(kernels.find_minima, _pixels(relief), terrain.steps, minima)
     return terrain, minima
 
 
-def _cross_plateaus(terrain: Terrain, due: Buffer) -> None:
-    """`due` holds the last round, counted from 1, in which each tile has to be settled."""
-    stream = due.stream
-    last_due = stream.zeros(1, np.int32)
-    done, rounds = 0, FIRST_ROUNDS
-    while True:
-        for turn in range(done + 1, done + rounds + 1):
-            arguments = (*terrain, LONGEST_CHASE, due, last_due, turn)
-            stream.launch_blocks(plateaus.settle, due.count, *arguments, threads=4 * TILE)
-        done, rounds = done + rounds, min(2 * rounds, MOST_ROUNDS)
-        if stream.get(last_due)[0] <= done:
-            return
+def fill_shallows(relief: Image, depth: float, connectivity: int) -> Image:
+    """The reconstruction by erosion of relief + depth."""
+    levels = _lifted(relief, 0)
+    _fill(levels, _lifted(relief, depth), connectivity)
+    return levels
+
+
+def flood_from(relief: Image, markers: Image, mask: Image | None, connectivity: int) -> Image:
+    stream, pixels = relief.stream, _pixels(relief)
+    levels = _lifted(relief, 0)
+    if mask is not None:
+        stream.launch(lakes.wall_off, pixels, mask, levels)
+    springs = stream.image(levels.shape, levels.dtype)
+    stream.launch(lakes.find_springs, pixels, markers, levels, springs)
+    _fill(levels, springs, connectivity)
+
+    terrain, due = _slopes(levels, connectivity)
+    labels = stream.image(levels.shape, np.int32)
+    stream.launch(kernels.place_markers, pixels, markers, levels, terrain.steps, labels)
+    del levels, springs
+    _cross_plateaus(terrain, due, connectivity)
+    return flood(terrain, labels)
 
 
 def flood(terrain: Terrain, markers: Image) -> Image:
     """Spreads the markers' labels, in place."""
-    stream, pixels = markers.stream, markers.height * markers.width
+    stream, pixels = markers.stream, _pixels(markers)
     links = stream.empty(pixels, np.int32)
     stream.launch(kernels.link_downstream, pixels, *terrain, markers, links)
-    # Each round makes the links JUMPS + 1 times as long, and no path is longer than the image is large.
-    last_due = stream.zeros(1, np.int32)
+    _jump(kernels.jump, pixels, links, markers)
+    return markers
+
+
+def _pixels(image: Image) -> int:
+    return image.height * image.width
+
+
+def _jump(kernel: Kernel, pixels: int, links: Buffer, argument: Any) -> None:
+    """Each round makes the links JUMPS + 1 times as long, and no path is longer than the image is large."""
+    last_due = links.stream.zeros(1, np.int32)
     turn = 0
     while (JUMPS + 1) ** turn < pixels:
-        stream.launch(kernels.jump, pixels, links, markers, JUMPS, last_due, turn)
+        links.stream.launch(kernel, pixels, links, argument, JUMPS, last_due, turn)
         turn += 1
-    return markers
+
+
+def _lifted(relief: Image, rise: float) -> Image:
+    levels = relief.stream.image(relief.shape, level_type(relief.dtype))
+    relief.stream.launch(lakes.lift, _pixels(relief), relief, levels.dtype.type(rise), levels)
+    return levels
+
+
+def _fill(levels: Image, springs: Image, connectivity: int) -> None:
+    """Raises each pixel to the level at which water from the springs reaches it, if any does."""
+    stream, pixels = levels.stream, _pixels(levels)
+    ways, basins = stream.empty(pixels, np.uint16), stream.empty(pixels, np.int32)
+    brims, targets = stream.empty(pixels, f"u{levels.dtype.itemsize}"), stream.empty(pixels, np.uint32)
+    stream.launch(lakes.link_down, pixels, levels, springs, TOUCHING[connectivity], ways, basins)
+    while True:
+        _jump(lakes.find_roots, pixels, basins, pixels)
+        stream.fill(brims, 0xFF)
+        stream.fill(targets, 0xFF)
+        stream.launch(lakes.find_brims, pixels, levels, springs, basins, ways, brims)
+        stream.launch(lakes.find_targets, pixels, levels, springs, basins, ways, brims, targets)
+        go_on = stream.zeros(1, np.int32)
+        stream.launch(lakes.spill, pixels, brims, targets, levels, basins, go_on)
+        if not stream.get(go_on)[0]:
+            return
+
+
+def _slopes(relief: Image, connectivity: int) -> tuple[Terrain, Buffer]:
+    """The terrain with all its plateaus still stagnant, and a 1 for each tile that has any."""
+    stream = relief.stream
+    terrain = Terrain(stream.image(relief.shape, np.uint8), stream.image(relief.shape, np.int32))
+    due = stream.zeros(-(-relief.height // TILE) * -(-relief.width // TILE), np.int32)
+    stream.launch(kernels.find_outlets, _pixels(relief), relief, TOUCHING[connectivity], *terrain, due)
+    return terrain, due
+
+
+def _cross_plateaus(terrain: Terrain, due: Buffer, connectivity: int) -> None:
+    if _settle(terrain, due, first_turn=1, patience=PATIENCE):
+        return
+    stream, steps, pixels = due.stream, terrain.steps, _pixels(terrain.steps)
+    lanes, arcs = stream.image(steps.shape, np.uint8), stream.empty(2 * pixels, np.int64)
+    tunnels, count = stream.empty(2 * pixels // SHORTEST_TUNNEL, np.uint32), stream.zeros(1, np.int32)
+    stream.launch(corridors.find_lanes, pixels, *terrain, connectivity == 8, lanes)
+    stream.launch(corridors.narrow_lanes, pixels, steps, lanes)
+    stream.launch(corridors.start_arcs, pixels, lanes, arcs)
+    _jump(corridors.extend_arcs, pixels, arcs, pixels)
+    stream.launch(corridors.dig_tunnels, pixels, arcs, lanes, tunnels, count)
+    _settle(Terrain(lanes, steps), stream.zeros(due.count, np.int32), tunnels=(tunnels, count, arcs))
+    stream.launch(corridors.measure_corridors, pixels, arcs, steps)
+    _settle(terrain, stream.zeros(due.count, np.int32))  # for the spare pixels
+
+
+def _settle(
+    terrain: Terrain,
+    due: Buffer,
+    first_turn: int = 0,
+    patience: float = np.inf,
+    tunnels: tuple[Buffer, ...] = (),
+) -> bool:
+    """Whether the steps came to rest. `due` holds the last round in which each tile has to be settled."""
+    stream = due.stream
+    last_due = stream.zeros(1, np.int32)
+    turns, rounds = itertools.count(first_turn), FIRST_ROUNDS
+    while True:
+        for turn in itertools.islice(turns, rounds):
+            arguments = (due, last_due, turn)
+            stream.launch_blocks(
+                plateaus.settle, due.count, *terrain, LONGEST_CHASE, *arguments, threads=4 * TILE
+            )
+            if tunnels:
+                stream.launch(corridors.pass_tunnels, due.count, *tunnels, terrain.steps, *arguments)
+        at_rest = bool(stream.get(last_due)[0] <= turn)
+        if at_rest or turn >= patience:
+            return at_rest
+        rounds = min(2 * rounds, MOST_ROUNDS)

@@ -21,16 +21,35 @@ from .plateaus import tile_of
 from .terrain import NEIGHBORS, STAGNANT
 
 
+@kernel
+def overlap(image: Pixels, other: Pixels, both: Pixels) -> None:
+    """A thread owns a pixel."""
+    for pixel in grid_stride(both.height * both.width):
+        y, x = split(pixel, both.width)
+        value = image.data[y * image.pitch + x]
+        both.data[y * both.pitch + x] = (value < 0 or value > 0) and other.data[y * other.pitch + x] != 0
+
+
+@unrolled
+def around(relief: Pixels, x: Any, y: Any, touching: Any) -> list[tuple[Any, Any]]:
+    """For each of the NEIGHBORS, whether it is there and touches, and its level."""
+    rows = {dy: clamp(y + dy, 0, relief.height - 1) for dy in (-1, 0, 1)}
+    columns = {dx: clamp(x + dx, 0, relief.width - 1) for dx in (-1, 0, 1)}
+    return [
+        (
+            (touching & 1 << bit != 0) & (rows[dy] == y + dy) & (columns[dx] == x + dx),
+            relief.data[i64(rows[dy]) * relief.pitch + columns[dx]],
+        )
+        for bit, (dy, dx) in enumerate(NEIGHBORS)
+    ]
+
+
 @unrolled
 def lowest_neighbors(relief: Pixels, x: Any, y: Any, touching: Any) -> tuple[Any, Any]:
     """The pixel's outlets, and whether they are level with it. NaN fails every comparison."""
-    rows = {dy: clamp(y + dy, 0, relief.height - 1) for dy in (-1, 0, 1)}
-    columns = {dx: clamp(x + dx, 0, relief.width - 1) for dx in (-1, 0, 1)}
     own = relief.data[i64(y) * relief.pitch + x]
     lowest, outlets = own, i32(0)
-    for bit, (dy, dx) in enumerate(NEIGHBORS):
-        level = relief.data[i64(rows[dy]) * relief.pitch + columns[dx]]
-        counts = (touching & 1 << bit != 0) & (rows[dy] == y + dy) & (columns[dx] == x + dx)
+    for bit, (counts, level) in enumerate(around(relief, x, y, touching)):
         lower = counts & (level < lowest)
         outlets = select(lower, 1 << bit, select(counts & (level == lowest), outlets | 1 << bit, outlets))
         lowest = select(lower, level, lowest)
@@ -57,6 +76,18 @@ def find_minima(steps: Pixels, minima: Pixels) -> None:
         minima.data[y * minima.pitch + x] = steps.data[y * steps.pitch + x] == STAGNANT
 
 
+@kernel
+def place_markers(markers: Pixels, levels: Pixels, steps: Pixels, labels: Pixels) -> None:
+    """A thread owns a pixel. A marker on a wall is left out."""
+    for pixel in grid_stride(steps.height * steps.width):
+        y, x = split(pixel, steps.width)
+        at, label = y * steps.pitch + x, markers.data[y * markers.pitch + x]
+        placed = label != 0 and levels.data[at] == levels.data[at]
+        labels.data[at] = label if placed else 0
+        if placed:
+            steps.data[at] = 0
+
+
 @unrolled
 def downstream(steps: Pixels, x: Any, y: Any, outlets: Any) -> Any:
     """The raster index of the first of the outlets with the fewest steps. A minimum has none to go."""
@@ -73,11 +104,12 @@ def downstream(steps: Pixels, x: Any, y: Any, outlets: Any) -> Any:
 
 @kernel
 def link_downstream(outlets: Pixels, steps: Pixels, markers: Pixels, links: Pointer) -> None:
-    """A thread owns a pixel."""
+    """A thread owns a pixel. A minimum with no marker passes on the label 0."""
     for pixel in grid_stride(steps.height * steps.width):
         y, x = split(pixel, steps.width)
         label, found = markers.data[y * markers.pitch + x], outlets.data[y * outlets.pitch + x]
-        links[pixel] = downstream(steps, x, y, found) if label == 0 and found else ~label
+        drains = label == 0 and found != 0 and steps.data[y * steps.pitch + x] != STAGNANT
+        links[pixel] = downstream(steps, x, y, found) if drains else ~label
 
 
 @kernel

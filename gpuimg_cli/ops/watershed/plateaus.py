@@ -25,6 +25,7 @@ from ...backends.cuda.intrinsics import (
     i32,
     kernel,
     pointer,
+    reverse_bits,
     select,
     split,
     strided,
@@ -113,9 +114,10 @@ def tiles_to_wake(outlets: Pointer, steps: Pointer, lane: Any) -> Any:
     x, y, _, _ = line_of(lane)
     own, tiles = steps[cell_of(x, y)], i32(0)
     for dx, dy, member in behind(lane):
-        level = (own > 0) & (outlets[cell_of(x, y)] & member != 0)
+        cell = cell_of(x + dx, y + dy)
+        level = outlets[cell] & reverse_bits(member) >> 24 != 0  # the neighbour's own way back
         tile = (y + dy + TILE) // TILE * 3 + (x + dx + TILE) // TILE
-        tiles |= select(level & (own < steps[cell_of(x + dx, y + dy)] - 1), 1 << tile, 0)
+        tiles |= select(level & (own < steps[cell] - 1), 1 << tile, 0)
     return tiles
 
 

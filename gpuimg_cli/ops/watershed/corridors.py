@@ -1,0 +1,175 @@
+"""Tunnels through the narrow parts of plateaus, so that their length costs no time.
+
+A pixel whose level neighbours all touch one of them is spare: no shortest way needs it. The `lanes` are the
+outlets without those. A corridor is a chain of pixels with two lanes each, so a winding valley is one, and
+by their corners the straight parts of a valley two or three pixels wide are too. List ranking finds the two
+ends of each. A long one is closed to the sweeps, and a tunnel carries the steps from end to end instead.
+
+Arc `2 * pixel + side` leaves a corridor's pixel by one of its lanes. Its 64 bits hold a length in the upper
+half, and in the lower the pixel at the corridor's end or, while the arc is negative, the arc that goes on
+from there. An arc of no corridor is 0.
+"""
+
+from typing import Any
+
+from ...backends.cuda.intrinsics import (
+    Pixels,
+    Pointer,
+    atomic_add,
+    atomic_min,
+    count_ones,
+    device,
+    grid_stride,
+    i32,
+    i64,
+    kernel,
+    leading_zeros,
+    minimum,
+    select,
+    split,
+    trailing_zeros,
+    unrolled,
+)
+from .plateaus import tile_of
+from .terrain import NEIGHBORS, SHORTEST_TUNNEL, STAGNANT
+
+UNFINISHED = -(2**63)
+LOWER_HALF = 2**32 - 1
+
+
+def _facing(dy: int, dx: int) -> int:
+    """The set of the three neighbours on one side."""
+    return sum(1 << bit for bit, (v, u) in enumerate(NEIGHBORS) if v * dy + u * dx > 0)
+
+
+@unrolled
+def is_spare(outlets: Pixels, steps: Pixels, at: Any) -> Any:
+    """With corners. Of two pixels that could each stand in for the other, the later is spare."""
+    own, verdicts = outlets.data[at], i32(0)
+    for dy, dx in (-1, 0), (0, -1), (0, 1), (1, 0):
+        covers = (own & 1 << NEIGHBORS.index((dy, dx)) != 0) & (own & _facing(-dy, -dx) == 0)
+        other = at + select(covers, dy * outlets.pitch + dx, 0)
+        if dy + dx > 0:
+            covers &= outlets.data[other] & _facing(dy, dx) != 0
+        verdicts |= select(covers & (steps.data[other] > 0), 1, 0)
+    return verdicts != 0
+
+
+@kernel
+def find_lanes(outlets: Pixels, steps: Pixels, corners: int, lanes: Pixels) -> None:
+    """A thread owns a pixel. One that is spare, or has no steps to go, gets no lanes."""
+    for pixel in grid_stride(steps.height * steps.width):
+        y, x = split(pixel, steps.width)
+        at = y * steps.pitch + x
+        needed = steps.data[at] > 0 and not (corners and is_spare(outlets, steps, at))
+        lanes.data[at] = outlets.data[at] if needed else 0
+
+
+@unrolled
+def without_spares(lanes: Pixels, steps: Pixels, at: Any) -> Any:
+    own = lanes.data[at]
+    kept = i32(0)
+    for bit, (dy, dx) in enumerate(NEIGHBORS):
+        other = at + select(own & 1 << bit != 0, dy * lanes.pitch + dx, 0)
+        kept |= select((lanes.data[other] != 0) | (steps.data[other] == 0), 1 << bit, 0)
+    return own & kept
+
+
+@kernel
+def narrow_lanes(steps: Pixels, lanes: Pixels) -> None:
+    """A thread owns a pixel. One that loses all its lanes has only spare neighbours, which do not look."""
+    for pixel in grid_stride(steps.height * steps.width):
+        y, x = split(pixel, steps.width)
+        if lanes.data[y * lanes.pitch + x]:
+            lanes.data[y * lanes.pitch + x] = without_spares(lanes, steps, y * lanes.pitch + x)
+
+
+@device
+def first_step(lanes: Pixels, x: int, y: int, bit: int) -> int:
+    """The arc to a neighbour. Seen from there, this pixel is neighbour 7 - bit."""
+    row, column = split(bit + (bit > 3), 3)
+    v, u = y + row - 1, x + column - 1
+    pixel, onward = v * lanes.width + u, lanes.data[v * lanes.pitch + u]
+    if count_ones(onward) != 2:
+        return 1 << 32 | pixel
+    return UNFINISHED | 1 << 32 | 2 * pixel + (trailing_zeros(onward) == 7 - bit)
+
+
+@kernel
+def start_arcs(lanes: Pixels, arcs: Pointer) -> None:
+    """A thread owns a pixel."""
+    for pixel in grid_stride(lanes.height * lanes.width):
+        y, x = split(pixel, lanes.width)
+        own = lanes.data[y * lanes.pitch + x]
+        inside = count_ones(own) == 2
+        arcs[2 * pixel] = first_step(lanes, x, y, trailing_zeros(own)) if inside else 0
+        arcs[2 * pixel + 1] = first_step(lanes, x, y, 31 - leading_zeros(own)) if inside else 0
+
+
+@unrolled
+def length_of(arc: Any) -> Any:
+    return i64(arc) >> 32 & STAGNANT
+
+
+@kernel
+def extend_arcs(arcs: Pointer, pixels: int, jumps: int, last_due: Pointer, turn: int) -> None:
+    """A thread owns a pixel's arcs. Others may be old or new, but are read whole. A ring's never finish."""
+    if last_due[0] < turn:
+        return
+    unfinished = False
+    for pixel in grid_stride(pixels):
+        for side in range(2):
+            arc = arcs[2 * pixel + side]
+            if arc < 0:
+                length, left = length_of(arc), jumps
+                while arc < 0 and left:
+                    arc = arcs[arc & LOWER_HALF]
+                    length, left = length + length_of(arc), i32(left - 1)
+                arcs[2 * pixel + side] = arc & (UNFINISHED | LOWER_HALF) | minimum(length, STAGNANT) << 32
+                unfinished |= arc < 0
+    if unfinished:
+        last_due[0] = turn + 1
+
+
+@kernel
+def dig_tunnels(arcs: Pointer, lanes: Pixels, tunnels: Pointer, count: Pointer) -> None:
+    """A thread owns a pixel. A tunnel is one-way, and listed as the arc that leads back to its entrance."""
+    for pixel in grid_stride(lanes.height * lanes.width):
+        one, other = arcs[2 * pixel], arcs[2 * pixel + 1]
+        if one > 0 and length_of(one) + length_of(other) > SHORTEST_TUNNEL:
+            y, x = split(pixel, lanes.width)
+            lanes.data[y * lanes.pitch + x] = 0
+            if length_of(one) == 1 or length_of(other) == 1:
+                tunnels[atomic_add(count, 0, 1)] = 2 * pixel + (length_of(other) == 1)
+
+
+@unrolled
+def steps_by(arc: Any, steps: Pixels) -> Any:
+    """The length of the way down that starts with a finished arc, in 64 bits."""
+    y, x = split(arc & LOWER_HALF, steps.width)
+    return length_of(arc) + steps.data[i64(y) * steps.pitch + x]
+
+
+@kernel
+def pass_tunnels(
+    tunnels: Pointer, count: Pointer, arcs: Pointer, steps: Pixels, due: Pointer, last_due: Pointer, turn: int
+) -> None:
+    """A thread owns a tunnel. If it reads an entrance too early, whoever lowers that asks for a new round."""
+    for tunnel in grid_stride(count[0]):
+        back, ahead = arcs[tunnels[tunnel]], arcs[tunnels[tunnel] ^ 1]
+        length = steps_by(back, steps) + length_of(ahead)
+        y, x = split(ahead & LOWER_HALF, steps.width)
+        if length < steps.data[y * steps.pitch + x]:
+            atomic_min(steps.data, y * steps.pitch + x, length)
+            due[tile_of(steps, x, y)] = last_due[0] = turn + 1
+
+
+@kernel
+def measure_corridors(arcs: Pointer, steps: Pixels) -> None:
+    """A thread owns a pixel. The ends that it reads are in no corridor, so none of them changes."""
+    for pixel in grid_stride(steps.height * steps.width):
+        if arcs[2 * pixel] > 0:
+            y, x = split(pixel, steps.width)
+            length = minimum(steps_by(arcs[2 * pixel], steps), steps_by(arcs[2 * pixel + 1], steps))
+            if length < steps.data[y * steps.pitch + x]:
+                steps.data[y * steps.pitch + x] = length

@@ -1,0 +1,89 @@
+"""What only a real card shows: races between blocks, and the memory of large images."""
+
+import numpy as np
+import pytest
+
+import gpuimg_cli as gpuimg
+from benchmarks import workloads
+from gpuimg_cli.backends import choose
+from gpuimg_cli.backends.cuda.stream import CudaStream
+from gpuimg_cli.ops.watershed import OPERATION
+from gpuimg_cli.pipeline import run_steps
+
+from ..conftest import needs_card
+from .reliefs import (
+    both_connectivities,
+    hills,
+    maze,
+    scattered,
+    serpentine,
+    specks,
+    spiral,
+    terraces,
+    widened,
+    winding_slope,
+)
+
+pytestmark = needs_card
+
+LARGE = {
+    "small plateaus": lambda: terraces((2160, 3840), 3, 40),
+    "wide plateaus": lambda: terraces((1999, 3001), 25, 4),
+    "two specks": lambda: specks((2160, 3840), 2),
+    "many specks": lambda: specks((2161, 3839), 500),
+    "maze": lambda: maze((1501, 2003)),
+    "serpentine": lambda: serpentine((1001, 1531)),
+    "wide serpentine": lambda: widened(serpentine((201, 731)), 2),
+    "spiral": lambda: spiral(1201),
+    "winding slope": lambda: winding_slope((1001, 1531)),
+    "float64": lambda: hills((1201, 1531), 2),
+}
+
+
+@both_connectivities
+@pytest.mark.parametrize("name", LARGE)
+def test_large_reliefs_agree(name, connectivity):
+    relief = LARGE[name]()
+    mask = np.random.default_rng(0).random(relief.shape) < 0.9
+    for settings in {}, {"markers": scattered(relief.shape, 5)}, {"depth": 1.0, "mask": mask}:
+        settings["connectivity"] = connectivity
+        expected = gpuimg.watershed(relief, backend="multicore", **settings)
+        assert np.array_equal(gpuimg.watershed(relief, backend="cuda", **settings), expected), list(settings)
+
+
+@pytest.mark.parametrize("marked", [False, True], ids=["minima", "markers"])
+@pytest.mark.parametrize("workload", [workloads.noise, workloads.snake, workloads.relief])
+def test_200_runs_give_the_same_bits(workload, marked):
+    relief, layers = workload(), {"markers": workloads.markers()} if marked else {}
+    expected = gpuimg.watershed(relief, backend="multicore", **layers)
+    with choose("cuda").stream() as stream:
+        step = OPERATION.step().given(**{name: stream.upload(layer) for name, layer in layers.items()})
+        source = stream.upload(relief)
+        for _ in range(200):
+            labels = stream.download(run_steps(stream, source, [step]).image)
+            stream.wait()
+            assert np.array_equal(labels, expected)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float64"])
+@pytest.mark.parametrize("source", ["minima", "markers", "depth"])
+def test_working_memory_is_at_most_48_bytes_a_pixel(monkeypatch, source, dtype):
+    relief = serpentine((1080, 1920)).astype(dtype)  # it needs tunnels too
+    held, peaks = {}, []
+    reserve, release = CudaStream.reserve, CudaStream.release
+
+    def counted(stream, size):
+        address = reserve(stream, size)
+        held[address] = size
+        peaks.append(sum(held.values()))
+        return address
+
+    with choose("cuda").stream() as stream:
+        image, markers, mask = map(
+            stream.upload, (relief, (relief == 0).astype(np.uint8), relief.astype("u1") + 1)
+        )
+        given = {"minima": {}, "markers": {"markers": markers}, "depth": {"depth": 1.0}}[source]
+        monkeypatch.setattr(CudaStream, "reserve", counted)
+        monkeypatch.setattr(CudaStream, "release", lambda stream, at: (held.pop(at, 0), release(stream, at)))
+        run_steps(stream, image, [OPERATION.step().given(mask=mask, **given)])
+    assert 20 < max(peaks) / relief.size <= 48
