@@ -9,6 +9,7 @@ from skimage.filters import threshold_otsu
 
 import gpuimg_cli as gpuimg
 from gpuimg_cli import backends
+from gpuimg_cli.backends.cuda.stream import CudaStream
 from gpuimg_cli.operation import Result
 from gpuimg_cli.ops.label import OPERATION, components
 
@@ -234,7 +235,27 @@ def test_rules_find_the_threshold(backend):
     middle = np.median(PHOTO)
     noise_level = middle + 0.5 * 1.4826 * np.median(np.abs(PHOTO - middle))
     for rule, number in ("otsu", threshold_otsu(PHOTO)), ("0.5sigma", noise_level):
-        np.testing.assert_array_equal(run(backend, PHOTO, threshold=rule)[0], reference(PHOTO, number))
+        labels, result = run(backend, PHOTO, threshold=rule)
+        np.testing.assert_array_equal(labels, reference(PHOTO, number))
+        assert result.level == pytest.approx(number)
+
+
+def test_only_a_picture_has_a_level():
+    assert run("multicore", PHOTO, threshold=100)[1].level == 100
+    assert run("multicore", PHOTO > 100)[1].level is None
+    assert run("multicore", SIZES, "objects", 5)[1].level is None
+
+
+@pytest.mark.parametrize(
+    ("settings", "trips"), [({"threshold": 100}, 1), ({"threshold": 100, "min_area": 3}, 2), ({}, 2)]
+)
+def test_round_trips_are_few(monkeypatch, settings, trips):
+    """One for the count, one for the count after dropping, and one only if there may be advice."""
+    waits, wait = [], CudaStream.wait
+    with backends.choose("cuda").stream() as stream:
+        monkeypatch.setattr(CudaStream, "wait", lambda stream: waits.append(wait(stream)))
+        OPERATION.step(**settings).apply(stream, Result(stream.upload(PHOTO)))
+        assert len(waits) == trips
 
 
 @pytest.mark.parametrize(
@@ -265,20 +286,40 @@ def test_the_cores_agree_on_large_images(shape, connectivity):
     check("multicore", noise(*shape, 0.45), connectivity=connectivity)
 
 
+def relief(height, width):
+    """The lower half of a smooth landscape: a few objects that sprawl, full of holes."""
+    heights = ndimage.uniform_filter(noise(height, width).astype(np.float32), 31)
+    return heights < 0.5
+
+
 @needs_card
 @both_connectivities
-@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("pattern", [*PATTERNS, relief])
 def test_races_at_4k(pattern, connectivity):
     image = pattern(2160, 3840)
     expected, count = ndimage.label(image, np.ones((3, 3)) if connectivity == 8 else None)
     with backends.choose("cuda").stream() as stream:
         binary = stream.upload(image)
-        for _ in range(10):
+        for _ in range(200 if pattern in (noise, snake, relief) else 10):
             labels, found = components(stream, binary, connectivity)
             pixels = stream.download(labels)
             stream.wait()
             assert found == count
             assert np.array_equal(pixels, expected)
+
+
+@pytest.mark.parametrize("shape", [(16, 256), pytest.param((2160, 3840), marks=needs_card)])
+@pytest.mark.parametrize(("settings", "most"), [({}, 7.5), ({"min_area": 1, "clear_border": True}, 14)])
+def test_working_memory(monkeypatch, shape, settings, most):
+    """In bytes for each pixel: all that the step reserves, its result too, with as many objects as can be."""
+    sizes, reserve = [], CudaStream.reserve
+    with backends.choose("cuda").stream() as stream:
+        source = Result(stream.upload(checkerboard(*shape).view(np.uint8)))
+        monkeypatch.setattr(
+            CudaStream, "reserve", lambda self, size: sizes.append(size) or reserve(self, size)
+        )
+        OPERATION.step(connectivity=4, **settings).apply(stream, source)
+    assert 4 < sum(sizes) / (shape[0] * shape[1]) <= most
 
 
 @needs_card

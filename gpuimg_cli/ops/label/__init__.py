@@ -6,6 +6,7 @@ from ...errors import UsageError
 from ...operation import CONNECTIVITY, Operation, Param, Result
 from ...params import Integer, flag
 from ..grey import to_grey
+from ..measure import measure
 from ..numbering import as_labels as as_labels
 from ..numbering import compact
 from ..threshold import Level, cutoff, foreground, level
@@ -25,7 +26,7 @@ FEW = 100
 
 def components(stream: Stream, binary: Image, connectivity: int) -> tuple[Image, int]:
     """The labels of a two-dimensional bool image, as `scipy.ndimage.label` gives them, and their count."""
-    return stream.load(__name__).components(binary, connectivity)
+    return stream.load(__name__).components(binary, connectivity)[:2]
 
 
 def apply(
@@ -47,8 +48,9 @@ def apply(
     else:
         grey = to_grey(stream, source.image)
         number = cutoff(stream, grey, threshold)
-        labels, count = components(stream, foreground(stream, grey, number, invert), connectivity)
-        if threshold != "otsu" and _swamped(stream, grey, invert, connectivity, labels, count):
+        binary = foreground(stream, grey, number, invert)
+        labels, count, covered = stream.load(__name__).components(binary, connectivity)
+        if threshold != "otsu" and _swamped(stream, grey, labels, count, covered):
             notices.append(
                 "One object fills the picture. To find a level that parts it, try --threshold otsu."
             )
@@ -61,22 +63,18 @@ def apply(
     return Result(labels, "objects", count, tuple(notices), level=number if parted else None)
 
 
-def _swamped(stream: Stream, grey: Image, invert: bool, connectivity: int, labels: Image, count: int) -> bool:
-    """Whether one object fills the picture, and holds values that another threshold would tell apart."""
-    if grey.dtype == bool or not 0 < count <= FEW:
-        return False
-    largest_area = stream.load(__name__).largest_area
-    area = largest_area(labels, count)
-    if area < FILLS * math.prod(grey.shape):
-        return False
-    from ..statistics import value_range
+def _swamped(stream: Stream, grey: Image, labels: Image, count: int, covered: int) -> bool:
+    """Whether one object fills the picture, and holds values that another threshold would tell apart.
 
-    least, greatest = value_range(stream, grey) or (0, 0)
-    if least == greatest:
+    The count of `covered` pixels comes with that of the objects, so a threshold that works costs no wait.
+    """
+    full = FILLS * math.prod(grey.shape)
+    if grey.dtype == bool or count > FEW or covered < full:
         return False
-    # The object of a mask has one value, so it is still whole at the strictest level.
-    strictest = float(least) if invert else math.nextafter(greatest, -math.inf)
-    return largest_area(*components(stream, foreground(stream, grey, strictest, invert), connectivity)) < area
+    measured = measure(stream, Result(labels, "objects", count), grey)
+    stream.wait()
+    table = measured()
+    return bool(((table["area"] >= full) & (table["min"] < table["max"])).any())
 
 
 def validate(min_area: int, max_area: int | None, **_: Any) -> None:

@@ -4,12 +4,13 @@ import numpy as np
 from ...backends.bands import over_bands
 
 
-def components(binary: np.ndarray, connectivity: int) -> tuple[np.ndarray, int]:
+def components(binary: np.ndarray, connectivity: int) -> tuple[np.ndarray, int, int]:
+    """The labels, their count, and that of the pixels that they cover."""
     # OpenCV's default algorithm scans blocks of 2x2 pixels, so its numbers are not in raster order.
     count, labels = cv2.connectedComponentsWithAlgorithm(
         binary.view(np.uint8), connectivity, cv2.CV_32S, cv2.CCL_SAUF
     )
-    return labels, count - 1
+    return labels, count - 1, int(np.count_nonzero(binary))
 
 
 def drop(labels: np.ndarray, count: int, least: int, most: int, clear_border: bool) -> tuple[np.ndarray, int]:
@@ -25,10 +26,6 @@ def drop(labels: np.ndarray, count: int, least: int, most: int, clear_border: bo
 
     over_bands(renumber, len(labels))
     return result, int(np.count_nonzero(kept))
-
-
-def largest_area(labels: np.ndarray, count: int) -> int:
-    return int(_areas(labels, count).max())
 
 
 def _areas(labels: np.ndarray, count: int) -> np.ndarray:

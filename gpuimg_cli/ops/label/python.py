@@ -8,7 +8,7 @@ SIDES = [(-1, 0), (0, -1), (0, 1), (1, 0)]
 CORNERS = [(-1, -1), (-1, 1), (1, -1), (1, 1)]
 
 
-def components(binary: np.ndarray, connectivity: int) -> tuple[np.ndarray, int]:
+def components(binary: np.ndarray, connectivity: int) -> tuple[np.ndarray, int, int]:
     """Flood each object from the first of its pixels that the scan meets."""
     height, width = binary.shape
     steps = SIDES + CORNERS if connectivity == 8 else SIDES
@@ -28,7 +28,7 @@ def components(binary: np.ndarray, connectivity: int) -> tuple[np.ndarray, int]:
                         if 0 <= v < height and 0 <= u < width and pixels[v][u] and not labels[v][u]:
                             labels[v][u] = count
                             frontier.append((v, u))
-    return np.array(labels, np.int32), count
+    return np.array(labels, np.int32), count, sum(map(sum, pixels))
 
 
 def drop(labels: np.ndarray, count: int, least: int, most: int, clear_border: bool) -> tuple[np.ndarray, int]:
@@ -39,10 +39,6 @@ def drop(labels: np.ndarray, count: int, least: int, most: int, clear_border: bo
     numbers = {label: number for number, label in enumerate(sorted(kept), 1)}
     result = [[numbers.get(label, 0) for label in rows[y]] for y in progress.rows(len(rows))]
     return np.array(result, np.int32), len(kept)
-
-
-def largest_area(labels: np.ndarray, count: int) -> int:
-    return max(_areas(progress.listed(labels)).values(), default=0)
 
 
 def _areas(rows: list[list[int]]) -> Counter[int]:

@@ -4,11 +4,14 @@ import numpy as np
 
 from ...backends.cuda.kernel import Kernels
 from ...backends.cuda.memory import Image
-from ..measure.layout import from_keys
+from ..statistics.cuda import from_keys
 from . import layout
 from .tallies import Intensities, Outlines, Tallies
 
 kernels = Kernels(f"{__package__}.kernels")
+
+#: Without intensities, and with them. Fewer threads get the registers for both patches.
+_THREADS = 256, 128
 
 
 def tally(labels: Image, highest: int, grey: Image | None) -> Callable[[], Tallies]:
@@ -25,7 +28,8 @@ def tally(labels: Image, highest: int, grey: Image | None) -> Callable[[], Talli
         table = stream.zeros(rows * highest, np.int64)
         tiles = -(-width // layout.TILE_WIDTH) * -(-height // layout.TILE_HEIGHT)
         for parts in passes:
-            stream.launch_blocks(kernels.tally(dtype.name, *parts), tiles, labels, image, table, highest)
+            kernel, threads = kernels.tally(dtype.name, *parts), _THREADS[grey is not None]
+            stream.launch_blocks(kernel, tiles, labels, image, table, highest, threads=threads)
         cells = stream.fetch(table)
     return lambda: _read(cells.reshape(rows, highest), width, height, dtype)
 

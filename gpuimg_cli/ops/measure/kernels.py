@@ -155,17 +155,23 @@ def first_object(labels: Pixels, x: Any, y: Any, patch: Numbers, among: Any) -> 
     return label, among & patches.where(each == label for each in patch)
 
 
+PARTS = {"outline": Outline, "ends": Ends, "weights": Weights}
+
+
 def tally(dtype: str, *names: str) -> Any:
-    """The kernel for the parts of these names, where the grey image has this type."""
-    parts: list[Any] = [
-        {"outline": Outline, "ends": Ends, "weights": Weights}[name](np.dtype(dtype)) for name in names
-    ]
+    """The kernel for these parts, where the grey image has this type. A vote is their words, then peaks."""
+    parts: list[Any] = [PARTS[name](np.dtype(dtype)) for name in names]
     peak_rows, key = [row for part in parts for row in part.peaks], key_type(dtype)
     word_count = sum(part.words for part in parts)
     word_slots, peak_slots = SEATS * word_count, max(SEATS * len(peak_rows), 1)
 
     def cell(table: Any, row: int, label: Any) -> Any:
         return i64(table[1]) * row + label - 1
+
+    def slots(seats: Any, seat: Any) -> list[tuple[Pointer, Any]]:
+        """Where a seat keeps each number of a vote."""
+        counts = zip(seats, (word_count, len(peak_rows)), strict=True)
+        return [(items, i * SEATS + seat) for items, count in counts for i in range(count)]
 
     @unrolled
     def describe(labels: Pixels, grey: Pixels, table: Any, x: Any, y: Any, label: Any, pixels: Any) -> Any:
@@ -175,32 +181,29 @@ def tally(dtype: str, *names: str) -> Any:
         values = None if names == ("outline",) else patches.load(grey, x, y)
         votes = [part.vote(pixels, x=x, y=y, labels=labels, values=values, read=read) for part in parts]
         words = [i32(word) for words, _ in votes for word in words]
-        return words, [cast(peak, key) for _, peaks in votes for peak in peaks]
-
-    @unrolled
-    def add_to_seat(seats: Any, seat: Any, vote: Any) -> None:
-        for items, numbers, combine in zip(seats, vote, (atomic_add, atomic_max), strict=True):
-            for i, number in enumerate(numbers):
-                combine(items, i * SEATS + seat, number)
-
-    @unrolled
-    def vote_of_seat(seats: Any, seat: Any) -> Any:
-        counts = word_count, len(peak_rows)
-        return [[items[i * SEATS + seat] for i in range(n)] for items, n in zip(seats, counts, strict=True)]
+        return words + [cast(peak, key) for _, peaks in votes for peak in peaks]
 
     @unrolled
     def empty_seat(seats: Any, seat: Any) -> None:
-        for items, count in zip(seats, (word_count, len(peak_rows)), strict=True):
-            for i in range(count):
-                items[i * SEATS + seat] = 0
+        for items, slot in slots(seats, seat):
+            items[slot] = 0
 
     @unrolled
-    def add_to_table(table: Any, label: Any, left: Any, top: Any, vote: Any) -> None:
-        words, peaks = iter(vote[0]), vote[1]
+    def add_to_seat(seats: Any, seat: Any, vote: Numbers) -> None:
+        for i, (items, slot) in enumerate(slots(seats, seat)):
+            (atomic_add if i < word_count else atomic_max)(items, slot, vote[i])
+
+    @unrolled
+    def vote_of_seat(seats: Any, seat: Any) -> Numbers:
+        return [items[slot] for items, slot in slots(seats, seat)]
+
+    @unrolled
+    def add_to_table(table: Any, label: Any, left: Any, top: Any, vote: Numbers) -> None:
+        numbers = iter(vote)
         for part in parts:
-            for row, number in part.terms(words, left, top):
-                atomic_add(table[0], cell(table, row, label), number)
-        for row, peak in zip(peak_rows, peaks, strict=True):
+            for row, term in part.terms(numbers, left, top):
+                atomic_add(table[0], cell(table, row, label), term)
+        for row, peak in zip(peak_rows, numbers, strict=True):
             atomic_max(view(table[0], np.uint64), cell(table, row, label), peak)
 
     @kernel
@@ -226,10 +229,8 @@ def tally(dtype: str, *names: str) -> Any:
                     patch, rest = load_labels(labels, x, y)
                     while rest:
                         label, pixels = first_object(labels, x, y, patch, rest)
-                        vote, seat = (
-                            describe(labels, grey, table, x, y, label, pixels),
-                            take_seat(seated, label),
-                        )
+                        vote = describe(labels, grey, table, x, y, label, pixels)
+                        seat = take_seat(seated, label)
                         if seat >= 0:
                             add_to_seat(seats, seat, vote)
                         else:

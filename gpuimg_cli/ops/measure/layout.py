@@ -23,13 +23,3 @@ def moments(dtype: np.dtype) -> tuple[int, int, int]:
     """The first row of the moment along x, of that along y, and after the table."""
     along = TOTAL + digits(dtype)
     return along, along + digits(dtype) + 1, along + 2 * digits(dtype) + 2
-
-
-def from_keys(keys: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    bits = keys.astype(f"u{dtype.itemsize}")
-    sign = bits.dtype.type(1 << 8 * dtype.itemsize - 1)
-    if dtype.kind == "f":
-        bits = np.where(bits & sign, bits ^ sign, ~bits)
-    elif dtype.kind == "i":
-        bits ^= sign
-    return bits.view(dtype)

@@ -5,13 +5,14 @@ import numpy as np
 from ...backends.cuda.kernel import Kernels
 from ...backends.cuda.memory import Image
 from ..measure.fixed import DIGIT_BITS
-from ..measure.layout import PATCH_HEIGHT, PATCH_WIDTH, digits, from_keys
+from ..measure.layout import PATCH_HEIGHT, PATCH_WIDTH, digits
+from ..statistics.cuda import from_keys
 from . import Sums, layout
 
 kernels = Kernels(f"{__package__}.kernels")
 
 #: A block ends by adding its numbers to the others', so blocks are few.
-_THREADS = 256
+_THREADS = 128
 _BLOCKS_PER_MULTIPROCESSOR = 4
 
 

@@ -7,8 +7,10 @@ import numpy as np
 from ....backends.cuda.intrinsics import (
     Pixels,
     Pointer,
+    atomic_add,
     block_items,
     block_stride,
+    count_ones,
     cuda,
     device,
     grid_stride,
@@ -62,8 +64,14 @@ def in_image(node: Any, first_word: Any, columns: Any) -> Any:
 
 
 @kernel
-def label_tiles(binary: Pixels, corners: int, words: Pointer, parents: Pointer, roots: Pointer) -> None:
-    """Pack the image, point each run at its tile root, and mark those. A thread owns a word of a tile."""
+def label_tiles(
+    binary: Pixels, corners: int, words: Pointer, parents: Pointer, roots: Pointer, counts: Pointer
+) -> None:
+    """Pack the image, point each run at its tile root, and mark those. A thread owns a word of a tile.
+
+    The second of the `counts` gets that of the foreground.
+    """
+    covered = pointer(cuda.shared.array(1, np.int32))
     tile = pointer(cuda.shared.array(TILE_SLOTS, np.uint32))
     forest = pointer(cuda.shared.array(TILE_NODES, np.int32))
     columns = i32(binary.pitch // WORD)
@@ -74,6 +82,8 @@ def label_tiles(binary: Pixels, corners: int, words: Pointer, parents: Pointer, 
         first_word = i32(top * columns + left)
         slots = i32(min(TILE_ROWS, binary.height - top) * TILE_WORDS)
 
+        if cuda.threadIdx.x == 0:
+            covered[0] = 0
         for slot in block_stride(slots):
             row, column = split(slot, TILE_WORDS)
             word = pack(binary, top + row, left + column) if left + column < columns else u32(0)
@@ -84,9 +94,12 @@ def label_tiles(binary: Pixels, corners: int, words: Pointer, parents: Pointer, 
 
         for slot in block_stride(slots):
             row, column = split(slot, TILE_WORDS)
+            atomic_add(covered, 0, count_ones(tile[slot]))
             join_word(forest, tile, slot, SLOT_NODES, TILE_WORDS, (column > 0, row > 0, row > 0), corners)
-        cuda.syncthreads()  # the roots are final
+        cuda.syncthreads()  # the roots are final, and the pixels counted
 
+        if cuda.threadIdx.x == 0:
+            atomic_add(counts, 1, covered[0])
         for slot in block_stride(slots):
             row, column = split(slot, TILE_WORDS)
             if left + column < columns:
