@@ -29,7 +29,7 @@ from ...backends.cuda.intrinsics import (
     unrolled,
 )
 from ...backends.cuda.keys import from_key, key_type, to_key
-from ..statistics.ranks import SPARE_BINS, clear, locate, publish, spare_bin, sum_shares
+from ..statistics.ranks import SPARE_BINS, advanced, clear, locate, publish, spare_bin, sum_shares
 from .layout import BINS, ROWS, STRIPS
 
 _SLOTS = BINS + SPARE_BINS
@@ -66,11 +66,6 @@ def _count_strip(image: Pixels, region: Any, strip: Any, window: Any, local: Poi
     return nearest
 
 
-@unrolled
-def _advanced(start: Any, slot: Any, shift: Any) -> Any:
-    return start + (cast(slot, np.uint64) << shift)
-
-
 @device
 def _narrow(local: Pointer, state: Pointer, shift: int, is_first: bool) -> None:
     """For one warp: move _LOWER to the bin that holds the lower middle. In the last byte, find _UPPER."""
@@ -85,7 +80,7 @@ def _narrow(local: Pointer, state: Pointer, shift: int, is_first: bool) -> None:
         upper = locate(local, BINS, passed, following)[0] if shift == 0 and following < total else i32(BINS)
     cuda.syncwarp()  # all have read the state
     if cuda.threadIdx.x == 0:
-        state[_LOWER], state[_UPPER] = _advanced(start, lower, shift), upper
+        state[_LOWER], state[_UPPER] = advanced(start, lower, shift), upper
         state[_RANK], state[_COUNT] = within, count
 
 

@@ -44,7 +44,7 @@ def of_integers(backend: Any, image: Image, least: int, greatest: int) -> Histog
     span = greatest - least
     shift = 0 if span < MOST_BINS else (span // COARSE_BINS).bit_length()
     counts = backend.count_integers(image, least, shift, (span >> shift) + 1)
-    occupied = np.flatnonzero(counts)
+    occupied = np.flatnonzero(counts > 0)
     return Histogram(least + ((occupied + 1) << shift) - 1, counts[occupied].astype(np.int64))
 
 

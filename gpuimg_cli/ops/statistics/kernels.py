@@ -1,4 +1,7 @@
-"""Counting samples in shared memory. `wanted` has a bit for each sample of a row, with a period of four."""
+"""Counting samples in shared memory.
+
+The tiles are of 16 bytes. `wanted` has a bit for each sample of a row, with a period of four.
+"""
 
 import math
 from typing import Any
@@ -6,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...backends.cuda.intrinsics import (
+    WARP,
     Pixels,
     Pointer,
     atomic_add,
@@ -21,91 +25,58 @@ from ...backends.cuda.intrinsics import (
     i32,
     i64,
     kernel,
-    load_words,
+    maximum,
+    minimum,
     pointer,
     select,
     split,
     strided,
+    u32,
     unrolled,
 )
 from ...backends.cuda.keys import key_type, to_key
 from ...backends.cuda.memory import TILE_BYTES
-from ...backends.cuda.tiles import Tiling
+from ...backends.cuda.samples import load_samples, store_samples
 from .layout import DIGIT_BINS, FLOAT_BINS, WINDOW_BINS
+from .ranks import SPARE_BINS, advanced, clear, locate, publish, spare_bin, sum_shares
 
-#: To find a rank, a digit's bins are summed in groups.
-GROUP_BINS = 32
-GROUPS = DIGIT_BINS // GROUP_BINS
-#: A sample that does not count goes to a bin that nobody reads, which costs less than a branch. Each
-#: thread of a warp has its own, after the real ones.
-SPARE_BINS = 32
+_WINDOW_SLOTS, _DIGIT_SLOTS = WINDOW_BINS + SPARE_BINS, DIGIT_BINS + SPARE_BINS
 
 
-def _tiles_in_row(image: Pixels, dtype: np.dtype) -> Any:
-    width = TILE_BYTES // dtype.itemsize
-    return (image.width * image.channels + width - 1) // width
-
-
-@unrolled
-def _tiles(image: Pixels, dtype: Any) -> Any:
-    return _tiles_in_row(image, np.dtype(dtype)) * image.height
-
-
-def _load(image: Pixels, wanted: Any, tile: Any, dtype: np.dtype) -> list[tuple[Any, Any]]:
-    """Each sample in 16 bytes of a row, and whether it counts: inside the image, wanted and finite."""
-    tiling = Tiling(dtype, channels=1, radius=0, height=1)
-    y, column = split(tile, _tiles_in_row(image, dtype))
-    x = column * tiling.width
-    words = load_words(image.data, i64(y) * image.pitch + x, TILE_BYTES // 4)
-    inside = clamp(image.width * image.channels - x, 0, tiling.width)
-    counting = wanted >> (x & 3) & (1 << inside) - 1
-    samples = [(tiling.sample(words, at), counting & 1 << at != 0) for at in range(tiling.width)]
-    if dtype.kind == "f":
-        return [(value, counts & (-math.inf < value) & (value < math.inf)) for value, counts in samples]
+def _load(image: Pixels, wanted: Any, tile: Any) -> list[tuple[Any, Any]]:
+    """Each sample of the tile, and whether it counts: inside the image, wanted and finite."""
+    width, length = TILE_BYTES // image.data.dtype.itemsize, image.width * image.channels
+    y, column = split(tile, (length - 1) // width + 1)
+    x = column * width
+    counting = wanted >> (x & 3) & (1 << clamp(length - x, 0, width)) - 1
+    values = load_samples(image.data, i64(y) * image.pitch + x, width)
+    samples = [(value, counting & 1 << at != 0) for at, value in enumerate(values)]
+    if image.data.dtype.kind == "f":
+        return [(value, counts & (abs(value) < math.inf)) for value, counts in samples]
     return samples
 
 
-@device
-def _spare(bins: int) -> int:
-    return i32(bins + (cuda.threadIdx.x & SPARE_BINS - 1))
-
-
-@device
-def _clear(local: Pointer, bins: int) -> None:
-    for slot in block_stride(bins):
-        local[slot] = 0
-    cuda.syncthreads()  # no thread counts into a bin that is yet to be cleared
-
-
-@device
-def _publish(local: Pointer, bins: int, counts: Pointer, first: int) -> None:
-    """A thread reads the bins that it clears, so the next `_clear` may follow with no barrier between."""
-    cuda.syncthreads()  # the block's counts are complete
-    for slot in block_stride(bins):
-        if local[slot]:
-            atomic_add(counts, first + slot, local[slot])
+@unrolled
+def _widen(image: Pixels, wanted: Any, tile: Any, inverted: Any, greatest: Any) -> tuple[Any, Any]:
+    dtype = image.data.dtype
+    for value, counts in _load(image, wanted, tile):
+        key = to_key(value, dtype)
+        inverted = maximum(inverted, select(counts, key ^ np.iinfo(key_type(dtype)).max, 0))
+        greatest = maximum(greatest, select(counts, key, 0))
+    return inverted, greatest
 
 
 def find_ends(dtype: str) -> Any:
-    sample, key = np.dtype(dtype), key_type(dtype)
-
-    @unrolled
-    def widen(image: Pixels, wanted: Any, tile: Any, inverted: Any, greatest: Any) -> tuple[Any, Any]:
-        for value, counts in _load(image, wanted, tile, sample):
-            found = to_key(value, sample)
-            opposite = found ^ np.iinfo(key).max
-            inverted = select(counts & (opposite > inverted), opposite, inverted)
-            greatest = select(counts & (found > greatest), found, greatest)
-        return inverted, greatest
+    key = key_type(dtype)
 
     @kernel
-    def find_ends(image: Pixels, wanted: int, ends: Pointer) -> None:
-        """A thread owns tiles of 16 bytes. The least key is kept inverted, so both ends rise from zero."""
+    def find_ends(image: Pixels, wanted: int, tiles: int, ends: Pointer) -> None:
+        """A thread owns tiles. The least key is kept inverted, so both ends rise from zero."""
         local = pointer(cuda.shared.array(2, key))
-        _clear(local, 2)
+        clear(local, 2)
         inverted = greatest = cast(0, key)
-        for tile in grid_stride(_tiles(image, sample)):
-            inverted, greatest = widen(image, wanted, tile, inverted, greatest)
+        for tile in grid_stride(tiles):
+            inverted, greatest = _widen(image, wanted, tile, inverted, greatest)
         atomic_max(local, 0, inverted)
         atomic_max(local, 1, greatest)
         cuda.syncthreads()  # the block's ends are final
@@ -115,45 +86,77 @@ def find_ends(dtype: str) -> Any:
     return find_ends
 
 
-def count_windows(dtype: str) -> Any:
-    sample, key, slots = np.dtype(dtype), key_type(dtype), WINDOW_BINS + SPARE_BINS
+@unrolled
+def _count_tile(image: Pixels, wanted: Any, tile: Any, window: Any, local: Pointer, spare: Any) -> None:
+    (start, shift, bins), dtype = window, image.data.dtype
+    key = key_type(dtype)
+    for value, counts in _load(image, wanted, tile):
+        slot = cast(to_key(value, dtype) - cast(start, key), key) >> shift  # below the start, it wraps
+        atomic_add(local, select(counts & (slot < bins), i32(slot), spare), 1)
 
-    @unrolled
-    def count_tile(image: Pixels, wanted: Any, tile: Any, window: Any, local: Pointer, spare: Any) -> None:
-        start, shift, bins = window
-        for value, counts in _load(image, wanted, tile, sample):
-            slot = cast(to_key(value, sample) - cast(start, key), key) >> shift  # below the start, it wraps
-            atomic_add(local, select(counts & (slot < bins), i32(slot), spare), 1)
 
-    @kernel
-    def count_windows(
-        image: Pixels,
-        wanted: int,
-        starts: Pointer,
-        windows: int,
-        slices: int,
-        shift: int,
-        bins: int,
-        counts: Pointer,
-    ) -> None:
-        """A block owns one window of keys over one slice of the image, and a thread tiles of that slice.
+@device
+def _count_slice(
+    image: Pixels, wanted: int, tiles: int, part: int, slices: int, window: Any, local: Pointer, spare: int
+) -> None:
+    """A window is (start, shift, bins): so many bins of `1 << shift` keys. A thread owns tiles."""
+    clear(local, window[2])
+    for tile in strided(part * cuda.blockDim.x + cuda.threadIdx.x, tiles, slices * cuda.blockDim.x):
+        _count_tile(image, wanted, tile, window, local, spare)
 
-        A window has `bins` bins of `1 << shift` keys. One that repeats the window before it is left out.
-        """
-        local = pointer(cuda.shared.array(slots, np.uint32))
-        threads, spare = cuda.blockDim.x, _spare(WINDOW_BINS)
-        for item in block_items(windows * slices):
-            part, window = split(item, windows)
-            start = starts[window]
-            if window == 0 or start != starts[window - 1]:
-                _clear(local, bins)
-                for tile in strided(
-                    part * threads + cuda.threadIdx.x, _tiles(image, sample), slices * threads
-                ):
-                    count_tile(image, wanted, tile, (start, shift, bins), local, spare)
-                _publish(local, bins, counts, window * bins)
 
-    return count_windows
+@kernel
+def count_range(
+    image: Pixels,
+    wanted: int,
+    tiles: int,
+    first: Any,
+    bins: int,
+    shift: int,
+    ends: Pointer,
+    blocks: int,
+    counts: Pointer,
+) -> None:
+    """Count keys in `bins` bins from `first` on. A block owns one window of them over a slice of the image.
+
+    If one window does not hold the bins, the windows cover only those between the `ends`.
+    """
+    local = pointer(cuda.shared.array(_WINDOW_SLOTS, np.uint32))
+    low, end = i32(0), i32(bins)
+    if bins > WINDOW_BINS:
+        low, end = (
+            i32((0xFFFFFFFF - i64(ends[0]) - first) >> shift),
+            i32(((i64(ends[1]) - first) >> shift) + 1),
+        )
+    windows = split(end - low - 1, WINDOW_BINS)[0] + 1
+    slices = max(split(blocks, windows)[0], 1)
+    for item in block_items(windows * slices):
+        part, number = split(item, windows)
+        slot = low + number * WINDOW_BINS
+        window = u32(first + (i64(slot) << shift)), shift, i32(min(end - slot, WINDOW_BINS))
+        _count_slice(image, wanted, tiles, part, slices, window, local, spare_bin(WINDOW_BINS))
+        publish(local, window[2], counts, slot)
+
+
+@kernel
+def count_digits(
+    image: Pixels,
+    wanted: int,
+    tiles: int,
+    starts: Pointer,
+    targets: int,
+    slices: int,
+    shift: int,
+    counts: Pointer,
+) -> None:
+    """A block owns one target's window over a slice of the image. One like that before it is left out."""
+    local = pointer(cuda.shared.array(_DIGIT_SLOTS, np.uint32))
+    for item in block_items(targets * slices):
+        target, part = split(item, slices)
+        if target == 0 or starts[target] != starts[target - 1]:
+            window = starts[target], shift, i32(DIGIT_BINS)
+            _count_slice(image, wanted, tiles, part, slices, window, local, spare_bin(DIGIT_BINS))
+            publish(local, DIGIT_BINS, counts, target * DIGIT_BINS)
 
 
 @kernel
@@ -162,63 +165,33 @@ def narrow(
     starts: Pointer,
     targets: int,
     shift: int,
-    bins: int,
     is_first: int,
     fractions: Pointer,
     ranks: Pointer,
     narrowed: Pointer,
 ) -> None:
-    """A block owns a target rank, and moves its window to the bin that holds it. A thread sums groups.
+    """A block owns a target rank, and its first warp moves the window to the bin that holds it.
 
     `ranks` count from the start of each window. The first window holds every key: its total sets the two
     ranks around each fraction, and is kept after the last of them.
     """
-    sums = pointer(cuda.shared.array(GROUPS, np.int64))
-    groups = i32(bins // GROUP_BINS)  # as a constant, it would unroll the loops until registers spill
+    local = pointer(cuda.shared.array(DIGIT_BINS, np.uint32))
     for target in block_items(targets):
-        window = i64(target)
+        window, rank = i64(target), i32(ranks[target])
         while window > 0 and starts[window - 1] == starts[target]:
             window -= 1
-        first = window * bins
-        for group in block_stride(groups):
-            sums[group] = _sum(counts, first + group * GROUP_BINS, GROUP_BINS)
-        cuda.syncthreads()  # every group is summed
-        if cuda.threadIdx.x == 0:
+        for slot in block_stride(DIGIT_BINS):
+            local[slot] = counts[window * DIGIT_BINS + slot]
+        cuda.syncthreads()  # the counts are at hand, and all have read the rank
+        if cuda.threadIdx.x < WARP:
+            passed, total = sum_shares(local, DIGIT_BINS)
             if is_first:
-                total = _sum(sums, 0, groups)
                 place = fractions[target >> 1] * f64(total - 1)
-                ranks[target] = i64(place) + i64(target & 1 == 1 and f64(i64(place)) < place)
-                if target == 0:
-                    ranks[targets] = total
-            chosen, rank = _locate(sums, 0, groups, ranks[target])
-            slot, rank = _locate(counts, first + chosen * GROUP_BINS, GROUP_BINS, rank)
-            ranks[target] = rank
-            narrowed[target] = _advanced(starts[target], chosen * GROUP_BINS + slot, shift)
-        cuda.syncthreads()  # the sums are read before the next target's replace them
-
-
-@device
-def _sum(counts: Pointer, first: int, length: int) -> int:
-    total = i64(0)
-    for slot in strided(0, length, 1):
-        total += i64(counts[first + slot])
-    return total
-
-
-@device
-def _locate(counts: Pointer, first: int, length: int, rank: int) -> tuple[int, int]:
-    """Which of the bins holds a rank, and the rank within it. No load waits for the one before."""
-    passed = before = total = i64(0)
-    for slot in strided(0, length, 1):
-        total += i64(counts[first + slot])
-        if total <= rank and slot < length - 1:
-            passed, before = passed + 1, total
-    return passed, rank - before
-
-
-@unrolled
-def _advanced(start: Any, slot: Any, shift: Any) -> Any:
-    return start + (cast(slot, np.uint64) << shift)
+                rank = i32(i64(place) + i64(target & 1 == 1 and f64(i64(place)) < place))
+                ranks[targets] = total
+            slot, rank = locate(local, DIGIT_BINS, passed, rank) if total else (i32(0), i32(0))
+            ranks[target], narrowed[target] = rank, advanced(starts[target], slot, shift)
+        cuda.syncthreads()  # the counts are read before the next target's replace them
 
 
 def count_bins(dtype: str) -> Any:
@@ -228,7 +201,7 @@ def count_bins(dtype: str) -> Any:
     def count_tile(image: Pixels, wanted: Any, tile: Any, edges: Pointer, local: Pointer, spare: Any) -> None:
         """A sample's bin is the last that starts at or below it, found by bisection."""
         found = []
-        for value, counts in _load(image, wanted, tile, sample):
+        for value, counts in _load(image, wanted, tile):
             slot = i32(0)
             for bit in reversed(range(FLOAT_BINS.bit_length() - 1)):
                 slot = select(edges[slot + (1 << bit)] <= value, slot + (1 << bit), slot)
@@ -237,33 +210,36 @@ def count_bins(dtype: str) -> Any:
             atomic_add(local, slot, 1)
 
     @kernel
-    def count_bins(image: Pixels, wanted: int, starts: Pointer, bins: int, counts: Pointer) -> None:
+    def count_bins(
+        image: Pixels, wanted: int, tiles: int, starts: Pointer, bins: int, counts: Pointer
+    ) -> None:
         """A thread owns tiles of 16 bytes. There are FLOAT_BINS bins at most."""
         edges = pointer(cuda.shared.array(FLOAT_BINS, sample))
         local = pointer(cuda.shared.array(slots, np.uint32))
         for edge in block_stride(FLOAT_BINS):
             edges[edge] = starts[edge] if edge < bins else cast(math.inf, sample)
-        _clear(local, bins)  # its barrier also stands between the edges and their readers
-        for tile in grid_stride(_tiles(image, sample)):
-            count_tile(image, wanted, tile, edges, local, _spare(FLOAT_BINS))
-        _publish(local, bins, counts, 0)
+        clear(local, bins)  # its barrier also stands between the edges and their readers
+        for tile in grid_stride(tiles):
+            count_tile(image, wanted, tile, edges, local, spare_bin(FLOAT_BINS))
+        publish(local, bins, counts, 0)
 
     return count_bins
 
 
 @unrolled
-def _distance(value: Any, centre: Any, most: Any) -> Any:
+def _measure_span(image: Pixels, span: Any, centre: Any, most: Any, result: Pixels) -> None:
     """NaN for what is not finite; and a distance that overflows still counts, as the greatest."""
-    apart = select(value < centre, centre - value, value - centre)
-    finite = (-math.inf < f64(value)) & (f64(value) < math.inf)
-    return select(finite, select(apart < most, apart, most), math.nan)
+    dtype = result.data.dtype
+    values = [cast(value, dtype) for value in load_samples(image.data, i64(span) * 4, 4)]
+    apart = [
+        select(abs(value) < math.inf, minimum(abs(value - centre), most), cast(math.nan, dtype))
+        for value in values
+    ]
+    store_samples(result.data, i64(span) * 4, apart)
 
 
 @kernel
-def distances(image: Pixels, centre: Any, most: Any, result: Pixels) -> None:
-    """A thread owns a pixel."""
-    for pixel in grid_stride(image.height * image.width):
-        y, x = split(pixel, image.width)
-        for channel in strided(0, image.channels, 1):
-            at = y * image.pitch + x * image.channels + channel
-            result.data[at] = _distance(image.data[at], centre, most)
+def distances(image: Pixels, spans: int, centre: Any, most: Any, result: Pixels) -> None:
+    """A thread owns 4 samples. The two images have one pitch, so rows and their padding do not matter."""
+    for span in grid_stride(spans):
+        _measure_span(image, span, centre, most, result)

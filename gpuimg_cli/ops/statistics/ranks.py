@@ -2,12 +2,15 @@
 
 from typing import Any
 
+import numpy as np
+
 from ...backends.cuda.intrinsics import (
     WARP,
     Pointer,
     atomic_add,
     ballot,
     block_stride,
+    cast,
     count_ones,
     cuda,
     device,
@@ -87,3 +90,9 @@ def locate(local: Pointer, bins: int, passed: int, rank: int) -> tuple[int, int]
         slot, rank = i32(slot + below), i32(rank - (before if below else 0))
         if below < WARP:
             return slot, rank
+
+
+@unrolled
+def advanced(start: Any, slot: Any, shift: Any) -> Any:
+    """The first key of a bin of `1 << shift` keys."""
+    return start + (cast(slot, np.uint64) << shift)

@@ -9,5 +9,5 @@ kernels = Kernels(f"{__package__}.kernels")
 def within(grey: Image, low: np.generic, high: np.generic) -> Image:
     mask = grey.stream.image(grey.shape, bool)
     spans = grey.height * grey.pitch // TILE_BYTES
-    grey.stream.launch(kernels.within(low.dtype.name), spans, grey, mask, spans, low, high)
+    grey.stream.launch(kernels.within, spans, grey, mask, spans, low, high)
     return mask
