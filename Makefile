@@ -25,6 +25,7 @@ lint: $(VENV)/installed
 
 docs: $(VENV)/installed
 	$(BIN)/python -m tests.reference > docs/operations.md
+	$(BIN)/python -m tests.stub > gpuimg_cli/__init__.pyi
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

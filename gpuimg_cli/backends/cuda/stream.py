@@ -71,8 +71,12 @@ class CudaStream(Stream):
 
     def release(self, address: int) -> None:
         """Any thread may drop a buffer, so the stream's own thread frees it later."""
-        del self._reserved[address]
+        self.disown(address)
         self._dropped.append(address)
+
+    def disown(self, address: int) -> None:
+        """The memory is no longer this stream's to count."""
+        del self._reserved[address]
 
     def _free_dropped(self) -> None:
         while self._dropped and not self._held:
