@@ -4,6 +4,8 @@ A filter that reads its neighbours sample by sample spends its time on loads. He
 of each of a few rows. It loads them, and the halo around them, as whole words before it computes anything.
 """
 
+import functools
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -31,6 +33,8 @@ from .memory import TILE_BYTES
 _TILE_WORDS = TILE_BYTES // 4
 
 Words = Sequence[Any]
+#: Turns 2 * radius + 1 loaded rows into a row of results.
+RowFilter = Callable[[Sequence[Words]], Words]
 
 
 def gather(words: Words, offsets: Sequence[int]) -> Any:
@@ -84,10 +88,27 @@ class Tiling:
             return reinterpret(row[word], np.uint32, self.dtype)
         return cast(row[word] >> 8 * byte, self.dtype)
 
-    def filter(self, row_of_results: Callable[[Sequence[Words]], Words]) -> Any:
-        """The kernel of a filter that turns 2 * radius + 1 loaded rows into a row of results."""
-        load, repeat_edges = unrolled(self.load), unrolled(self.repeat_edges)
+    def filter(self, row_of_results: RowFilter, around_nan: RowFilter | None = None) -> Any:
+        """The kernel of a filter. A tile that holds a NaN goes through `around_nan`, if that is given."""
+        load, repeat_edges, holds_nan = map(unrolled, (self.load, self.repeat_edges, self.holds_nan))
+        plainly, carefully = self._storing(row_of_results), self._storing(around_nan or row_of_results)
+        watchful = around_nan is not None
 
+        @kernel
+        def tiled(source: Pixels, target: Pixels, tiles: int) -> None:
+            """A thread owns a tile."""
+            for tile in grid_stride(tiles):
+                x, y, at_edge, rows = load(source, tile)
+                if at_edge:
+                    rows = repeat_edges(source, x, rows)
+                if watchful and holds_nan(rows):
+                    carefully(rows, target, x, y)
+                else:
+                    plainly(rows, target, x, y)
+
+        return tiled
+
+    def _storing(self, row_of_results: RowFilter) -> Any:
         @unrolled
         def filter_tile(rows: Sequence[Words], target: Pixels, x: Any, y: Any) -> None:
             for dy in range(self.height):
@@ -97,16 +118,12 @@ class Tiling:
                     at = start + 4 * first // target.data.dtype.itemsize
                     store_words(target.data, at, words[first : first + _TILE_WORDS])
 
-        @kernel
-        def tiled(source: Pixels, target: Pixels, tiles: int) -> None:
-            """A thread owns a tile."""
-            for tile in grid_stride(tiles):
-                x, y, at_edge, rows = load(source, tile)
-                if at_edge:
-                    rows = repeat_edges(source, x, rows)
-                filter_tile(rows, target, x, y)
+        return filter_tile
 
-        return tiled
+    def holds_nan(self, rows: Sequence[Words]) -> Any:
+        reach = self.radius * self.channels
+        samples = (self.sample(row, at) for row in rows for at in range(-reach, self.width + reach))
+        return functools.reduce(operator.or_, (sample != sample for sample in samples))
 
     def load(self, image: Pixels, item: Any) -> tuple[Any, Any, Any, list[Words]]:
         """Tile number `item`: its first sample x, its first row y, whether it needs `repeat_edges`, and

@@ -1,21 +1,78 @@
+import numpy as np
+
 from ...backends.cuda.kernel import Kernels
 from ...backends.cuda.memory import Image
+from ..alpha import colours_of
+from .kernels import BAND, SLIDERS, SORTERS, SPAN
 
-kernels = Kernels(f"{__package__}.kernels")
+registers, columns, ordering, sliding = (
+    Kernels(f"{__package__}.kernels.{name}") for name in ("registers", "columns", "ordering", "sliding")
+)
 
-#: For each size that has a packed kernel, the rows in a thread's tile: for grey, and for colour, whose
-#: halo is wider. Taller tiles run out of registers.
-TILE_HEIGHTS = {3: (4, 4), 5: (2, 1)}
+#: By the bytes of a sample and the window's size, the rows in a thread's tile: for grey, and for colour,
+#: whose halo is wider. Taller tiles run out of registers.
+TILE_HEIGHTS = {
+    (1, 3): (4, 4),
+    (1, 5): (2, 1),
+    (2, 3): (4, 4),
+    (2, 5): (2, 1),
+    (4, 3): (4, 2),
+    (8, 3): (2, 2),
+}
+#: By the bytes of a sample, the largest window at which a network beats a histogram, on an H100.
+LARGEST_NETWORK = {1: 9, 2: 13, 4: 13, 8: 9}
+#: The most samples, halos included, of the tiles that are under way at once. It bounds the working memory.
+MOST_SAMPLES = 2**25
+LEAST_SIDE = 64
 
 
 def median(image: Image, size: int) -> Image:
-    stream, result = image.stream, image.stream.image(image.shape, image.dtype)
-    if size in TILE_HEIGHTS and image.dtype.itemsize <= 2:
-        height = TILE_HEIGHTS[size][image.channels > 1]
-        kernel = kernels.packed(image.sample_type, image.channels, size, height)
-        tiles = image.tiles(height)
-        stream.launch(kernel, tiles, image, result, tiles, threads=128)
+    result = image.stream.image(image.shape, image.dtype)
+    if (image.dtype.itemsize, size) in TILE_HEIGHTS:
+        _in_registers(image, size, result)
+    elif size <= LARGEST_NETWORK[image.dtype.itemsize]:
+        kernel = columns.shared_columns(image.sample_type, size)
+        image.stream.launch_blocks(kernel, _tiles(image, SPAN, BAND), image, result, threads=SPAN)
     else:
-        kernel = kernels.bisecting(image.sample_type)
-        stream.launch(kernel, image.height * image.width, image, result, size // 2)
+        _by_histograms(image, size, result)
     return result
+
+
+def _in_registers(image: Image, size: int, result: Image) -> None:
+    height = TILE_HEIGHTS[image.dtype.itemsize, size][image.channels > 1]
+    build = registers.packed if image.dtype.itemsize <= 2 else registers.wide
+    kernel, tiles = build(image.sample_type, image.channels, size, height), image.tiles(height)
+    image.stream.launch(kernel, tiles, image, result, tiles, threads=128)
+
+
+def _by_histograms(image: Image, size: int, result: Image) -> None:
+    stream, bytewise = image.stream, image.dtype.itemsize == 1
+    side = max(LEAST_SIDE, _rounded_up(size, 32))  # so that a tile's halo is at most three times the tile
+    width, height = min(side, image.width), min(side, image.height)
+    room = _rounded_up((width + size - 1) * (height + size - 1), 4)
+    share = _rounded_up(-(-room // 255), 4)
+    tiles = _tiles(image, width, height)
+    at_once = -(-tiles // -(-tiles * room // MOST_SAMPLES))
+
+    levels = stream.empty(at_once * room + 4, np.uint8)  # a row is read in words, and one too many
+    lists = stream.empty(0 if bytewise else 2 * at_once * room, np.uint32)
+    for first in range(0, tiles, at_once):
+        count = min(at_once, tiles - first)
+        batch = image, first, count, width, height, size, room, levels
+        if bytewise:
+            stream.launch_blocks(ordering.copy_levels, count, *batch)
+        else:
+            stream.launch_blocks(
+                ordering.sort_tiles(image.sample_type), count, *batch, share, lists, threads=SORTERS
+            )
+        stream.launch(
+            sliding.slide(image.sample_type), count * width, *batch, share, lists, result, threads=SLIDERS
+        )
+
+
+def _tiles(image: Image, width: int, height: int) -> int:
+    return -(-image.width // width) * -(-image.height // height) * colours_of(image)
+
+
+def _rounded_up(number: int, step: int) -> int:
+    return -(-number // step) * step

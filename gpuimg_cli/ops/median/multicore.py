@@ -13,20 +13,32 @@ def median(image: np.ndarray, size: int) -> np.ndarray:
         over_bands(_opencv_band, len(image), image, result, size)
     else:
         with ONCE.measure("startup"):
-            from .sliding import sliding_median
+            from .ranks import median_by_ranks
 
-        sliding_median(image, result, size)
+        median_by_ranks(image, result, size)
     return result
 
 
 def _opencv_is_exact(image: np.ndarray, size: int) -> bool:
     """OpenCV has few types, large windows for uint8 alone, and no rule for NaN or -0.0."""
-    if size <= 5:
-        return image.dtype in (np.uint8, np.uint16, np.int16)
-    return image.dtype == np.uint8 and image.shape[2:] != (2,) and size <= 127
+    if size > 5:
+        return image.dtype == np.uint8 and image.shape[2:] != (2,) and size <= 127
+    if image.dtype == np.float32:
+        return all(over_bands(lambda top, bottom: _is_plain(image[top:bottom]), len(image)))
+    return image.dtype in (np.uint8, np.uint16, np.int16)
+
+
+def _is_plain(floats: np.ndarray) -> bool:
+    return not np.isnan(floats.min()) and floats.view(np.int32).min() != np.float32(-0.0).view(np.int32)
 
 
 def _opencv_band(image: np.ndarray, result: np.ndarray, size: int, top: int, bottom: int) -> None:
-    first = max(top - size // 2, 0)
-    filtered = cv2.medianBlur(image[first : bottom + size // 2], size)
-    result[top:bottom] = filtered[top - first : bottom - first]
+    """OpenCV takes the band's ends for the image's, so the rows near them are done again with their halo."""
+    cv2.medianBlur(image[top:bottom], size, result[top:bottom])
+    radius = size // 2
+    for start, stop in (top, min(top + radius, bottom)), (max(bottom - radius, top), bottom):
+        if start < stop:
+            first = max(start - radius, 0)
+            result[start:stop] = cv2.medianBlur(image[first : stop + radius], size)[
+                start - first : stop - first
+            ]

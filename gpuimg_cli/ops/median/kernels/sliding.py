@@ -1,0 +1,155 @@
+"""Large windows, second part: a histogram of the window's levels slides down each column of a tile.
+
+That finds the median's level, and how many of the window's samples lie below it. For wide samples, the
+level's share of the sorted list is then read until the right number of them have been met in the window.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ....backends.cuda.intrinsics import (
+    Pixels,
+    Pointer,
+    atomic_add,
+    cuda,
+    device,
+    funnel_right,
+    grid_stride,
+    i32,
+    kernel,
+    load_words,
+    pointer,
+    select,
+    split,
+    strided,
+    u32,
+    unrolled,
+    view,
+)
+from . import SLIDERS
+from .ordering import DIGIT_BITS, NO_DATA, Y_BITS, position
+from .places import offset, place_of, sample_at
+
+#: A histogram has two counts of 16 bits to a word. The words of a block's histograms are interleaved.
+_WORDS = 128
+_ALL_WORDS = _WORDS * SLIDERS
+#: The highest bit of an entry's x, and of its y. No position reaches them.
+_GUARDS = 1 << Y_BITS - 1 | 1 << DIGIT_BITS - 1
+
+
+def slide(dtype: str) -> Any:
+    bytewise, floating = np.dtype(dtype).itemsize == 1, np.dtype(dtype).kind == "f"
+
+    @kernel
+    def sliding_median(
+        source: Pixels,
+        first: int,
+        count: int,
+        width: int,
+        height: int,
+        size: int,
+        room: int,
+        levels: Pointer,
+        share: int,
+        lists: Pointer,
+        target: Pixels,
+    ) -> None:
+        """A thread owns a column of a tile, and a histogram that no other thread touches."""
+        counts = pointer(cuda.shared.array(_ALL_WORDS, np.uint32))
+        words, across, radius = view(levels, np.uint32), i32(width + size - 1), i32(size >> 1)
+        for item in grid_stride(count * width):
+            tile, x = split(item, width)
+            channel, left, top = place_of(source, first + tile, width, height)
+            if left + x >= source.width:
+                continue
+            for word in strided(cuda.threadIdx.x, _ALL_WORDS, SLIDERS):
+                counts[word] = 0
+            start, level, below = i32(tile * room + x), i32(0), i32(0)
+            for row in strided(0, size - 1, 1):
+                _count_row(counts, words, i32(start + row * across), size, i32(1), level)
+
+            for y in strided(0, min(height, source.height - top), 1):
+                below = i32(
+                    below
+                    + _count_row(counts, words, i32(start + (y + size - 1) * across), size, i32(1), level)
+                )
+                at = offset(target, channel, left + x, top + y)
+                if floating and source.data[at] != source.data[at]:
+                    target.data[at] = source.data[at]
+                else:
+                    rank = i32((size * size - (_count(counts, NO_DATA) if floating else 0) - 1) >> 1)
+                    level, below = _move_to(counts, rank, level, below)
+                    if bytewise:
+                        target.data[at] = level
+                    else:
+                        dx, dy = _find(
+                            lists, i32(2 * tile * room + level * share), i32(rank - below), x, y, size
+                        )
+                        target.data[at] = sample_at(source, channel, left + dx - radius, top + dy - radius)
+                below = i32(below - _count_row(counts, words, i32(start + y * across), size, i32(-1), level))
+
+    return sliding_median
+
+
+@device
+def _count(counts: Pointer, level: int) -> int:
+    return i32(counts[(level >> 1) * SLIDERS + cuda.threadIdx.x] >> 16 * (level & 1) & 0xFFFF)
+
+
+@device
+def _count_row(counts: Pointer, words: Pointer, start: int, size: int, change: int, level: int) -> int:
+    """Count `size` levels in or out, from a byte on. Gives how many of them are below `level`."""
+    slot, shift, last = i32(cuda.threadIdx.x), i32(8 * start), i32((start >> 2) + (size >> 2) + 1)
+    low, below = words[start >> 2], i32(0)
+    for word in strided((start >> 2) + 1, last, 1):
+        high = words[word]
+        below = i32(below + _count_bytes(counts, slot, funnel_right(low, high, shift), 4, change, level))
+        low = high
+    rest = funnel_right(low, words[last], shift)
+    if size & 2:
+        return i32(below + _count_bytes(counts, slot, rest, 3, change, level))
+    return i32(below + _count_bytes(counts, slot, rest, 1, change, level))
+
+
+@unrolled
+def _count_bytes(counts: Pointer, slot: Any, word: Any, length: int, change: Any, level: Any) -> Any:
+    """Atomic, since then no sum has to wait for the one before."""
+    found = [i32(word >> 8 * byte & 0xFF) for byte in range(length)]
+    for each in found:
+        atomic_add(counts, (each >> 1) * SLIDERS + slot, select(each & 1 != 0, change << 16, change))
+    return sum(i32(each < level) for each in found)
+
+
+@device
+def _move_to(counts: Pointer, rank: int, level: int, below: int) -> tuple[int, int]:
+    """The level that holds this rank, and the count below it, from those of the window before."""
+    while below > rank:
+        level = i32(level - 1)
+        below = i32(below - _count(counts, level))
+    here = _count(counts, level)
+    while below + here <= rank:
+        level, below = i32(level + 1), i32(below + here)
+        here = _count(counts, level)
+    return level, below
+
+
+@device
+def _find(lists: Pointer, at: int, skip: int, x: int, y: int, size: int) -> tuple[int, int]:
+    """The position of the entry from `at` on that has `skip` others of the window at (x, y) before it."""
+    corner, entry = u32(y << Y_BITS | x), u32(0)
+    opposite = u32(corner + ((size - 1) << Y_BITS) + size - 1)
+    while skip >= 0:
+        entry, skip = _pass_over(load_words(lists, at, 4), corner, opposite, skip)
+        at = i32(at + 4)
+    return position(entry)
+
+
+@unrolled
+def _pass_over(entries: Any, corner: Any, opposite: Any, skip: Any) -> tuple[Any, Any]:
+    """A guard outlasts a subtraction only if its coordinate is not passed, so one test serves x and y."""
+    last = entries[0]
+    for entry in entries:
+        last = select(skip >= 0, entry, last)
+        skip -= i32((entry + (_GUARDS - corner)) & (opposite + _GUARDS - entry) & _GUARDS == _GUARDS)
+    return last, skip

@@ -1,0 +1,117 @@
+"""The multicore median for any type and size.
+
+Each tile is sorted, with its halo. A window is then a set of ranks, a bit for each, and it snakes through the
+tile. Its median lies a few words from that of the window before.
+"""
+
+import numpy as np
+
+from ...backends.bands import over_bands
+from ...backends.jit import inline, jit
+from ..alpha import colours_of
+
+_LEAST_SIDE = 48
+
+
+def median_by_ranks(image: np.ndarray, result: np.ndarray, size: int) -> None:
+    snake = _snake.specialize(np.empty(0, np.intp), 0, 0, np.empty((0, 0), np.intp))
+    side = max(_LEAST_SIDE, size)
+
+    def band(padded: np.ndarray, target: np.ndarray, top: int, bottom: int) -> None:
+        for y in range(top, bottom, side):
+            for x in range(0, target.shape[1], side):
+                medians = target[y : min(y + side, bottom), x : x + side]
+                values = padded[y : y + len(medians) + size - 1, x : x + side + size - 1].ravel()
+                keys, valid = _keys(values)
+                places = np.empty(medians.shape, np.intp)
+                snake(np.argsort(keys), valid, size, places)
+                medians[...] = values[places]
+
+    for channel in range(colours_of(image)):
+        plane, target = (np.atleast_3d(array)[..., channel] for array in (image, result))
+        over_bands(band, len(image), np.pad(plane, size // 2, mode="edge"), target)
+
+
+def _keys(values: np.ndarray) -> tuple[np.ndarray, int]:
+    """Integers that sort as the values do, with -0.0 before 0.0 and NaN last; and how many are not NaN."""
+    if values.dtype.kind != "f":
+        return values.astype(np.int64), len(values)
+    bits, holes = values.view(f"i{values.itemsize}"), np.isnan(values)
+    highest = np.iinfo(bits.dtype).max
+    keys = bits ^ (bits >> 8 * values.itemsize - 1 & highest)
+    keys[holes] = highest
+    return keys, len(values) - np.count_nonzero(holes)
+
+
+@jit
+def _snake(order: np.ndarray, valid: int, size: int, places: np.ndarray) -> None:
+    """For each window, where in the padded tile its median is."""
+    height, width = places.shape
+    across = width + size - 1
+    ranks = np.empty(len(order), np.uint32)
+    for rank, place in enumerate(order):
+        ranks[place] = rank
+    window = np.zeros(len(order) // 64 + 1, np.uint64)
+    word = below = count = 0  # `below` of the window's `count` values are in the words before `word`
+    for row in range(size):
+        _, added = _toggle(window, ranks, row * across, 1, size, 0, valid)
+        count += added
+
+    for y in range(height):
+        for step in range(width):
+            x = width - 1 - step if y % 2 else step
+            corner = y * across + x
+            centre = corner + size // 2 * (across + 1)
+            if ranks[centre] >= valid:
+                places[y, x] = centre
+            else:
+                wanted = (count - 1) // 2
+                while below > wanted:
+                    word -= 1
+                    below -= _ones(window[word])
+                while below + _ones(window[word]) <= wanted:
+                    below += _ones(window[word])
+                    word += 1
+                places[y, x] = order[64 * word + _place_of_one(window[word], wanted - below)]
+
+            if step < width - 1:
+                leaving = corner + size - 1 if y % 2 else corner
+                entering, stride = corner - 1 if y % 2 else corner + size, across
+            elif y < height - 1:
+                leaving, entering, stride = corner, corner + size * across, 1
+            else:
+                return
+            lower_out, out = _toggle(window, ranks, leaving, stride, size, 64 * word, valid)
+            lower_in, in_ = _toggle(window, ranks, entering, stride, size, 64 * word, valid)
+            below += lower_in - lower_out
+            count += in_ - out
+
+
+@inline
+def _toggle(
+    window: np.ndarray, ranks: np.ndarray, start: int, stride: int, size: int, pivot: int, valid: int
+) -> tuple[int, int]:
+    """Put a row or column into the window, or take it out. Gives how many ranks are below each bound."""
+    lower = count = 0
+    for step in range(size):
+        rank = ranks[np.uint64(start + step * stride)]
+        window[np.uint64(rank >> 6)] ^= np.uint64(1) << np.uint64(rank & 63)
+        lower += rank < pivot
+        count += rank < valid
+    return lower, count
+
+
+@inline
+def _ones(word: np.uint64) -> int:
+    """The compiler knows this for one instruction."""
+    word -= word >> np.uint64(1) & np.uint64(0x5555555555555555)
+    word = (word & np.uint64(0x3333333333333333)) + (word >> np.uint64(2) & np.uint64(0x3333333333333333))
+    word = word + (word >> np.uint64(4)) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return int(np.int64(word * np.uint64(0x0101010101010101) >> np.uint64(56)))
+
+
+@inline
+def _place_of_one(word: np.uint64, skip: int) -> int:
+    for _ in range(skip):
+        word &= word - np.uint64(1)
+    return _ones(~word & word - np.uint64(1))
