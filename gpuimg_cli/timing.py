@@ -23,6 +23,12 @@ class Timings:
         with self._lock:
             return self._combine([0.0, *self._seconds[stage].values()])
 
+    def totals(self) -> dict[str, float]:
+        """Every stage's seconds, as plain data for another process."""
+        with self._lock:
+            stages = list(self._seconds)
+        return {stage: self[stage] for stage in stages}
+
     @contextmanager
     def measure(self, stage: str) -> Iterator[None]:
         """Count the block towards `stage`, less what this thread measures within it."""

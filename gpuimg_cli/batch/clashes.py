@@ -22,7 +22,7 @@ def refuse(jobs: Sequence[Job], layers: Sequence[str], reports: Mapping[str, str
     targets = (target for _, target in jobs if target and split(target)[0] in present) if present else ()
     replaced = {identity: path for path in (*targets, *reports.values()) if (identity := _identity(path))}
     for source in (*layers, *(source for source, _ in jobs)) if replaced else ():
-        if path := replaced.get(_identity(source)):
+        if (identity := _identity(source)) and (path := replaced.get(identity)):
             if path in reports.values():
                 raise UsageError(f"{path} is an input, and so no place for a report. Give another name.")
             raise UsageError(f"{path} is both an input and an output. Write somewhere else.")

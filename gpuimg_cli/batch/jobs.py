@@ -45,9 +45,8 @@ def plan(inputs: Sequence[str], output: str, recursive: bool = False, format: st
 
     result, folder, real_target = Plan(), _prefix(target), os.path.realpath(target)
     for source in sources:
-        for path, within, name in _files(source, real_target, recursive, result):
-            written = None if output == NOWHERE else folder + within + _renamed(name, suffix)
-            result.jobs.append(Job(path, written))
+        for path, name in _files(source, real_target, recursive, suffix, result):
+            result.jobs.append(Job(path, None if output == NOWHERE else folder + name))
     if result.failures and not result.jobs:
         raise result.failures[0]
     if not result.jobs:
@@ -95,15 +94,16 @@ def _format_among(suffixes: str) -> tuple[str, bool]:
     return formats.ending(path), formats.for_name(path) is not None
 
 
-def _renamed(name: str, suffix: str | None) -> str:
-    ending, written = _ending(name)
+def _renamed(name: str, ending: str, written: bool, suffix: str | None) -> str:
     return name if written and not suffix else name.removesuffix(ending) + (suffix or ".tif")
 
 
-def _files(source: Path, output: str, recursive: bool, tally: Plan) -> Iterator[tuple[str, str, str]]:
-    """Each image at or under `source`: its path, the folders between the two, and its name."""
+def _files(
+    source: Path, output: str, recursive: bool, suffix: str | None, tally: Plan
+) -> Iterator[tuple[str, str]]:
+    """Each image at or under `source`, with its path within the output folder."""
 
-    def visit(folder: Path, closed: set[str]) -> Iterator[tuple[str, str, str]]:
+    def visit(folder: Path, closed: set[str]) -> Iterator[tuple[str, str]]:
         try:
             with os.scandir(folder) as entries:
                 is_folder = {entry.name: _is_folder(entry) for entry in entries}
@@ -116,8 +116,9 @@ def _files(source: Path, output: str, recursive: bool, tally: Plan) -> Iterator[
             if name.startswith("."):
                 tally.other_files += 1
             elif not is_folder[name]:
-                if _ending(name)[1] or formats.is_image(folder / name):
-                    yield prefix + name, within, name
+                ending, written = _ending(name)
+                if written or formats.is_image(folder / name):
+                    yield prefix + name, within + _renamed(name, ending, written, suffix)
                 else:
                     tally.other_files += 1
             elif os.path.realpath(prefix + name) not in closed:
@@ -129,7 +130,7 @@ def _files(source: Path, output: str, recursive: bool, tally: Plan) -> Iterator[
     if os.path.isdir(source):
         yield from visit(source, {output})
     else:
-        yield str(source), "", source.name
+        yield str(source), _renamed(source.name, *_ending(source.name), suffix)
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

@@ -125,7 +125,7 @@ class Batch:
         while task := self._take():
             try:
                 with self._clock.measure("read"):
-                    source = self._pipeline.inspect(Path(task.job.source))
+                    source = self._pipeline.inspect(task.job.source)
                 task.nbytes = source.nbytes
                 self._inputs.admit(task, 2 * task.nbytes)  # its pixels, and for a while its bytes
                 if self._stopped:
@@ -206,7 +206,7 @@ class Batch:
         while (task := self._computed.get()) and not self._stopped:
             try:
                 with self._clock.measure("write"):
-                    outcome = _written(task)
+                    outcome = _written(task, self._pipeline.folder)
             except Exception as error:
                 self._fail(task, error)
             else:
@@ -215,7 +215,7 @@ class Batch:
     def _fail(self, task: _Task, error: Exception) -> None:
         if isinstance(error, BackendError) and not isinstance(error, OutOfMemory):
             raise error  # every other file would fail too
-        self._finish(task, Outcome(task.job.source, _message(task.job.source, error)))
+        self._finish(task, Outcome(task.job.source, _message(task.job, error, self._pipeline.folder)))
 
     def _finish(self, task: _Task, outcome: Outcome) -> None:
         task.decoded = task.product = None
@@ -225,21 +225,26 @@ class Batch:
         self._finished.put((task, outcome))
 
 
-def _written(task: _Task) -> Outcome:
+def _written(task: _Task, folder: Path) -> Outcome:
     """The rows are made first: an output that exists is then always that of a file that succeeded."""
     assert task.product
     (source, target), product = task.job, task.product
     outcome = Outcome(source, None, product.findings, *tables.rows(source, product.measured))
     if product.output and target:
-        product.output.write(Path(target))
+        product.output.write(folder / target)
     return outcome
 
 
-def _message(source: str, error: Exception) -> str:
+def _message(job: Job, error: Exception, folder: Path) -> str:
+    """It starts with the file's path, as the user gave that."""
+    source = job.source
     if isinstance(error, FileError):
+        for path in filter(None, job):
+            if str(error).startswith(opened := f"{folder / path}:"):
+                return f"{path}:{str(error).removeprefix(opened)}"
         return str(error)
     if isinstance(error, MemoryError):
         return f"{source}: not enough memory; free some, or lower --jobs"
     if isinstance(error, GpuimgError):
         return f"{source}: {error}"
-    return f"{source}: {error!r}; this is a fault in gpuimg, please report it"
+    return f"{source}: {error!r:.200}; this is a fault in gpuimg, please report it"

@@ -21,7 +21,7 @@ _RUN = """Apply several steps in turn, with one upload and one download.
 STEPS is one argument, in quotes: operations with their options, and | between them. A step may also have a
 --window. The options below go outside the quotes. The whole chain is checked before any file is read.
 
-The steps are {}. For a step's options, see such as 'gpuimg label --help'.
+The steps are {}. Each is also a command, whose --help has its options.
 """
 
 
@@ -50,7 +50,11 @@ class _Command(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Example"):
             formatter.write(f"  {ctx.command_path} {self._example}\n")
-        own = [param for param in self.get_params(ctx) if param not in options.SHARED]
+        own = [
+            param
+            for param in self.get_params(ctx)
+            if isinstance(param, click.Option) and param not in options.SHARED
+        ]
         for heading, params in {"Options": own, **options.GROUPS}.items():
             with formatter.section(heading):
                 formatter.write_dl([row for param in params if (row := param.get_help_record(ctx))])
@@ -77,9 +81,11 @@ def _run(paths: tuple[str, ...], window: str | None, **values: Any) -> None:
     if len(paths) < 3:
         raise UsageError(f"Give an INPUT, an OUTPUT and the STEPS. {options.IN_QUOTES}")
     *files, text = paths
-    plain = len(files) == 2 and _is_step(text)  # such as `run photos median median`
-    if not plain and (stray := [word for word in files if _is_step(word) and not os.path.exists(word)]):
-        raise UsageError(f"{stray[0]!r} stands among the paths. {options.IN_QUOTES}")
+    suspects = files[:1] if len(files) == 2 else files  # `run photos median median` is in order
+    if stray := [word for word in suspects if _is_step(word) and not os.path.exists(word)]:
+        raise UsageError(
+            f"{stray[0]!r} stands among the paths; if it is one, put ./ before it. {options.IN_QUOTES}"
+        )
     process(options.parse_steps(text, window), Request(tuple(files), **values))
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import click
@@ -103,7 +102,7 @@ def compare(
     """
     pipeline = Pipeline(options.parse_steps(steps, window), max_pixels=max_pixels, hdu=hdu)
     with console.notices(quiet), console.progress_bars(1, quiet):
-        stack = pipeline.inspect(Path(input)).decode()
+        stack = pipeline.inspect(input).decode()
         for notice in (*stack.notices, *["only the first plane is compared"] * (len(stack.planes) > 1)):
             console.notice(f"{input}: {notice}")
         image = stack.planes[0]

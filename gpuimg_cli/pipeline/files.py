@@ -6,7 +6,7 @@ import functools
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from .. import chain, formats
 from ..backends.base import Image, Stream
@@ -70,7 +70,7 @@ class _Trail:
 
 @dataclass(frozen=True)
 class Pipeline:
-    """It is checked when it is made, and pickles as a few hundred bytes."""
+    """It is checked when it is made, and pickles in a few kilobytes."""
 
     steps: tuple[Step, ...]
     render: str = "auto"
@@ -79,6 +79,8 @@ class Pipeline:
     measure_after: str | None = None
     max_pixels: int = formats.DEFAULT_MAX_PIXELS
     hdu: str | None = None
+    #: Where relative paths start. A worker's own working folder is not the user's.
+    folder: Path = field(default_factory=Path)
 
     def __post_init__(self) -> None:
         if not (self.steps and self.steps[-1].operation.labels):
@@ -101,7 +103,7 @@ class Pipeline:
 
     @functools.cached_property
     def layers(self) -> Layers:
-        return Layers(self.steps, self.max_pixels)
+        return Layers(self.steps, self.max_pixels, self.folder)
 
     @functools.cached_property
     def _measured_step(self) -> int | None:
@@ -111,15 +113,16 @@ class Pipeline:
     def _history(self) -> str:
         return chain.spell(self.steps)
 
-    def inspect(self, path: Path) -> formats.Source:
-        return formats.inspect(path, self.max_pixels, self.hdu)
+    def inspect(self, path: str) -> formats.Source:
+        return formats.inspect(self.folder / path, self.max_pixels, self.hdu)
 
     def process(
         self, stream: Stream, decoded: formats.Stack | Scanlines, target: formats.Format | None
     ) -> Generator[None, None, Product]:
         """Each `yield` asks the caller to wait for the stream. It can serve other streams meanwhile."""
         stack = decoded if isinstance(decoded, formats.Stack) else formats.Stack([])
-        planes: Sequence[np.ndarray | Scanlines] = stack.planes or [cast("Scanlines", decoded)]
+        planes: Sequence[np.ndarray | Scanlines]
+        planes = decoded.planes if isinstance(decoded, formats.Stack) else [decoded]
         if target and target.picture and len(planes) > 1:
             raise UsageError(f"{target.name} cannot hold its {len(planes)} planes; write .tif or .npy")
         self.layers.check_fit(len(planes), planes[0].shape)

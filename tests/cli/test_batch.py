@@ -19,6 +19,7 @@ from gpuimg_cli.batch.budget import Budget
 from gpuimg_cli.batch.jobs import Job
 from gpuimg_cli.errors import BackendError, OutOfMemory
 from gpuimg_cli.pipeline import Pipeline
+from gpuimg_cli.timing import Timings
 
 from ..conftest import needs_card
 from .conftest import files, gpuimg
@@ -116,6 +117,17 @@ def test_an_outcome_pickles_small():
     good, bad = runner.Batch(jobs, pipeline, lambda: backends.choose("multicore"), 2).run()
     assert good.table and good.summary and "missing.png: no such file" in bad.error
     assert pickle.loads(sent := pickle.dumps((good, bad))) == (good, bad) and len(sent) < 1000
+
+
+def test_a_batch_in_another_working_folder_keeps_the_names_as_given(here, monkeypatch):
+    pipeline = Pipeline(chain.parse("watershed --mask in.png"), summary=True, folder=here)
+    jobs = [Job("in.png", "out.png"), Job("missing.png", None), Job("in.png", "in.png/out.png")]
+    monkeypatch.chdir("in")
+    timings = Timings()
+    good, *bad = runner.Batch(jobs, pipeline, lambda: backends.choose("python"), 1, timings).run()
+    assert good.summary[0].startswith(b"in.png,0,ok") and (here / "out.png").exists()
+    assert [outcome.error.split(":")[0] for outcome in bad] == ["missing.png", "in.png/out.png"]
+    assert timings.totals()["kernel"] == timings["kernel"] > 0
 
 
 @pytest.fixture
