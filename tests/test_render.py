@@ -12,7 +12,7 @@ from scipy import ndimage
 from gpuimg_cli.arrays import TYPES
 from gpuimg_cli.backends import choose
 from gpuimg_cli.errors import UsageError
-from gpuimg_cli.formats import BMP, FORMATS, JPEG, NPY, PNG, PNM, TIFF, WEBP
+from gpuimg_cli.formats import BMP, FORMATS, JPEG, NPY, PNG, PNM, TIFF, WEBP, Display
 from gpuimg_cli.operation import Result
 from gpuimg_cli.render import render
 from gpuimg_cli.render.colours import INK, SECOND_INK
@@ -20,14 +20,14 @@ from gpuimg_cli.render.colours import INK, SECOND_INK
 from .conftest import needs_card
 
 
-def rendered(backend, image, target=PNG, mode="auto", kind="values", source=None):
+def rendered(backend, image, target=PNG, mode="auto", kind="values", source=None, **more):
     """The picture and its notices. A drawing's input is black unless given."""
     source = np.zeros(image.shape, np.uint8) if source is None else source
-    count = 0 if kind == "values" else int(image.max())
+    count = 0 if kind == "values" else np.count_nonzero(np.unique(image))
+    gaps = count and int(image.max()) - count
     with choose(backend).stream() as stream:
-        result = render(
-            stream, stream.upload(source), Result(stream.upload(image), kind, count), mode, target
-        )
+        result = Result(stream.upload(image), kind, count, gaps=gaps)
+        result = render(stream, stream.upload(source), result, mode, target, **more)
         picture = stream.download(result.image)
     assert (result.kind, result.count) == (kind, count)
     assert target.holds(picture.dtype.name, picture[0, 0].size)
@@ -201,9 +201,67 @@ def test_boxes_bound_the_labels(backend, labels):
     assert_identical(inked(rendered(backend, labels, JPEG, "boxes", "objects")[0]), outlines(labels))
 
 
-def test_boxes_refuse_a_table_of_gigabytes():
-    with pytest.raises(UsageError, match="use edges or color"):
-        rendered("multicore", np.int32([[1, 2**31 - 1]]), PNG, "boxes", "regions")
+def test_boxes_take_labels_of_any_number(backend):
+    labels = sketch("111.2", "1.1..", "111..", "....2")
+    sparse = np.where(labels == 2, 2**31 - 1, labels)
+    assert_identical(inked(rendered(backend, sparse, PNG, "boxes", "regions")[0]), outlines(labels))
+
+
+@pytest.mark.parametrize(("side", "first", "last"), [(7, 0, 0), (8, 0, 1), (12, -1, 1), (21, -1, 2)])
+def test_lines_widen_with_the_picture(backend, monkeypatch, side, first, last):
+    monkeypatch.setattr("gpuimg_cli.render._SIDE_PER_LINE_PIXEL", 4)
+    labels, expected = np.zeros((side, side + 4), np.int32), np.zeros((side, side + 4), bool)
+    labels[0, 0] = labels[4, 5] = 1
+    expected[: last + 1, : last + 1] = expected[4 + first : 5 + last, 5 + first : 6 + last] = True
+    assert_identical(inked(rendered(backend, labels, PNG, "edges", "objects")[0]), expected)
+
+
+@pytest.mark.parametrize(
+    ("image", "display", "shades"),
+    [
+        (np.int16([[-1000, -160, 0, 160, 240, 900]]), Display((40, 400)), [0, 0, 102, 204, 255, 255]),
+        (np.int16([[-1000, -160, 0, 160, 240, 900]]), Display((40, 400), True), [255, 255, 153, 51, 0, 0]),
+        (np.uint16([[0, 200, 1000]]), Display((500, 1000), True), [255, 204, 0]),
+        (np.uint16([[0, 200, 1000]]), Display((500, 1000)), [0, 200, 1000]),
+        (np.float32([[2, 2, 3, 7, 7, np.nan]]), Display(inverted=True), [255, 255, 204, 0, 0, 0]),
+        (np.uint8([[0, 1, 255]]), Display(inverted=True), [255, 254, 0]),
+        (np.array([[True, False]]), Display((40, 400), True), [255, 0]),
+    ],
+    ids=["window", "inverted", "inverted uint16", "held", "inverted stretch", "inverted bytes", "mask"],
+)
+def test_a_file_is_shown_as_it_asks(backend, image, display, shades):
+    assert rendered(backend, image, display=display)[0].tolist() == [shades]
+
+
+def test_lines_are_drawn_over_the_input_as_it_asks_to_be_shown(backend):
+    source, display = np.int16([[-160, 0, 240]]), Display((40, 400), inverted=True)
+    picture, _ = rendered(backend, sketch("111"), kind="regions", source=source, display=display)
+    assert picture[0, :, 0].tolist() == [255, 153, 0]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "mode"),
+    [("uint16", "auto"), ("float32", "auto"), ("bool", "auto"), ("int32", "color"), ("int32", "boxes")],
+)
+def test_every_picture_of_a_bottom_up_file_is_turned(backend, dtype, mode):
+    image = noise(dtype, (4, 5)) if mode == "auto" else sketch("11...", "11..2", "....2", ".....")
+    job = {"mode": mode, "kind": "values" if mode == "auto" else "objects", "source": noise("uint8", (4, 5))}
+    picture, notices = rendered(backend, image, display=Display(bottom_up=True), **job)
+    assert_identical(picture, rendered("multicore", image, **job)[0][::-1])
+    assert "first row at the bottom" in notices[-1]
+
+
+@pytest.mark.parametrize(("target", "mode"), [(PNG, "raw"), (TIFF, "auto")])
+def test_exact_values_heed_no_display(target, mode):
+    image, display = noise("uint16", (4, 5)), Display((40, 400), inverted=True, bottom_up=True)
+    assert_identical(rendered("multicore", image, target, mode, display=display)[0], image)
+
+
+def test_a_drawing_comes_before_the_turn():
+    picture, _ = rendered(
+        "multicore", np.ones((2, 2), np.uint8), display=Display(bottom_up=True), draw=np.triu
+    )
+    assert picture.tolist() == [[0, 1], [1, 1]]
 
 
 @pytest.mark.parametrize(
@@ -254,4 +312,6 @@ def test_large_drawings_on_the_card(mode, shape):
 @pytest.mark.parametrize("dtype", TYPES)
 def test_large_pictures_on_the_card(dtype, shape):
     image = noise(dtype, shape)
-    np.testing.assert_equal(rendered("cuda", image, BMP), rendered("multicore", image, BMP))
+    for display in Display(), Display((100, 3000), inverted=True, bottom_up=True):
+        on_card, on_host = (rendered(name, image, BMP, display=display) for name in ("cuda", "multicore"))
+        np.testing.assert_equal(on_card, on_host)

@@ -3,10 +3,9 @@
 import math
 import re
 from collections.abc import Sequence
-from io import BufferedReader
+from io import BufferedReader, BytesIO
 from pathlib import Path
-from types import SimpleNamespace
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from astropy.io import fits
@@ -117,15 +116,18 @@ def write(path: Path, stack: Stack) -> None:
     array = stack.array()
     array = np.array(np.moveaxis(array, -1, 0) if stack.planes[0].ndim == 3 else array, order="C")
     heritage = stack.header if isinstance(stack.header, Heritage) else Heritage()
-    with logs.captured(), atomic.replacing(path) as file:
+    encoded = BytesIO()  # writing to a file, astropy would lose the cause of a failure
+    with logs.captured():
         header = fits.Header.fromstring(heritage.cards)
-        summed = any(keyword in header for keyword in _SUMS)
         units = _units(array, _renewed(header, array, stack.history), path.suffix.lower() == ".fz")
-        if path.suffix.lower() == ".gz":
-            with igzip.IGzipFile("", "wb", 1, file, mtime=0) as packed:
-                _write(packed, units, summed, heritage.wcs_tables)
-        else:
-            _write(file, units, summed, heritage.wcs_tables)
+        if heritage.wcs_tables:
+            units[0].header.set("EXTEND", True, after=f"NAXIS{units[0].header['NAXIS'] or ''}")
+        summed = any(keyword in header for keyword in _SUMS)
+        units.writeto(encoded, output_verify="silentfix+ignore", checksum=summed)
+    encoded.write(heritage.wcs_tables)
+    data = encoded.getvalue()
+    with atomic.replacing(path) as file:
+        file.write(igzip.compress(data, 1, mtime=0) if path.suffix.lower() == ".gz" else data)
 
 
 def _renewed(old: fits.Header, array: np.ndarray, history: str) -> fits.Header:
@@ -148,12 +150,3 @@ def _units(array: np.ndarray, header: fits.Header, tiled: bool) -> fits.HDUList:
     method = "GZIP_2" if array.dtype.kind == "f" else "RICE_1"  # unquantised, so both are lossless
     image = fits.CompImageHDU(array, header, compression_type=method, quantize_level=0)
     return fits.HDUList([fits.PrimaryHDU(), image])
-
-
-def _write(file: BinaryIO, units: fits.HDUList, summed: bool, extensions: bytes) -> None:
-    """astropy gets no real file: it would write to the descriptor, and lose the cause of a failure."""
-    if extensions:
-        units[0].header.set("EXTEND", True, after=f"NAXIS{units[0].header['NAXIS'] or ''}")
-    sink = SimpleNamespace(write=file.write, tell=file.tell)
-    units.writeto(sink, output_verify="silentfix+ignore", checksum=summed)
-    file.write(extensions)

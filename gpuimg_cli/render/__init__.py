@@ -14,6 +14,7 @@ from ..formats import JPEG, PNG, Display, Format
 from ..operation import Result
 from ..ops import statistics
 from ..ops.alpha import channels_of, colours_of
+from ..ops.numbering import compact
 from ..ops.window import Ramp, full_range, opaque
 from ..timing import ONCE
 from .conversion import Conversion
@@ -23,8 +24,6 @@ MODES = ("auto", "raw", "color", "edges", "boxes")
 _DRAWINGS = {"objects": "color", "regions": "edges"}
 _STRETCH = (0.005, 0.995)
 _CEILINGS = {"uint16": 2**16 - 1, "uint8": 2**8 - 1}
-#: Boxes take a table with a row for each number, and markers from a file may be numbered at will.
-_MOST_SPARSE_LABELS = 2**24
 #: Lines widen with the shorter side, so that they still show when the picture is shrunk to fit a screen.
 _SIDE_PER_LINE_PIXEL = 1000
 _WIDEST_LINE = 4
@@ -150,12 +149,9 @@ def _drawn(stream: Stream, source: Image, result: Result, drawing: str, display:
         return painter.colour(labels)
     if drawing == "edges":
         marks = painter.borders(labels)
-    elif result.highest <= max(_MOST_SPARSE_LABELS, labels.shape[0] * labels.shape[1]):
-        marks = painter.boxes(labels, result.highest)
     else:
-        raise UsageError(
-            f"Labels up to {result.highest:,} are too high for --render boxes; use edges or color."
-        )
+        dense, highest, _ = compact(stream, result)
+        marks = painter.boxes(dense, highest)
     ramp, _ = _shading(stream, source, display)
     picture = painter.convert(source, Conversion("uint8", 3, ramp, ramp))
     painter.ink(picture, marks, min(max(min(labels.shape) // _SIDE_PER_LINE_PIXEL, 1), _WIDEST_LINE))

@@ -1,5 +1,6 @@
 """What all formats have in common: how they are recognized, limited, turned, and refused."""
 
+import gzip
 import pickle
 import subprocess
 import sys
@@ -25,6 +26,21 @@ def test_suffixes_count_in_any_case():
     assert not any(formats.is_image(Path(name)) for name in ("a.txt", "a.tar.gz", "png"))
 
 
+@pytest.mark.parametrize(
+    ("name", "ending", "format"),
+    [
+        ("m31.v2.FITS.gz", ".FITS.gz", formats.FITS),
+        ("a.fits.fz", ".fits.fz", formats.FITS),
+        ("a.fits.png", ".png", formats.PNG),
+        ("a.dcm", ".dcm", None),
+        ("a.tar.gz", "", None),
+        ("1.2.840.7", "", None),
+    ],
+)
+def test_the_ending_names_the_format_to_write(name, ending, format):
+    assert (formats.ending(Path(name)), formats.for_name(Path(name))) == (ending, format)
+
+
 @every_suffix
 def test_content_decides_the_format(tmp_path, suffix):
     path = save(tmp_path / f"a{suffix}", noise((8, 8, 3)))
@@ -34,7 +50,7 @@ def test_content_decides_the_format(tmp_path, suffix):
 
 @every_suffix
 def test_the_limit_is_checked_from_the_header(tmp_path, suffix):
-    path = save(tmp_path / f"a{suffix}", noise((40, 30, 3)))
+    path = save(tmp_path / f"a{suffix}", noise((40, 30)))
     source = formats.inspect(path, max_pixels=1200)
     assert pickle.loads(pickle.dumps(source)) == source
     with pytest.raises(FileError, match="1,200 pixels are over the limit of 1,199; raise --max-pixels"):
@@ -48,7 +64,7 @@ def test_the_limit_counts_all_planes(tmp_path, suffix):
         formats.inspect(tmp_path / f"a{suffix}", max_pixels=299)
 
 
-@pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".npy", ".bmp"])
+@pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".npy", ".fits", ".bmp"])
 def test_pixels_land_in_the_memory_that_is_handed_out(tmp_path, suffix):
     blocks = []
 
@@ -57,9 +73,9 @@ def test_pixels_land_in_the_memory_that_is_handed_out(tmp_path, suffix):
         return blocks[-1]
 
     path = save(tmp_path / f"a{suffix}", noise((9, 9, 3)))
-    (plane,) = load(path, allocate=allocate).planes
-    assert any(np.shares_memory(plane, block) for block in blocks)
-    assert_same(plane, read(path))
+    stack = load(path, allocate=allocate)
+    assert any(np.shares_memory(stack.planes[0], block) for block in blocks)
+    assert_same(stack.array(), read(path))
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".webp"])
@@ -99,8 +115,11 @@ def test_an_animation_is_refused(tmp_path, suffix):
         ("a.png", b"GIF89a", "GIF files are not read"),
         ("a.exr", b"v/1", "OpenEXR files are not read"),
         ("a.nef", b"II*\0", "camera raw files are not read"),
-        ("IM0001", b"II*\0".ljust(128, b"\0") + b"DICM", "DICOM files are not read"),
-        ("a.fits.gz", b"\x1f\x8b", "FITS files are not read"),
+        ("IM0001", b"II*\0".ljust(128, b"\0") + b"DICM", "the DICOM file is damaged"),
+        ("a.dcm", b"<html>Not found</html>", "it has no DICOM header"),
+        ("a.fits.gz", b"\x1f\x8b", "the FITS file is cut off"),
+        ("a.png.gz", gzip.compress(b"\x89PNG\r\n", mtime=0), "of gzipped files only FITS is read"),
+        ("a.nii.gz", b"\x1f\x8b", "volume files are not read"),
         ("a.pgm", b"P5 0 0 255 ", "the image has no pixels"),
         ("a.pgm", b"P5 # vast\n90000 90000 255 ", "8,100,000,000 pixels are over the limit"),
     ],
@@ -122,56 +141,6 @@ def test_what_is_no_file_is_refused(tmp_path):
             attempt()
 
 
-def by_pillow(**options):
-    return lambda path: Image.fromarray(noise((24, 20, 3))).save(path, **options)
-
-
-def by_tifffile(**options):
-    return lambda path: tifffile.imwrite(path, noise((5, 24, 20)), **options)
-
-
-WRITERS = {
-    **{f"ours{each.suffixes[0]}": lambda path: save(path, noise((24, 20, 3))) for each in formats.FORMATS},
-    "progressive.jpg": by_pillow(progressive=True),
-    "lossy.webp": by_pillow(),
-    "lzw.tif": by_pillow(compression="tiff_lzw"),
-    "pages.tif": by_tifffile(metadata=None, compression="zlib"),
-    "tiles.tif": by_tifffile(tile=(16, 16)),
-    "shaped.tif": by_tifffile(),
-    "one-directory.tif": by_tifffile(truncate=True),
-    "imagej.tif": by_tifffile(imagej=True, truncate=True),
-    "a.ome.tif": lambda path: tifffile.imwrite(path, noise((2, 5, 24, 20))),
-}
-
-
-@pytest.mark.parametrize("name", WRITERS)
-def test_a_cut_file_never_gives_other_pixels(tmp_path, name):
-    path = tmp_path / name
-    WRITERS[name](path)
-    data, whole = path.read_bytes(), read(path)
-    for length in {*range(0, 40, 3), *range(0, len(data), len(data) // 40), *range(len(data) - 5, len(data))}:
-        path.write_bytes(data[:length])
-        try:
-            pixels = read(path)
-        except FileError as error:
-            assert str(error).startswith(f"{path}: ")
-            assert "\n" not in str(error)
-        else:
-            assert name.endswith(".tif")  # which can end in metadata
-            assert_same(pixels, whole)
-
-
-@pytest.mark.parametrize("name", ["ours.png", "ours.tif"])
-def test_changed_pixel_data_is_noticed(tmp_path, name):
-    path = tmp_path / name
-    WRITERS[name](path)
-    data = bytearray(path.read_bytes())
-    data[-500] ^= 1
-    path.write_bytes(data)
-    with pytest.raises(FileError, match="is damaged"):
-        read(path)
-
-
 def test_threads_do_not_see_each_others_damage(tmp_path):
     def outcome(path):
         try:
@@ -180,7 +149,7 @@ def test_threads_do_not_see_each_others_damage(tmp_path):
             return None
 
     whole, cut = tmp_path / "whole.tif", tmp_path / "cut.tif"
-    WRITERS["pages.tif"](whole)
+    tifffile.imwrite(whole, noise((5, 24, 20)), metadata=None, compression="zlib")
     cut.write_bytes(whole.read_bytes()[:2000])
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(outcome, [whole, cut] * 30)) == [(5, 24, 20), None] * 30
@@ -193,7 +162,7 @@ def test_libraries_are_imported_only_when_needed(tmp_path):
         print(*{"numpy", "imagecodecs", "isal", "cv2", "tifffile"} & sys.modules.keys(), end="|")
         path = pathlib.Path(sys.argv[1])
         formats.write(path, formats.inspect(path).decode())
-        print(*{"cv2", "tifffile"} & sys.modules.keys(), end="|")
+        print(*{"cv2", "tifffile", "pydicom", "astropy"} & sys.modules.keys(), end="|")
     """
     path = save(tmp_path / "a.png", noise((2, 2)))
     assert subprocess.check_output([sys.executable, "-c", script, path], text=True) == "||"

@@ -32,6 +32,8 @@ def test_all_that_a_format_holds_comes_back(tmp_path_factory, format, data, heig
     assert source.nbytes >= plane.nbytes
     if format == formats.WEBP and channels == 1:
         plane = np.dstack([plane] * 3)
+    if format == formats.FITS and channels > 1:
+        plane = np.moveaxis(plane, -1, 0)
     assert_same(source.decode().array(), plane)
 
 
@@ -76,7 +78,7 @@ def test_opencv_agrees_both_ways_over_many_bands(tmp_path, suffix, dtype):
     assert_same(read(tmp_path / f"theirs{suffix}"), plane)
 
 
-@pytest.mark.parametrize("suffix", [".png", ".tif", ".npy", ".bmp", ".pgm", ".pbm"])
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".npy", ".fits", ".bmp", ".pgm", ".pbm"])
 def test_bool_is_stored_as_0_and_255(tmp_path, suffix):
     mask = noise((7, 11)) > 127
     assert_same(read(save(tmp_path / f"mask{suffix}", mask)), np.where(mask, 255, 0).astype(np.uint8))
@@ -105,7 +107,7 @@ def test_colour_under_transparency_is_kept(tmp_path, suffix, alpha):
         ("a.jpg", formats.Stack([noise((2, 2, 4))]), "cannot hold uint8 RGB with alpha; write .png"),
         ("a.png", formats.Stack([noise((2, 2))] * 3, (3,)), "a stack of 3 planes; write .tif"),
         ("a.webp", formats.Stack([noise((1, 20000))]), "more than 16,383 pixels a side; write .png"),
-        ("a.fits", formats.Stack([noise((2, 2))]), ".fits files are not written; use one of .png"),
+        ("a.dcm", formats.Stack([noise((2, 2))]), ".dcm files are not written; use one of .png"),
         ("a", formats.Stack([noise((2, 2))]), "no suffix"),
     ],
 )
