@@ -281,9 +281,20 @@ def test_otsu_is_suggested_when_one_object_fills_a_picture(backend, image, setti
 
 
 @both_connectivities
-@pytest.mark.parametrize("shape", [(1081, 1921), (2, 9001), (9001, 1), (9001, 3)])
+@pytest.mark.parametrize("shape", [(1101, 1921), (1081, 1921), (2, 9001), (9001, 1), (9001, 3)])
 def test_the_cores_agree_on_large_images(shape, connectivity):
     check("multicore", noise(*shape, 0.45), connectivity=connectivity)
+
+
+@both_connectivities
+@pytest.mark.parametrize("cores", [1, 3, 50])
+def test_the_loops_for_large_images_on_small_ones(monkeypatch, connectivity, cores):
+    monkeypatch.setattr("gpuimg_cli.ops.label.multicore.LARGE", 0)
+    monkeypatch.setattr("gpuimg_cli.backends.bands.cores", lambda: cores)
+    for pattern, shape in itertools.product(
+        PATTERNS, [(1, 1), (5, 63), (6, 64), (7, 65), (20, 128), (35, 261)]
+    ):
+        check("multicore", pattern(*shape), connectivity=connectivity)
 
 
 def relief(height, width):

@@ -1,117 +1,24 @@
-"""Union-find on the runs of rows packed into words. OpenCV's fast algorithms do not number in raster order.
-
-Runs are numbered in raster order and the least of an object is its root, so roots are in the labels' order.
-"""
-
+import cv2
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ...backends.bands import bands, over_bands
-from ...backends.jit import inline, jit
+from ...backends.bands import over_bands
 
-_WORD = 64
-_ONE, _LAST = np.uint64(1), np.uint64(_WORD - 1)
+#: From so many pixels on, our own loops are used. They are up to twice as fast as the one algorithm of OpenCV
+#: that numbers in raster order. Below, that is a millisecond or two, and Numba takes half a second to load.
+LARGE = 2**21
 
 
 def components(binary: np.ndarray, connectivity: int) -> tuple[np.ndarray, int, int]:
     """The labels, their count, and that of the pixels that they cover."""
-    height, width = binary.shape
-    words = np.zeros((height, width // _WORD + 1), np.uint64)  # each row ends in padding
-    words.view(np.uint8)[:, : -(-width // 8)] = np.packbits(binary, axis=1, bitorder="little")
-    earlier = np.empty(words.shape, np.int32)
-    parents = np.arange(_count_runs(words, earlier), dtype=np.int32)
+    covered = int(np.count_nonzero(binary))
+    if binary.size >= LARGE:
+        from . import packed
 
-    forest = words, earlier, parents, np.uint64(connectivity == 8)
-    over_bands(_join, height, *forest)
-    for top, _ in bands(height)[1:]:
-        _join(*forest, top - 1, top + 1)
-    count = _number(parents)
-    labels = np.zeros(binary.shape, np.int32)
-    over_bands(_write, height, words, earlier, parents, labels)
-    return labels, count, int(np.bitwise_count(words).sum())
-
-
-@inline
-def _ones(bits: np.uint64) -> int:
-    count = 0
-    while bits:  # the compiler makes one instruction of this
-        bits, count = bits & (bits - _ONE), count + 1
-    return count
-
-
-@inline
-def _shifted(row: np.ndarray, column: int) -> np.uint64:
-    """The left neighbours of a word's pixels."""
-    return row[column] << _ONE | (row[column - 1] >> _LAST)  # before the first word, the last one's padding
-
-
-@jit
-def _count_runs(words: np.ndarray, earlier: np.ndarray) -> int:
-    """Note how many runs start before each word."""
-    count = 0
-    for y, row in enumerate(words):
-        for column in range(len(row)):
-            earlier[y, column] = count
-            count += _ones(row[column] & ~_shifted(row, column))
-    return count
-
-
-@inline
-def _find(parents: np.ndarray, run: int) -> int:
-    while parents[np.uintp(run)] != run:
-        grandparent = parents[np.uintp(parents[np.uintp(run)])]
-        parents[np.uintp(run)] = grandparent
-        run = grandparent
-    return run
-
-
-@jit
-def _join(
-    words: np.ndarray, earlier: np.ndarray, parents: np.ndarray, corners: np.uint64, top: int, bottom: int
-) -> None:
-    """Unite the runs that touch within these rows. Two touch where the later one starts."""
-    for y in range(top + 1, bottom):
-        for column in range(words.shape[1]):
-            word, left = words[y, column], _shifted(words[y], column)
-            above, above_left = words[y - 1, column], _shifted(words[y - 1], column)
-            starts, starts_above = word & ~left, above & ~above_left
-            contacts = starts & (above | above_left * corners) | starts_above & (word | left * corners)
-            while contacts:
-                so_far = contacts ^ (contacts - _ONE)
-                a = _find(parents, earlier[y, column] + _ones(starts & so_far) - 1)
-                b = _find(parents, earlier[y - 1, column] + _ones(starts_above & so_far) - 1)
-                parents[np.uintp(max(a, b))] = min(a, b)
-                contacts &= ~so_far
-
-
-@jit
-def _number(parents: np.ndarray) -> int:
-    """Replace each run's parent by its label. A parent comes first, and so has its own by then."""
-    count = 0
-    for run, parent in enumerate(parents):
-        count += parent == run
-        parents[run] = count if parent == run else parents[parent]
-    return count
-
-
-@jit
-def _write(
-    words: np.ndarray, earlier: np.ndarray, numbers: np.ndarray, labels: np.ndarray, top: int, bottom: int
-) -> None:
-    for y in range(top, bottom):
-        row, pixels = words[y], labels[y]
-        for column, word in enumerate(row):
-            starts, run, x = word & ~_shifted(row, column), earlier[y, column] - 1, np.uintp(column * _WORD)
-            if not ~word:
-                number = numbers[run + _ones(starts)]
-                for dx in range(_WORD):
-                    pixels[x + np.uintp(dx)] = number
-                continue
-            while word:
-                bit = trailing_zeros(word)
-                run += np.int64(starts >> bit & _ONE)
-                pixels[x + bit] = numbers[np.uintp(run)]
-                word &= word - _ONE
+        return *packed.components(binary, connectivity), covered
+    count, labels = cv2.connectedComponentsWithAlgorithm(
+        binary.view(np.uint8), connectivity, cv2.CV_32S, cv2.CCL_SAUF
+    )
+    return labels, count - 1, covered
 
 
 def drop(labels: np.ndarray, count: int, least: int, most: int, clear_border: bool) -> tuple[np.ndarray, int]:
