@@ -17,6 +17,7 @@ from gpuimg_cli.backends.cuda.stream import CudaStream
 from gpuimg_cli.pipeline import Pipeline
 
 from ..conformance.images import noise
+from ..conftest import needs_card
 from .conftest import files, gpuimg
 from .test_commands import pixels
 from .test_folders import dicom, tree
@@ -48,17 +49,21 @@ def test_advice_of_an_early_step_is_given():
     assert "--sigma" in gpuimg("run in.png null: 'watershed | label --min-area 2'").stderr
 
 
+NUCLEI = "'median | threshold | fill-holes | split | label --min-area 15'"
+
+
 @pytest.mark.parametrize(
-    "words",
+    ("side", "words"),
     [
-        "out.tif median",
-        "out.tif 'median | median | laplace | threshold --level 0 | label' --window 99,200",
-        "out.bmp 'median | label --threshold 140' --render edges --table t.csv --summary s.csv",
+        (22, "out.tif median"),
+        (22, "out.tif 'median | median | laplace | threshold --level 0 | label' --window 99,200"),
+        (22, "out.bmp 'median | label --threshold 140' --render edges --table t.csv --summary s.csv"),
+        pytest.param(1000, f"out.tif {NUCLEI} --table t.csv", marks=needs_card),
     ],
 )
-def test_one_image_goes_up_and_one_result_comes_down(monkeypatch, words):
+def test_one_image_goes_up_and_one_result_comes_down(monkeypatch, side, words):
     """Every copy is seen. Those of a few numbers, such as a table's, are far smaller than the image."""
-    image = np.kron(noise((2, 2), "uint8"), np.ones((20, 24), np.uint8))
+    image = np.kron(noise((2, 2), "uint8"), np.ones((side, side), np.uint8))
     np.save("in.npy", image)
     copies, copy = [], CudaStream._copy
 
