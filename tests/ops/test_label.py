@@ -320,7 +320,7 @@ def test_races_at_4k(pattern, connectivity):
 
 
 @pytest.mark.parametrize("shape", [(16, 256), pytest.param((2160, 3840), marks=needs_card)])
-@pytest.mark.parametrize(("settings", "most"), [({}, 7.5), ({"min_area": 1, "clear_border": True}, 14)])
+@pytest.mark.parametrize(("settings", "most"), [({}, 7.5), ({"min_area": 1, "clear_border": True}, 16)])
 def test_working_memory(monkeypatch, shape, settings, most):
     """In bytes for each pixel: all that the step reserves, its result too, with as many objects as can be."""
     sizes, reserve = [], CudaStream.reserve

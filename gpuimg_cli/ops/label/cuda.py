@@ -1,10 +1,11 @@
 import numpy as np
 
 from ...backends.cuda.kernel import Kernels
-from ...backends.cuda.memory import Buffer, Image
+from ...backends.cuda.memory import Image
 from ...backends.cuda.stream import CudaStream
 from ...errors import BackendError
-from .kernels import MOST_RUNS, PIECES, STRIP_ROWS, STRIPS, TILE_ROWS, TILE_WORDS, WORD
+from ..measure import cuda as measuring
+from .kernels import MOST_RUNS, PIECES, TILE_ROWS, TILE_WORDS, WORD
 
 labelling = Kernels(f"{__package__}.kernels.components")
 dropping = Kernels(f"{__package__}.kernels.dropping")
@@ -60,18 +61,10 @@ def drop(labels: Image, count: int, least: int, most: int, clear_border: bool) -
     kept = Marks(stream, count // WORD + 1)
     result = stream.image(labels.shape, np.int32)
 
-    areas = _areas(labels, count)
+    areas = measuring.areas(labels, count)
     if clear_border:
         stream.launch(dropping.forget_border, max(labels.shape), labels, areas)
     stream.launch(dropping.mark_kept, kept.bits.count, *kept.target, count, areas, least, most)
     kept.rank()
     stream.launch(dropping.renumber, labels.tiles(1), labels, kept.bits, kept.ranks, result)
     return result, int(stream.get(kept.counts)[0])
-
-
-def _areas(labels: Image, count: int) -> Buffer:
-    """By label, with 0 for the background."""
-    areas = labels.stream.zeros(count + 1, np.int32)
-    strips = labels.tiles(STRIP_ROWS)
-    labels.stream.launch_blocks(dropping.count_areas, -(-strips // STRIPS), labels, strips, areas)
-    return areas

@@ -34,7 +34,8 @@ def apply(
 
 
 def covers(stream: Stream, source: Result, **params: Any) -> Image:
-    return apply(stream, source, **params | {"mode": "binary"}).image
+    params["mode"] = "binary"
+    return apply(stream, source, **params).image
 
 
 def draws(mode: str, **_: object) -> bool:

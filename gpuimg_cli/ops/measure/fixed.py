@@ -32,7 +32,7 @@ def moment(total: Any, local: Any, origin: Any) -> tuple[Any, Any]:
     return low & DIGIT, (low >> DIGIT_BITS) + (total >> DIGIT_BITS) * origin
 
 
-def to_floats(digits: np.ndarray) -> np.ndarray:
+def to_floats(digits: np.ndarray) -> Any:
     """The numbers whose digits are these rows, the lowest first. Equal numbers give equal bits.
 
     Each digit is first brought between minus and plus half its base, so none cancels the one above it.

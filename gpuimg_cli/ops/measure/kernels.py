@@ -1,10 +1,8 @@
 """All objects at once. A thread votes once for each object in its patch, and a block for each in its tile.
 
-Atomics on one address queue up, so a block gives the labels that it meets seats in shared memory. Sums there
-are of 32 bits, which the card adds by itself, and count places from the tile's corner.
+Atomics on one address queue up, so a block gives the labels that it meets seats in shared memory.
 """
 
-from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,13 +16,11 @@ from ...backends.cuda.intrinsics import (
     block_items,
     block_stride,
     cast,
-    count_ones,
     cuda,
     device,
     i32,
     i64,
     kernel,
-    leading_zeros,
     pointer,
     split,
     strided,
@@ -34,97 +30,12 @@ from ...backends.cuda.intrinsics import (
     view,
 )
 from ...backends.cuda.keys import key_type
-from . import fixed, layout, patches
+from . import patches
 from .layout import PATCH_HEIGHT, PATCH_WIDTH, TILE_HEIGHT, TILE_WIDTH
-from .patches import FIRST_COLUMN, FIRST_ROW
+from .parts import PARTS, Numbers
 
 #: A label tries so many of the seats. Those that find none free are mostly small, and vote in the table.
 SEATS, TRIES = 128, 4
-#: A patch's sum of digits times places has 43 bits. Cut in two here, a tile's worth adds up in 32 each.
-CUT = 22
-
-Numbers = list[Any]
-#: (row of the table, number to add)
-Terms = Iterator[tuple[int, Any]]
-
-
-class Part:
-    """Some rows of the table. A vote has `words` to add, and a number to maximise for each of `peaks`."""
-
-    words: int
-    peaks: Sequence[int] = ()
-
-    def __init__(self, dtype: np.dtype) -> None:
-        self.dtype = dtype
-
-
-class Outline(Part):
-    words, peaks = 3, (layout.LEFT, layout.TOP, layout.RIGHT, layout.BOTTOM)
-
-    def vote(self, pixels: Any, x: Any, y: Any, labels: Pixels, **_: Any) -> tuple[Numbers, Numbers]:
-        area = count_ones(pixels)
-        sum_x = (
-            area * (x % TILE_WIDTH) + count_ones(pixels & 0xAAAAAAAA) + 2 * count_ones(pixels & 0xCCCCCCCC)
-        )
-        sum_y = area * (y % TILE_HEIGHT)
-        for bit, rows in enumerate((0xF0F0F0F0, 0xFF00FF00, 0xFFFF0000)):
-            sum_y += count_ones(pixels & rows) << bit
-        columns = patches.where(pixels & FIRST_COLUMN << dx != 0 for dx in range(PATCH_WIDTH)) & FIRST_ROW
-        left, top = x + trailing_zeros(columns), y + trailing_zeros(pixels) // PATCH_WIDTH
-        right, bottom = x + (32 - leading_zeros(columns)), y + (35 - leading_zeros(pixels)) // PATCH_WIDTH
-        return [area, sum_x, sum_y], [labels.width - left, labels.height - top, right, bottom]
-
-    def terms(self, words: Iterator[Any], left: Any, top: Any) -> Terms:
-        area = i64(next(words))
-        yield layout.AREA, area
-        yield layout.SUM_X, area * left + next(words)
-        yield layout.SUM_Y, area * top + next(words)
-
-
-class Ends(Part):
-    words, peaks = 1, (layout.LEAST, layout.GREATEST)
-
-    def vote(self, pixels: Any, values: Numbers, **_: Any) -> tuple[Numbers, Numbers]:
-        pixels = patches.known(values, pixels, self.dtype)
-        return [count_ones(pixels)], patches.ends(values, pixels, self.dtype)
-
-    def terms(self, words: Iterator[Any], left: Any, top: Any) -> Terms:
-        yield layout.KNOWN, next(words)
-
-
-class Weights(Part):
-    """Floats are scaled by their object's ends, so for them `Ends` must have run in an earlier pass."""
-
-    def __init__(self, dtype: np.dtype) -> None:
-        super().__init__(dtype)
-        self.cut = dtype.itemsize > 1
-        self.words = 3 * layout.digits(dtype) * (1 + self.cut)
-
-    def vote(
-        self, pixels: Any, x: Any, y: Any, values: Numbers, read: Any, **_: Any
-    ) -> tuple[Numbers, Numbers]:
-        dtype, words = self.dtype, []
-        scale = patches.scale(read(layout.LEAST), read(layout.GREATEST), dtype) if dtype.kind == "f" else None
-        for digits in patches.digits(values, pixels, scale, dtype):
-            digits = [(i32 if dtype.itemsize <= 2 else i64)(digit) for digit in digits]
-            columns = [sum(digits[dx::PATCH_WIDTH]) for dx in range(PATCH_WIDTH)]
-            rows = [sum(digits[PATCH_WIDTH * dy :][:PATCH_WIDTH]) for dy in range(PATCH_HEIGHT)]
-            total = sum(columns)
-            along = total * (x % TILE_WIDTH) + sum(dx * column for dx, column in enumerate(columns))
-            down = total * (y % TILE_HEIGHT) + sum(dy * row for dy, row in enumerate(rows))
-            for number in total, along, down:
-                words += [number & (1 << CUT) - 1, number >> CUT] if self.cut else [number]
-        return words, []
-
-    def terms(self, words: Iterator[Any], left: Any, top: Any) -> Terms:
-        def number() -> Any:
-            return next(words) + (i64(next(words)) << CUT) if self.cut else i64(next(words))
-
-        for place in range(layout.digits(self.dtype)):
-            total = number()
-            yield layout.TOTAL + place, total
-            for row, origin in zip(layout.moments(self.dtype), (left, top), strict=False):
-                yield from enumerate(fixed.moment(total, number(), origin), row + place)
 
 
 @device
@@ -155,9 +66,6 @@ def first_object(labels: Pixels, x: Any, y: Any, patch: Numbers, among: Any) -> 
     return label, among & patches.where(each == label for each in patch)
 
 
-PARTS = {"outline": Outline, "ends": Ends, "weights": Weights}
-
-
 def tally(dtype: str, *names: str) -> Any:
     """The kernel for these parts, where the grey image has this type. A vote is their words, then peaks."""
     parts: list[Any] = [PARTS[name](np.dtype(dtype)) for name in names]
@@ -178,7 +86,7 @@ def tally(dtype: str, *names: str) -> Any:
         def read(row: int) -> Any:
             return cast(table[0][cell(table, row, label)], key)
 
-        values = None if names == ("outline",) else patches.load(grey, x, y)
+        values = patches.load(grey, x, y) if any(part.reads_grey for part in parts) else None
         votes = [part.vote(pixels, x=x, y=y, labels=labels, values=values, read=read) for part in parts]
         words = [i32(word) for words, _ in votes for word in words]
         return words + [cast(peak, key) for _, peaks in votes for peak in peaks]

@@ -13,6 +13,3 @@ TILE_WORDS, TILE_ROWS = 8, 32
 
 #: A block ranks a span of words, cut into so many pieces.
 PIECES = 256
-
-#: A thread counts the areas in a strip of four pixels by so many rows; a block takes so many strips.
-STRIP_ROWS, STRIPS = 16, 256
