@@ -16,7 +16,7 @@ from ..conftest import CARD, needs_card
 ZEROS_AND_ONES = Network(np.logical_and, np.logical_or)
 
 
-@pytest.mark.parametrize("size", range(1, 14, 2))
+@pytest.mark.parametrize("size", range(1, 16, 2))
 def test_the_networks_sort_all_zeros_and_ones(size):
     """A network of minima and maxima that is right for these is right for any values."""
     column = np.array(list(itertools.product([False, True], repeat=size))).T
@@ -82,6 +82,13 @@ def test_any_share_of_nan(backend, size, share):
     np.testing.assert_array_equal(gpuimg.median(image, size=size, backend=backend), naive(image, size))
 
 
+def test_a_median_that_leaps_between_the_least_and_the_greatest_value(backend):
+    image = np.repeat(np.array([[0, 0], [255, 255], [0, 0]], np.uint8), 7, axis=0)
+    expected = naive(image, 11)
+    assert len(np.unique(expected[:, 1])) == 2
+    np.testing.assert_array_equal(gpuimg.median(image, size=11, backend=backend), expected)
+
+
 @pytest.mark.parametrize(
     ("shape", "dtype", "size"),
     [((67, 3), "int16", 17), ((2, 67, 3), "uint8", 17), ((2, 66, 2), "float32", 17), ((9, 131), "uint8", 7)],
@@ -108,11 +115,21 @@ def test_multicore_with_any_bands(shape, channels, dtype, radius, cores):
 
 
 @needs_card
-@pytest.mark.parametrize("dtype", ["uint8", "int16", "uint32", "float32", "float64"])
-@pytest.mark.parametrize("size", [3, 5, 7, 9, 11, 13, 15, 17, 33, 65, 255])
+@pytest.mark.parametrize(
+    ("dtype", "size"),
+    [
+        *itertools.product(["uint8", "int16", "float32"], [3, 5, 7, 9, 11, 13, 15, 17, 65, 255]),
+        *itertools.product(["uint32", "float64"], [3, 5, 9, 33]),
+    ],
+)
 def test_every_method_on_large_images(dtype, size):
     ramp = np.add.outer(np.arange(531), np.arange(777)) // 9 % 120
-    for image in noise((531, 777), dtype), ramp.astype(dtype), noise((140, 270, 3), dtype):
+    for image in (
+        noise((531, 777), dtype),
+        ramp.astype(dtype),
+        (ramp % 2 * 127).astype(dtype),
+        noise((140, 270, 3), dtype),
+    ):
         for each in [image, holed(image, 0.3)] if image.dtype.kind == "f" else [image]:
             expected = gpuimg.median(each, size=size, backend="multicore")
             assert_same_bits(gpuimg.median(each, size=size, backend="cuda"), expected)

@@ -40,7 +40,7 @@ atomic_min, atomic_max = _primitives.atomic_min, _primitives.atomic_max
 atomic_swap, atomic_compare_swap = _primitives.atomic_swap, _primitives.atomic_compare_swap
 load_fresh, fence = _primitives.load_fresh, _primitives.fence
 minimum, maximum, funnel_right = _primitives.minimum, _primitives.maximum, _primitives.funnel_right
-square_root = _primitives.square_root
+square_root, contagious = _primitives.square_root, _primitives.contagious
 WARP, shuffle, ballot = _primitives.WARP, _primitives.shuffle, _primitives.ballot
 
 

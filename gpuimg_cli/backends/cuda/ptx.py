@@ -185,6 +185,16 @@ def shuffle(value: Value, lane: Any) -> Value:
 
 
 @unrolled
+def contagious(vote: Any) -> Any:
+    active = assembly("activemask.b32 $0;", _WORD, in_order=True)
+    return _ballot(vote, active) != 0
+
+
+@unrolled
 def ballot(vote: Any) -> Value:
-    text = "{ .reg .pred p; setp.ne.u32 p, $1, 0; vote.sync.ballot.b32 $0, p, -1; }"
-    return assembly(text, _WORD, convert(vote != 0, _WORD), in_order=True)
+    return _ballot(vote, convert(-1, _WORD))
+
+
+def _ballot(vote: Any, lanes: Value) -> Value:
+    text = "{ .reg .pred p; setp.ne.u32 p, $1, 0; vote.sync.ballot.b32 $0, p, $2; }"
+    return assembly(text, _WORD, convert(vote != 0, _WORD), lanes, in_order=True)

@@ -16,6 +16,7 @@ from .intrinsics import (
     Pixels,
     cast,
     clamp,
+    contagious,
     grid_stride,
     i64,
     kernel,
@@ -101,7 +102,7 @@ class Tiling:
                 x, y, at_edge, rows = load(source, tile)
                 if at_edge:
                     rows = repeat_edges(source, x, rows)
-                if watchful and holds_nan(rows):
+                if watchful and contagious(holds_nan(rows)):
                     carefully(rows, target, x, y)
                 else:
                     plainly(rows, target, x, y)

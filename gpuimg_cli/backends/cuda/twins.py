@@ -173,6 +173,11 @@ def shuffle(value: Any, lane: int) -> Any:
     return cuda.shfl_sync(_WORD, value, lane)
 
 
+def contagious(vote: Any) -> Any:
+    """True if `vote` is, and perhaps if a neighbour's is. A warp that branches on it takes one way only."""
+    return vote
+
+
 def ballot(vote: Any) -> int:
     """A bit for each thread of this warp whose vote is true. All of the warp's threads must call."""
     return cuda.ballot_sync(_WORD, vote)

@@ -17,12 +17,14 @@ TILE_HEIGHTS = {
     (2, 3): (4, 4),
     (2, 5): (2, 1),
     (4, 3): (4, 2),
+    (4, 5): (1, 1),
     (8, 3): (2, 2),
 }
 #: By the bytes of a sample, the largest window at which a network beats a histogram, on an H100.
-LARGEST_NETWORK = {1: 9, 2: 13, 4: 13, 8: 9}
+LARGEST_NETWORK = {1: 9, 2: 15, 4: 13, 8: 9}
 #: The most samples, halos included, of the tiles that are under way at once. It bounds the working memory.
 MOST_SAMPLES = 2**25
+#: Of a tile of `ordering`. Smaller ones are mostly halo; in larger ones a level has more samples to search.
 LEAST_SIDE = 64
 
 
@@ -60,7 +62,7 @@ def _by_histograms(image: Image, size: int, result: Image) -> None:
         count = min(at_once, tiles - first)
         batch = image, first, count, width, height, size, room, levels
         if bytewise:
-            stream.launch_blocks(ordering.copy_levels, count, *batch)
+            stream.launch_blocks(ordering.copy_levels, count, *batch, threads=SORTERS)
         else:
             stream.launch_blocks(
                 ordering.sort_tiles(image.sample_type), count, *batch, share, lists, threads=SORTERS

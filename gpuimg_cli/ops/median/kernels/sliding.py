@@ -34,6 +34,9 @@ from .places import offset, place_of, sample_at
 #: A histogram has two counts of 16 bits to a word. The words of a block's histograms are interleaved.
 _WORDS = 128
 _ALL_WORDS = _WORDS * SLIDERS
+#: Entries of a list are loaded so many at a time, and empty levels are passed in groups, since each step of
+#: a search waits for memory.
+_AT_ONCE, _GROUP = 16, 16
 #: The highest bit of an entry's x, and of its y. No position reaches them.
 _GUARDS = 1 << Y_BITS - 1 | 1 << DIGIT_BITS - 1
 
@@ -125,13 +128,24 @@ def _count_bytes(counts: Pointer, slot: Any, word: Any, length: int, change: Any
 def _move_to(counts: Pointer, rank: int, level: int, below: int) -> tuple[int, int]:
     """The level that holds this rank, and the count below it, from those of the window before."""
     while below > rank:
+        while level & _GROUP - 1 == 0 and _empty(counts, i32(level - _GROUP), i32(cuda.threadIdx.x)):
+            level = i32(level - _GROUP)
         level = i32(level - 1)
         below = i32(below - _count(counts, level))
     here = _count(counts, level)
     while below + here <= rank:
         level, below = i32(level + 1), i32(below + here)
+        while level & _GROUP - 1 == 0 and _empty(counts, level, i32(cuda.threadIdx.x)):
+            level = i32(level + _GROUP)
         here = _count(counts, level)
     return level, below
+
+
+@unrolled
+def _empty(counts: Pointer, first: Any, slot: Any) -> Any:
+    """Whether the window has none of the group of levels."""
+    start = (first >> 1) * SLIDERS + slot
+    return sum(counts[start + word * SLIDERS] for word in range(_GROUP // 2)) == 0
 
 
 @device
@@ -140,14 +154,15 @@ def _find(lists: Pointer, at: int, skip: int, x: int, y: int, size: int) -> tupl
     corner, entry = u32(y << Y_BITS | x), u32(0)
     opposite = u32(corner + ((size - 1) << Y_BITS) + size - 1)
     while skip >= 0:
-        entry, skip = _pass_over(load_words(lists, at, 4), corner, opposite, skip)
-        at = i32(at + 4)
+        entry, skip = _pass_over(lists, at, corner, opposite, skip)
+        at = i32(at + _AT_ONCE)
     return position(entry)
 
 
 @unrolled
-def _pass_over(entries: Any, corner: Any, opposite: Any, skip: Any) -> tuple[Any, Any]:
+def _pass_over(lists: Pointer, at: Any, corner: Any, opposite: Any, skip: Any) -> tuple[Any, Any]:
     """A guard outlasts a subtraction only if its coordinate is not passed, so one test serves x and y."""
+    entries = [entry for first in range(0, _AT_ONCE, 4) for entry in load_words(lists, at + first, 4)]
     last = entries[0]
     for entry in entries:
         last = select(skip >= 0, entry, last)
