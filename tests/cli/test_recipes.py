@@ -69,7 +69,7 @@ def test_a_ct_slice_falls_into_its_organs():
     gpuimg(f"watershed {fetch('dicom/ct_abdomen.dcm')} regions.tif {options}")
     regions = gpuimg_cli.read("regions.tif")
     assert regions.min() == 1
-    assert regions.max() == len(np.unique(regions)) == pytest.approx(358, abs=4)
+    assert regions.max() == len(np.unique(regions)) == 358
 
 
 def test_the_brightest_star_is_placed_and_weighed():

@@ -13,9 +13,9 @@ from ..threshold import foreground
 
 HELP = """Give each pixel its distance to the background.
 
-Background is the grey at or below 0, so of a mask or of labels it is the zeros. The result is float32: the
-exact Euclidean distance between pixel centres, and 0 on the background. What lies beyond the border is no
-background, and an image without any is infinite everywhere. NaN stays where it is, and is no background.
+The input is a mask, such as threshold makes, or labels: background is the grey at or below 0. The result is
+float32: the exact Euclidean distance between pixel centres, and 0 on the background. Nothing beyond the
+border is background, and an image without any is infinite everywhere. NaN stays, and is no background.
 """
 
 

@@ -11,8 +11,9 @@ from .layout import BAND, CHUNK
 
 kernels = Kernels(f"{__package__}.kernels")
 
-#: The finest anchors are 2**FINEST chunks apart, and each coarser set 2**FAN times as far.
-FINEST, FAN = 3, 4
+#: The finest anchors are 2**FINEST chunks apart, and each coarser set 2**FAN times as far. A set's time is
+#: mostly its longest search, so few sets are best (measured on an H100).
+FINEST, FAN = 4, 7
 #: Below this squared diagonal, 32 bits hold every sum.
 NARROW = 2**30
 
@@ -27,7 +28,7 @@ def distance(background: Image) -> Image:
 
     coarse = (stream.empty(0, np.int32), 0, 0)
     for spacing in reversed(range(FINEST, (chunks - 1).bit_length(), FAN)):
-        count = ((chunks - 1) >> spacing) + 1
+        count = ((chunks - 1) >> spacing) + 2  # the last is on the last column
         anchors = (stream.empty(height * count, np.int32), count, spacing)
         stream.launch(kernels.place_anchors, height * count, *rows, *coarse, *anchors, threads=64)
         coarse = anchors

@@ -105,8 +105,8 @@ def lift(
 
 
 @unrolled
-def least_in_chunk(lifted: Pointer, row: Any, chunk: Any, own: Any, pixels: int) -> Any:
-    """For the first so many pixels of chunk `own`, the least squared distance to the columns of `chunk`."""
+def least_in_chunk(lifted: Pointer, row: Any, chunk: Any, left: Any, pixels: int) -> Any:
+    """For so many pixels from x = `left` on, the least squared distance to the columns of `chunk`."""
     at = i64(row + chunk) * CHUNK
     if lifted.dtype == np.int32:
         values = [i32(word) for word in load_words(lifted, at, CHUNK)]
@@ -114,7 +114,7 @@ def least_in_chunk(lifted: Pointer, row: Any, chunk: Any, own: Any, pixels: int)
         values = [lifted[at + column] for column in range(CHUNK)]
     squares = []
     for pixel in range(pixels):
-        x = cast(own * CHUNK + pixel, lifted.dtype)
+        x = cast(left + pixel, lifted.dtype)
         least = functools.reduce(minimum, [value - 2 * column * x for column, value in enumerate(values)])
         squares.append(least - 2 * CHUNK * x * chunk + x * x)
     return tuple(squares)
@@ -127,18 +127,16 @@ def stretch(anchors: Any, y: int, own: int, chunks: int, square: int) -> tuple[i
     reach = i32(math.sqrt(f32(square)) * f32(1.001 / CHUNK) + f32(0.75))  # never too short by rounding
     first, last = i32(max(own - reach, 0)), i32(min(own + reach, chunks - 1))
     if count and reach > 1:
-        anchor = i32(own >> spacing)
-        first = max(first, nearest[y * count + anchor])
-        if anchor + 1 < count:
-            last = min(last, nearest[y * count + anchor + 1])
+        anchor = i32(y * count + (own >> spacing))
+        first, last = max(first, nearest[anchor]), min(last, nearest[anchor + 1])
     return first, last
 
 
 @unrolled
-def nearer(lifted: Pointer, row: Any, first: Any, last: Any, own: Any, square: Any, nearest: Any) -> Any:
+def nearer(lifted: Pointer, row: Any, first: Any, last: Any, x: Any, square: Any, nearest: Any) -> Any:
     for offset in range(CHUNKS_AT_ONCE):
         chunk = minimum(first + offset, last)
-        (other,) = least_in_chunk(lifted, row, chunk, own, 1)
+        (other,) = least_in_chunk(lifted, row, chunk, x, 1)
         square, nearest = minimum(other, square), select(other < square, chunk, nearest)
     return square, nearest
 
@@ -158,18 +156,19 @@ def place_anchors(
     """A thread owns an anchor, and finds a chunk that is nearest to it. Of equals, any will do."""
     for index in grid_stride(height * count):
         y, anchor = split(index, count)
-        row, own = i32(y * chunks), i32(anchor << spacing)
-        square, nearest = least_in_chunk(lifted, row, own, own, 1)[0], own
+        x = i32(min((anchor << spacing) * CHUNK, chunks * CHUNK - 1))
+        row, own = i32(y * chunks), i32(x // CHUNK)
+        square, nearest = least_in_chunk(lifted, row, own, x, 1)[0], own
         first, last = stretch((coarse, coarse_count, coarse_spacing), y, own, chunks, square)
         for chunk in strided(first, last + 1, CHUNKS_AT_ONCE):
-            square, nearest = nearer(lifted, row, chunk, last, own, square, nearest)
+            square, nearest = nearer(lifted, row, chunk, last, x, square, nearest)
         anchors[index] = nearest
 
 
 @unrolled
-def lowered(lifted: Pointer, row: Any, first: Any, last: Any, own: Any, squares: Any) -> Any:
+def lowered(lifted: Pointer, row: Any, first: Any, last: Any, x: Any, squares: Any) -> Any:
     for offset in range(CHUNKS_AT_ONCE):
-        others = least_in_chunk(lifted, row, minimum(first + offset, last), own, CHUNK)
+        others = least_in_chunk(lifted, row, minimum(first + offset, last), x, CHUNK)
         squares = tuple(map(minimum, squares, others))
     return squares
 
@@ -205,12 +204,12 @@ def measure(
     """A thread owns a chunk."""
     for index in grid_stride(height * chunks):
         y, own = split(index, chunks)
-        row, roots = i32(y * chunks), (u32(0), u32(0), u32(0), u32(0))
-        squares = least_in_chunk(lifted, row, own, own, CHUNK)
+        row, x, roots = i32(y * chunks), i32(own * CHUNK), (u32(0), u32(0), u32(0), u32(0))
+        squares = least_in_chunk(lifted, row, own, x, CHUNK)
         if greatest(squares):
             first, last = stretch((anchors, count, spacing), y, own, chunks, greatest(squares))
             for chunk in strided(first, last + 1, CHUNKS_AT_ONCE):
-                squares = lowered(lifted, row, chunk, last, own, squares)
+                squares = lowered(lifted, row, chunk, last, x, squares)
             a, b, c, d = squares
             roots = (root(a, beyond), root(b, beyond), root(c, beyond), root(d, beyond))
-        store_words(result.data, i64(y) * result.pitch + own * CHUNK, roots)
+        store_words(result.data, i64(y) * result.pitch + x, roots)

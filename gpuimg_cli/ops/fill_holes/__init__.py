@@ -7,8 +7,8 @@ from ..threshold import foreground
 
 HELP = """Fill the holes in the objects.
 
-Foreground is the grey above 0, so of a mask or of labels it is all but the zeros. The result is bool: the
-foreground, and every other pixel that has no way to the image's border. A way runs between the sides of
+The input is a mask, such as threshold makes, or labels: foreground is the grey above 0. The result is bool:
+the foreground, and every other pixel that has no way to the image's border. A way crosses the sides of
 pixels, and cannot slip through a corner. NaN is no foreground, and is never filled.
 """
 

@@ -10,10 +10,10 @@ from ..watershed import flood_from
 
 HELP = """Number the objects, and part those that touch.
 
-Foreground is the grey above 0, so of a mask or of labels it is all but the zeros; NaN is never part of it.
-Its distance to the background is smoothed. A foreground pixel is a marker if nothing in the square around it
-is farther inside, and marker pixels that touch are one marker. The markers flood the negated distance within
-the foreground, as in watershed. Pixels touch by sides and corners.
+The input is a mask, such as threshold makes, or labels: foreground is the grey above 0, and never NaN. Its
+distance to the background is smoothed. A foreground pixel is a marker if nothing in the square around it is
+farther inside, and marker pixels that touch are one marker. The markers flood the negated smoothed distance
+within the foreground, as in watershed. Pixels touch by sides and corners.
 
 Labels are int32, from 1 to N on a background of 0: first the markers' objects, in raster order of each
 marker's first pixel, then any objects without a marker, in raster order of their first pixel. If objects
