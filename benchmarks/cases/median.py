@@ -1,4 +1,5 @@
 import functools
+import itertools
 
 import cv2
 import numpy as np
@@ -15,6 +16,11 @@ TARGETS = {
 
 def interiors_equal(a, b):
     return np.array_equal(a[8:-8, 8:-8], b[8:-8, 8:-8])
+
+
+def holed():
+    image = workloads.photo("float32")
+    return np.where(np.random.default_rng(5).random(image.shape) < 0.05, np.nan, image)
 
 
 def case(kind, image, size, target=None, with_peers=True):
@@ -40,3 +46,7 @@ def cases():
         yield case("RGB", workloads.photo_rgb, size)
     for size in (3, 5, 15):
         yield case("uint8, 4476x2984", workloads.large_photo, size)
+    for dtype, size in itertools.product(TARGETS, (63, 255)):
+        yield case(dtype, functools.partial(workloads.photo, dtype), size, with_peers=False)
+    for size in (3, 5, 15):
+        yield case("float32, 5% NaN", holed, size, with_peers=False)
