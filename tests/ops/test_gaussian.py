@@ -62,6 +62,26 @@ def test_there_is_one_nan(backend, dtype):
 
 @needs_card
 @pytest.mark.parametrize(("shape", "dtype"), [((2160, 3840), "uint8"), ((1201, 1531), "float64")])
-def test_large_images_agree(shape, dtype):
+@pytest.mark.parametrize("sigma", [1, 2, 5])
+def test_large_images_agree(shape, dtype, sigma):
     image = noise(shape, dtype)
-    assert_same_bits(smooth("cuda", image, 2), smooth("multicore", image, 2))
+    assert_same_bits(smooth("cuda", image, sigma), smooth("multicore", image, sigma))
+
+
+@pytest.mark.parametrize(("shape", "sigma"), [((70, 5), 1), ((3, 135), 2), ((66, 67), 0.7), ((35, 3, 3), 3)])
+def test_the_seams_between_blocks_do_not_show(shape, sigma):
+    image = noise(shape, "float32")
+    image.flat[::211] = np.nan
+    assert_same_bits(smooth("cuda", image, sigma), smooth("multicore", image, sigma))
+
+
+def test_a_long_row_of_colours_is_smoothed_in_parts():
+    image = noise((2, 700, 3), "float32")
+    assert_same_bits(smooth("multicore", image, 1), smooth("python", image, 1))
+
+
+@pytest.mark.parametrize("sigma", [0, 0.5, 1.5, 2.3])
+def test_negative_zero_and_far_infinities_round_alike(backend, sigma):
+    image = np.full((3, 30), -0.0, np.float32)
+    image[1, 3], image[2, 20] = -1e-45, np.inf
+    assert_same_bits(smooth(backend, image, sigma), smooth("python", image, sigma))

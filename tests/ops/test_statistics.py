@@ -161,3 +161,23 @@ def test_large_images_on_the_card(dtype, shape):
         assert [ask("cuda", question, image) for question in questions] == expected
         assert ask("cuda", statistics.quantiles, image, FRACTIONS) == quantiles
         np.testing.assert_equal(ask("cuda", statistics.histogram, image), histogram)
+
+
+@pytest.mark.parametrize("values", [2, 50, 10**6])
+def test_ranks_are_found_across_the_bands_of_the_cores(values):
+    image = np.random.default_rng(0).integers(0, values, (90, 101), np.int32)
+    image[:30] //= 3
+    fractions = np.linspace(0, 1, 41)
+    expected = np.quantile(image, fractions)
+    np.testing.assert_allclose(ask("multicore", statistics.quantiles, image, fractions), expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize(("dtype", "least"), [("uint16", 40000), ("int16", -5000)])
+def test_16_bits_that_use_part_of_their_range(backend, dtype, least):
+    check_histogram(backend, np.random.default_rng(0).integers(least, least + 9000, (5, 13), dtype))
+
+
+@given(st.data(), st.sampled_from(["bool", "uint8", "uint16", "int16"]), array_shapes(min_dims=2, max_dims=2))
+@settings(max_examples=60)
+def test_the_mad_of_any_narrow_image(data, dtype, shape):
+    check_order_statistics("python", data.draw(arrays(dtype, shape)))

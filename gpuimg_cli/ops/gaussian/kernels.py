@@ -1,4 +1,4 @@
-"""`bell` has the 2 radius + 1 weights, and then TAPS zeros."""
+"""`bell` has the 2 radius + 1 weights, and then zeros that fill the last group of TAPS."""
 
 from typing import Any
 
@@ -28,22 +28,20 @@ _BATCHED = _BATCH * ROW_THREADS
 _STAGED = -(-(STRETCH + 2 * radius_of(LARGEST_SIGMA) + TAPS) // _BATCHED) * _BATCHED
 
 
-def smooth_squares(reach: int) -> Any:
-    side, runs = SQUARE + 2 * reach, SQUARE // RUN
+def smooth_squares(radius: int) -> Any:
+    side, runs = SQUARE + 2 * radius, SQUARE // RUN
     depth = side // runs
     pitch, smoothed_pitch = side + 1, SQUARE + 1  # odd, so that a column lies in all the banks
     staged_size, smoothed_size = side * pitch, side * smoothed_pitch
 
     @kernel
-    def smooth_squares(
-        source: Pixels, target: Pixels, bell: Pointer, radius: int, colours: int, squares: int
-    ) -> None:
+    def smooth_squares(source: Pixels, target: Pixels, bell: Pointer, colours: int, squares: int) -> None:
         """A block owns a square of one channel. A thread loads part of a column, then smooths a run of a
         row, and then one of a column. What lies beyond the image's last pixels and their halo is left out.
         """
         staged = pointer(cuda.shared.array(staged_size, np.float32))
         smoothed = pointer(cuda.shared.array(smoothed_size, np.float32))
-        weights = near_weights(bell, radius, reach)
+        weights = near_weights(bell, radius)
         for item in block_items(squares):
             square, channel = split(item, colours)
             down, along = split(square, (source.width - 1) // SQUARE + 1)
@@ -51,24 +49,27 @@ def smooth_squares(reach: int) -> Any:
             width, height = source.width - left, source.height - top
             for task in block_stride(side * runs):
                 part, x = split(task, side)
-                if x < width + 2 * reach and part * depth < height + 2 * reach:
-                    inside = min(max(left + x - reach, 0), source.width - 1)
+                if x < width + 2 * radius and part * depth < height + 2 * radius:
+                    inside = min(max(left + x - radius, 0), source.width - 1)
                     column = column_of(source, inside * source.channels + channel, top)
                     write(
-                        (staged, i64(x), pitch), part * depth, read(column, part * depth - reach, depth, 1), 1
+                        (staged, i64(x), pitch),
+                        part * depth,
+                        read(column, part * depth - radius, depth, 1),
+                        1,
                     )
             cuda.syncthreads()  # the square is loaded, and the last one's columns are done
             for task in block_stride(side * runs):
                 run, y = split(task, side)
-                if run * RUN < width and y < height + 2 * reach:
-                    row = staged, y * pitch + run * RUN + reach, 1
+                if run * RUN < width and y < height + 2 * radius:
+                    row = staged, y * pitch + run * RUN + radius, 1
                     into = smoothed, y * smoothed_pitch + run * RUN, 1
                     finish(row, into, bell, radius, smooth_near(row, weights, RUN))
             cuda.syncthreads()  # its rows are done, so the next square may be loaded too
             for task in block_stride(SQUARE * runs):
                 run, x = split(task, SQUARE)
                 if x < width and run * RUN < height:
-                    line = smoothed, (run * RUN + reach) * smoothed_pitch + x, smoothed_pitch
+                    line = smoothed, (run * RUN + radius) * smoothed_pitch + x, smoothed_pitch
                     result = column_of(target, (left + x) * target.channels + channel, top + run * RUN)
                     finish(line, result, bell, radius, smooth_near(line, weights, RUN))
 

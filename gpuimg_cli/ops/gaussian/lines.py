@@ -4,13 +4,15 @@ A line is (data, start, step): its pixel `at` is `data[start + at * step]`. One 
 members, the least and the greatest `at`, beyond which its end pixels repeat.
 
 A run is first smoothed as if all were finite, and with weights of 0 beyond the bell. Where that is wrong
-the result is not finite, and `finish` works it out again.
+the result is not finite, and `finish` works the run out again.
 """
 
 import functools
 import math
 import operator
 from typing import Any
+
+import numpy as np
 
 from ...backends.cuda.intrinsics import (
     Pixels,
@@ -21,11 +23,12 @@ from ...backends.cuda.intrinsics import (
     i64,
     maximum,
     minimum,
+    reinterpret,
     select,
     strided,
     unrolled,
 )
-from ...backends.cuda.keys import store_canonical
+from ...backends.cuda.keys import canonical_bits
 from .layout import TAPS
 
 Line = Any
@@ -65,60 +68,73 @@ def write(line: Line, first: Any, values: Any, stride: int) -> None:
 
 
 @unrolled
-def near_weights(bell: Pointer, radius: Any, reach: int) -> Any:
-    """Those at a distance of 1 to `reach`."""
-    return tuple(bell[radius + distance] for distance in range(1, reach + 1))
+def near_weights(bell: Pointer, radius: int) -> Any:
+    """Those at a distance of 1 to `radius`."""
+    return tuple(bell[radius + distance] for distance in range(1, radius + 1))
 
 
 @unrolled
 def smooth_near(line: Line, weights: Any, count: int) -> Any:
     """What one pixel gains from another, the other loses: the two share a product."""
-    reach = len(weights)
-    values = read(line, -reach, count + 2 * reach, 1)
+    radius = len(weights)
+    values = read(line, -radius, count + 2 * radius, 1)
 
     @functools.cache
     def flow(left: int, distance: int) -> Any:
         return weights[distance - 1] * (values[left + distance] - values[left])
 
     results = []
-    for at in range(reach, reach + count):
+    for at in range(radius, radius + count):
         change = f32(0)
-        for distance in range(reach, 0, -1):
+        for distance in range(radius, 0, -1):
             change = change - flow(at - distance, distance)
-        for distance in range(1, reach + 1):
+        for distance in range(1, radius + 1):
             change = change + flow(at, distance)
         results.append(values[at] + change)
     return tuple(results)
 
 
 @unrolled
-def _add_taps(
-    line: Line, bell: Pointer, radius: Any, tap: Any, count: int, centres: Any, changes: Any
-) -> Any:
+def _add_taps(line: Line, bell: Pointer, radius: Any, tap: Any, count: int, run: Any, careful: bool) -> Any:
+    """`run` is the pixels and their changes so far. With care, a term that is NaN is left out."""
+    centres, changes = run[0], list(run[1])
     values = read(line, i32(tap) - radius, len(centres) + count - 1, 1)
-    for at in range(count):
-        weight, pairs = bell[i64(tap) + at], zip(changes, centres, values[at:], strict=False)
-        changes = tuple(change + weight * (value - centre) for change, centre, value in pairs)
-    return changes
+    for step in range(count):
+        weight = bell[i64(tap) + step]
+        for at, centre in enumerate(centres):
+            term = weight * (values[at + step] - centre)
+            total = changes[at] + term
+            changes[at] = select(term == term, total, changes[at]) if careful else total
+    return centres, tuple(changes)
 
 
 @unrolled
-def _zeros(like: Any) -> Any:
-    return (f32(0),) * len(like)
+def _unchanged(centres: Any) -> Any:
+    return centres, (f32(0),) * len(centres)
 
 
 @unrolled
-def _added(centres: Any, changes: Any) -> Any:
-    return tuple(map(operator.add, centres, changes))
+def _changed(run: Any, careful: bool) -> Any:
+    pairs = zip(*run, strict=True)
+    if not careful:
+        return tuple(centre + change for centre, change in pairs)
+    values = [select(abs(centre) < math.inf, centre + change, centre) for centre, change in pairs]
+    return tuple(reinterpret(canonical_bits(value, np.float32), np.uint32, np.float32) for value in values)
 
 
-@device
-def smooth_far(line: Line, bell: Pointer, radius: int, centres: Any) -> Any:
-    """For any radius. The first of the odd number of weights goes alone, so that whole sigmas waste none."""
-    changes = _add_taps(line, bell, radius, 0, 1, centres, _zeros(centres))
-    for tap in strided(1, 2 * radius + 1, TAPS):
-        changes = _add_taps(line, bell, radius, tap, TAPS, centres, changes)
-    return _added(centres, changes)
+def _smoother(careful: bool) -> Any:
+    @device
+    def smooth(line: Line, bell: Pointer, radius: int, centres: Any) -> Any:
+        """For any radius. The first of the odd number of weights goes alone, so whole sigmas waste none."""
+        run = _add_taps(line, bell, radius, 0, 1, _unchanged(centres), careful)
+        for tap in strided(1, 2 * radius + 1, TAPS):
+            run = _add_taps(line, bell, radius, tap, TAPS, run, careful)
+        return _changed(run, careful)
+
+    return smooth
+
+
+smooth_far, _smooth_with_care = _smoother(False), _smoother(True)
 
 
 @unrolled
@@ -127,26 +143,13 @@ def _is_finite(values: Any) -> Any:
 
 
 @unrolled
-def _term(line: Line, at: Any, weight: Any, centre: Any) -> Any:
-    (neighbor,) = read(line, at, 1, 1)
-    return select(neighbor == neighbor, weight * (neighbor - centre), f32(0))
-
-
-@unrolled
-def _store(line: Line, at: Any, value: Any) -> None:
-    store_canonical(line[0], _index(line, at), value)
+def _centres(line: Line, like: Any) -> Any:
+    return read(line, 0, len(like), 1)
 
 
 @device
 def finish(source: Line, target: Line, bell: Pointer, radius: int, results: Any) -> None:
-    """Write the run's results, or if any is not finite, work them out again with care."""
-    if _is_finite(results):
-        write(target, 0, results, 1)
-        return
-    for back in strided(0, len(results), 1):
-        at = len(results) - 1 - back
-        centre, change = read(source, at, 1, 1)[0], f32(0)
-        if math.isfinite(centre):
-            for tap in strided(0, 2 * radius + 1, 1):
-                change += _term(source, at + tap - radius, bell[tap], centre)
-        _store(target, at, centre + change)
+    """Write the run's results. If any is not finite, work them out again first."""
+    if not _is_finite(results):
+        results = _smooth_with_care(source, bell, radius, _centres(source, results))
+    write(target, 0, results, 1)

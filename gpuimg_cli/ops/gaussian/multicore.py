@@ -11,9 +11,16 @@ _CHUNK = 1024
 def gaussian(image: np.ndarray, weights: list[float]) -> np.ndarray:
     rounded, rows = np.array(weights, np.float32), image.reshape(len(image), -1)
     across, result = np.empty(rows.shape, np.float32), np.empty(rows.shape, np.float32)
-    over_bands(_smooth_rows, len(rows), rows, across, rounded, channels_of(image))
+    over_bands(_convert, len(rows), rows, result)
+    over_bands(_smooth_rows, len(rows), result, across, rounded, channels_of(image))
     over_bands(_smooth_columns, len(rows), across, result, rounded)
     return result.reshape(image.shape)
+
+
+def _convert(image: np.ndarray, floats: np.ndarray, top: int, bottom: int) -> None:
+    """Apart from the loops, which are then compiled once for all types."""
+    with np.errstate(all="ignore"):
+        floats[top:bottom] = image[top:bottom]
 
 
 @jit

@@ -59,7 +59,7 @@ def median_and_deviation(stream: Stream, image: Image) -> tuple[float, float] | 
 
         tally = histograms.of_type(stream.load(__name__), image)
         centre = _between(*tally.neighbours(0.5), 0.5)
-        return centre, _between(*tally.folded(centre).neighbours(0.5), 0.5)
+        return centre, tally.median_distance(centre)
     median = _median(stream, image)
     if median is None:
         return None

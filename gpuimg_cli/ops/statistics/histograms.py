@@ -1,5 +1,6 @@
 """Which bins an image is counted in, and what the counts then tell."""
 
+import bisect
 import math
 from typing import Any, NamedTuple
 
@@ -22,16 +23,24 @@ class Histogram(NamedTuple):
 
     def neighbours(self, fraction: float) -> tuple[float, float]:
         """The two values whose ranks enclose `fraction * (count - 1)`."""
-        totals = np.cumsum(self.counts)
+        totals = np.cumsum(self.counts, dtype=np.int32)
         rank = fraction * (int(totals[-1]) - 1)
-        lower, upper = self.values[np.searchsorted(totals, [math.floor(rank), math.ceil(rank)], "right")]
+        lower, upper = self.values[
+            totals.searchsorted(np.array([math.floor(rank), math.ceil(rank)], np.int32), "right")
+        ]
         return float(lower), float(upper)
 
-    def folded(self, centre: float) -> "Histogram":
-        """The histogram of the distances from `centre`."""
-        distances = np.abs(self.values - centre)
-        order = np.argsort(distances, kind="stable")
-        return Histogram(distances[order], self.counts[order])
+    def median_distance(self, centre: float) -> float:
+        """From a whole or a half number, among integers of 16 bits at most: by bisection, in halves."""
+        totals, twice = np.cumsum(self.counts, dtype=np.int32), round(2 * centre)
+
+        def within(halves: int) -> int:
+            ends = self.values.searchsorted([(twice - halves - 1) // 2, (twice + halves) // 2], "right")
+            below, up_to = (int(totals[end - 1]) if end else 0 for end in ends)
+            return up_to - below
+
+        count = int(totals[-1])
+        return sum(bisect.bisect(range(2**17), rank // 2, key=within) for rank in (count - 1, count)) / 4
 
 
 def of_type(backend: Any, image: Image) -> Histogram:
@@ -44,15 +53,18 @@ def of_integers(backend: Any, image: Image, least: int, greatest: int) -> Histog
     span = greatest - least
     shift = 0 if span < MOST_BINS else (span // COARSE_BINS).bit_length()
     counts = backend.count_integers(image, least, shift, (span >> shift) + 1)
-    occupied = np.flatnonzero(counts > 0)
-    return Histogram(least + ((occupied + 1) << shift) - 1, counts[occupied].astype(np.int64))
+    values = np.flatnonzero(counts > 0)
+    counts = counts.take(values)
+    values <<= shift  # in place: for a full 16 bits, fresh memory would cost more than the card's work
+    values += least + (1 << shift) - 1
+    return Histogram(values, counts)
 
 
 def of_floats(backend: Any, image: Image, least: float, greatest: float) -> Histogram:
     """NumPy's bins, in the image's own precision; and sound ones for ranges that NumPy refuses."""
     low, high = image.dtype.type(least), image.dtype.type(greatest)
     if low == high:
-        return Histogram(np.array([low]), backend.count_floats(image, np.array([low])).astype(np.int64))
+        return Histogram(np.array([low]), backend.count_floats(image, np.array([low])))
     scale = 4 if max(-low, high) > np.finfo(image.dtype).max / 4 else 1  # keeps sums of two edges finite
     with np.errstate(under="ignore"):
         edges = np.linspace(low / scale, high / scale, FLOAT_BINS + 1, dtype=image.dtype)
@@ -63,4 +75,4 @@ def of_floats(backend: Any, image: Image, least: float, greatest: float) -> Hist
     occupied = np.flatnonzero(counts)
     # Where bins are narrower than the floats are apart, a centre can round up into the next bin.
     centres = np.where(centres < np.append(starts[1:], np.inf), centres, starts)
-    return Histogram(centres[occupied], counts[occupied].astype(np.int64))
+    return Histogram(centres[occupied], counts[occupied])

@@ -1,3 +1,4 @@
+import bisect
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -5,10 +6,13 @@ from typing import Any
 import numpy as np
 
 from ...backends.bands import over_bands
+from ...timing import ONCE
 from . import counted
 
-#: `bincount` widens its input to 64 bits. So many samples at a time stay in the cache.
+#: So many samples at a time stay in the cache, and OpenCV's float32 counts them exactly.
 _CHUNK = 2**18
+#: Of each sorted band, every so many samples is a signpost on the way to a rank.
+_STRIDE = 1024
 
 
 def value_range(image: np.ndarray, channels: range) -> tuple[Any, Any] | None:
@@ -21,37 +25,67 @@ def value_range(image: np.ndarray, channels: range) -> tuple[Any, Any] | None:
 
 
 def count_integers(image: np.ndarray, least: int, shift: int, bins: int) -> np.ndarray:
-    return _count(image, bins, lambda samples: np.subtract(samples, least, dtype=np.int64) >> shift)
+    if image.itemsize > 2:
+        return _count(
+            image, lambda part: np.bincount(np.subtract(part, least, dtype=np.int64) >> shift, minlength=bins)
+        )
+    with ONCE.measure("startup"):
+        import cv2
+
+    bits = image.view(f"u{image.itemsize}")
+    counts = _count(bits, lambda part: cv2.calcHist([part[None]], [0], None, [bins], [0, bins]).ravel())
+    return np.roll(counts, -least)
 
 
 def count_floats(image: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    return _count(image, len(starts), lambda samples: np.searchsorted(starts[1:], samples, "right"))
+    """A vectorised sort, and a search for each edge, beat a search for each sample."""
+    return _count(image, lambda part: np.diff(np.sort(part).searchsorted(starts), append=len(part)))
 
 
 def neighbours(image: np.ndarray, fractions: Sequence[float]) -> tuple[int, list[Any]]:
-    samples = _samples(image)
-    if not samples.size:
-        return 0, []
-    ordered = np.sort(samples)  # vectorised, and so faster than a partition at several ranks
-    ranks = [fraction * (samples.size - 1) for fraction in fractions]
-    return samples.size, [ordered[[math.floor(rank), math.ceil(rank)]].tolist() for rank in ranks]
+    bands = over_bands(lambda top, bottom: np.sort(_samples(image[top:bottom])), len(image))
+    count = sum(map(len, bands))
+    ranks = [fraction * (count - 1) for fraction in fractions if count]
+    return count, [[_ranked(bands, side(rank)) for side in (math.floor, math.ceil)] for rank in ranks]
+
+
+def _ranked(bands: list[np.ndarray], rank: int) -> Any:
+    """The sample of this rank among all the sorted bands."""
+
+    def up_to(value: Any) -> int:
+        return sum(int(band.searchsorted(value, "right")) for band in bands)
+
+    signposts = np.sort(np.concatenate([band[::_STRIDE] for band in bands]))
+    passed = bisect.bisect_right(signposts, rank, key=up_to)
+    if not passed:
+        return signposts[0].item()
+    last = signposts[passed - 1]
+    following = np.concatenate([band[band.searchsorted(last, "right") :][:_STRIDE] for band in bands])
+    # These hold all that is below the next signpost. Any rank after those is that signpost's.
+    candidates = np.sort(following)[rank - up_to(last) :][:1]
+    return min([*candidates, *signposts[passed:][:1]]).item()
 
 
 def distances(image: np.ndarray, centre: np.floating) -> np.ndarray:
-    with np.errstate(over="ignore", invalid="ignore"):
-        apart = np.minimum(np.abs(image - centre), np.finfo(centre.dtype).max)
-    apart[np.isinf(image)] = np.nan
-    return apart
+    result = np.empty(image.shape, centre.dtype)
+
+    def measure(top: int, bottom: int) -> None:
+        band, apart = image[top:bottom], result[top:bottom]
+        with np.errstate(over="ignore", invalid="ignore"):
+            np.abs(np.subtract(band, centre, out=apart), out=apart)
+            np.minimum(apart, np.finfo(centre.dtype).max, out=apart)
+        np.copyto(apart, np.nan, where=np.isinf(band))
+
+    over_bands(measure, len(image))
+    return result
 
 
-def _count(image: np.ndarray, bins: int, bin_of: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    def count_band(top: int, bottom: int) -> np.ndarray:
-        samples, counts = _samples(image[top:bottom]), np.zeros(bins, np.int64)
-        for first in range(0, samples.size, _CHUNK):
-            counts += np.bincount(bin_of(samples[first : first + _CHUNK]), minlength=bins)
-        return counts
+def _count(image: np.ndarray, tally: Callable[[np.ndarray], np.ndarray]) -> Any:
+    def count_band(top: int, bottom: int) -> Any:
+        samples = _samples(image[top:bottom])
+        return sum(tally(samples[at : at + _CHUNK]).astype(np.int64) for at in range(0, samples.size, _CHUNK))
 
-    return np.sum(over_bands(count_band, len(image)), axis=0)
+    return sum(over_bands(count_band, len(image)))
 
 
 def _samples(image: np.ndarray, channels: range | None = None) -> np.ndarray:

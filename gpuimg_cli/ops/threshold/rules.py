@@ -25,10 +25,19 @@ def otsu(stream: Stream, grey: Image) -> float:
         return float(values[0])
     with np.errstate(under="ignore"):
         # A power of two changes no rounding, and keeps the squares of huge and tiny floats in range.
-        moments = counts * np.ldexp(values, -math.frexp(np.abs(values).max())[1])
+        scaled = (
+            np.ldexp(values, -math.frexp(np.abs(values).max())[1]) if values.dtype.kind == "f" else values
+        )
+        moments = counts * scaled
         below, above = np.cumsum(counts)[:-1], np.cumsum(counts[::-1])[-2::-1]
-        gap = np.cumsum(moments)[:-1] / below - np.cumsum(moments[::-1])[-2::-1] / above
-        return float(values[np.argmax(below * above * gap**2)])
+        spread = np.cumsum(moments)[:-1]  # in place from here on, since there may be a million bins
+        spread /= below
+        upper = np.cumsum(moments[::-1], out=moments[::-1])[-2::-1]
+        upper /= above
+        spread -= upper
+        spread *= spread
+        spread *= below * above
+        return float(values[np.argmax(spread)])
 
 
 def above_noise(stream: Stream, grey: Image, sigmas: float) -> float:
