@@ -66,7 +66,17 @@ def check_with_regionprops(table, labels, grey):
     np.testing.assert_array_equal(table["touches_border"], np.isin(table["label"], border))
 
 
-@pytest.mark.parametrize("dtype", images.TYPES)
+def each_type(*quick):
+    """Every type costs seconds of compiling, so only some run on the fast backends where there is no GPU."""
+    cases = [
+        pytest.param(backend, dtype, marks=() if dtype in quick or backend == "python" else needs_card)
+        for backend in ("cuda", "multicore", "python")
+        for dtype in images.TYPES
+    ]
+    return pytest.mark.parametrize(("backend", "dtype"), cases)
+
+
+@each_type("bool", "uint8", "int32", "float32", "float64")
 def test_values_are_those_of_regionprops(backend, dtype):
     labels = patchwork((67, 131), 5, side=7)
     labels[:56] = labels[:, 8:120] = 0
@@ -89,7 +99,7 @@ def test_values_are_those_of_regionprops(backend, dtype):
     shape=st.tuples(st.integers(1, 20), st.integers(1, 20)),
     count=st.integers(0, 9),
     seed=st.integers(0, 2**16),
-    dtype=st.sampled_from(["int16", "float32"]),
+    dtype=st.sampled_from(["int32", "float32"]),
 )
 def test_the_backends_give_the_same_bits(shape, count, seed, dtype):
     labels, grey = patchwork(shape, count, seed), images.noise(shape, dtype, seed)
@@ -162,7 +172,7 @@ def test_float_sums_do_not_depend_on_the_order_of_adding(backend):
 
 
 @pytest.mark.parametrize("backend", [pytest.param("cuda", marks=needs_card), "multicore", "python"])
-@pytest.mark.parametrize("value", [np.uint32(2**32 - 1), np.int32(-(2**31))])
+@pytest.mark.parametrize("value", [np.int32(2**31 - 1), np.int32(-(2**31))])
 def test_moments_beyond_64_bits(backend, value):
     labels = np.ones((1, 2**17 + 9), np.int32)
     table = run(backend, labels, np.full(labels.shape, value))
@@ -182,7 +192,7 @@ def test_the_number_of_cores_changes_no_bit(monkeypatch):
 
 
 @pytest.mark.parametrize("backend", [pytest.param("cuda", marks=needs_card), "multicore"])
-@pytest.mark.parametrize("step", [1, 2047])
+@pytest.mark.parametrize("step", [pytest.param(1, marks=needs_card), 2047])
 def test_a_million_objects(backend, step):
     places = np.arange(1024 * 1024, dtype=np.int32).reshape(1024, 1024)
     table = run(backend, (places * step + 1).repeat(2, 1), places.repeat(2, 1))

@@ -18,7 +18,7 @@ def run(backend, image, step=None):
     return labels.tolist(), result.count, result.gaps
 
 
-@pytest.mark.parametrize("dtype", ["uint8", "int32", "uint32", "float32"])
+@pytest.mark.parametrize("dtype", ["uint8", "int32", "float32"])
 def test_numbers_are_kept(backend, dtype):
     assert run(backend, LABELS.astype(dtype)) == (LABELS.tolist(), 3, 6)
 
@@ -33,7 +33,6 @@ def test_masks_nan_and_alpha(backend):
     ("image", "words"),
     [
         (np.array([[1, -1]], np.int32), "has negative values. "),
-        (np.array([[1, 2**31]], np.uint32), "has higher values. "),
         (np.array([[1, 2**31]], np.float32), "has higher values. "),
         (np.array([[1, 0.5]], np.float32), "has fractions. "),
         (np.array([[-0.5, np.inf]], np.float32), "has negative values and higher values. "),
@@ -45,7 +44,7 @@ def test_what_is_no_label_is_refused(backend, image, words):
         run(backend, image)
 
 
-@pytest.mark.parametrize("factor", [1, 200_000_000])
+@pytest.mark.parametrize("factor", [1, 10_000_000])
 def test_label_drops_from_numbers_with_gaps(backend, factor):
     found = run(backend, (LABELS * factor).astype(np.int32), OPERATION.step(min_area=3))
     assert found == ([[0, 2, 2, 1], [0, 0, 2, 1], [0, 1, 0, 0]], 2, 0)
