@@ -248,7 +248,7 @@ def test_every_picture_of_a_bottom_up_file_is_turned(backend, dtype, mode):
     job = {"mode": mode, "kind": "values" if mode == "auto" else "objects", "source": noise("uint8", (4, 5))}
     picture, notices = rendered(backend, image, display=Display(bottom_up=True), **job)
     assert_identical(picture, rendered("multicore", image, **job)[0][::-1])
-    assert "first row at the bottom" in notices[-1]
+    assert any("first row is at the bottom" in notice for notice in notices) == (dtype in ("uint16", "bool"))
 
 
 @pytest.mark.parametrize(("target", "mode"), [(PNG, "raw"), (TIFF, "auto")])

@@ -9,7 +9,7 @@ from pydicom import Dataset, uid
 from pydicom.dataset import FileMetaDataset
 from pydicom.filereader import read_dataset, read_preamble
 from pydicom.multival import MultiValue
-from pydicom.pixels import apply_color_lut, apply_modality_lut
+from pydicom.pixels.processing import apply_color_lut, apply_modality_lut
 
 from ..arrays import working_type
 from ..errors import UsageError
@@ -19,6 +19,12 @@ from .stack import Allocate, Display, Stack
 
 _SAMPLES = {"MONOCHROME1": 1, "MONOCHROME2": 1, "PALETTE COLOR": 1} | dict.fromkeys(
     ("RGB", "YBR_FULL", "YBR_FULL_422", "YBR_ICT", "YBR_RCT"), 3
+)
+#: What may widen the stored values, besides the first frame's slope and intercept.
+_MAPPINGS = (
+    "RedPaletteColorLookupTableDescriptor",
+    "ModalityLUTSequence",
+    "PerFrameFunctionalGroupsSequence",
 )
 _PIXEL_GROUP = 0x7FE0
 _OVERLAYS = range(0x6000_3000, 0x6020_3000, 0x2_0000)
@@ -37,20 +43,17 @@ def measure(file: BufferedReader) -> tuple[int, int]:
 def decode(file: BufferedReader, allocate: Allocate, indices: bool) -> Stack:
     with logs.captured():
         dataset = _dataset(file, math.prod(_measure(_dataset(file))))
-        if not {"PixelData", "FloatPixelData", "DoubleFloatPixelData"} & set(dataset.dir("PixelData")):
-            raise EOFError
         frames, unread = dicom_frames.decode(dataset)
-        if dataset.PhotometricInterpretation == "PALETTE COLOR":
-            frames = frames if indices else apply_color_lut(frames, dataset)
-        elif frames.ndim == 3:
-            frames = _rescaled(frames, dataset)
-        grey = dataset.PhotometricInterpretation.startswith("MONOCHROME")
-        display = Display(_window(dataset), dataset.PhotometricInterpretation == "MONOCHROME1")
+        colours, display = dataset.PhotometricInterpretation, Display()
+        if colours.startswith("MONOCHROME"):
+            frames, display = _rescaled(frames, dataset), Display(_window(dataset), colours == "MONOCHROME1")
+        elif colours == "PALETTE COLOR" and not indices:
+            frames = apply_color_lut(frames, dataset)
         return Stack(
             list(settled(frames, allocate)),
             (len(frames),) if len(frames) > 1 else (),
             notices=_notices(dataset, unread),
-            display=display if grey else Display(),
+            display=display,
         )
 
 
@@ -82,11 +85,7 @@ def _dataset(file: BufferedReader, pixel_bytes: int = 0) -> Dataset:
 def _measure(dataset: Dataset) -> tuple[int, int]:
     _check(dataset)
     pixels = dataset.Rows * dataset.Columns * dicom_frames.count(dataset)
-    if dataset.PhotometricInterpretation == "PALETTE COLOR":
-        return pixels, 8
-    if _rescale(dataset, 0) != (1, 0) or {"ModalityLUTSequence", "PerFrameFunctionalGroupsSequence"} & {
-        *dataset.dir("Sequence")
-    }:
+    if any(keyword in dataset for keyword in _MAPPINGS) or _rescale(dataset, 0) != (1, 0):
         return pixels, 8 * dataset.SamplesPerPixel
     sample = np.dtype(f"{'ui'[bool(dataset.get('PixelRepresentation'))]}{-(-dataset.BitsAllocated // 8)}")
     return pixels, dataset.SamplesPerPixel * max(sample.itemsize, working_type(sample).itemsize)

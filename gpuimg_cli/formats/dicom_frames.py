@@ -21,6 +21,7 @@ _BY_IMAGECODECS = (
     *uid.JPEGLSTransferSyntaxes,
     *(uid.JPEG2000Lossless, uid.JPEG2000, uid.HTJ2KLossless, uid.HTJ2KLosslessRPCL, uid.HTJ2K),
 )
+_PIXELS = ("PixelData", "FloatPixelData", "DoubleFloatPixelData")
 _J2K_START = b"\xff\x4f\xff\x51"
 
 
@@ -36,15 +37,18 @@ def count(dataset: Dataset) -> int:
 def decode(dataset: Dataset) -> tuple[np.ndarray, int]:
     """The frames along the first axis, with YBR turned to RGB; and how many more the file has room for."""
     syntax, stated = dataset.file_meta.TransferSyntaxUID, count(dataset)
-    data = dataset.get("PixelData", b"")
+    data = next((dataset.get(keyword) for keyword in _PIXELS if keyword in dataset), None)
+    if not data:
+        raise EOFError
     if syntax.is_encapsulated:
         found = sum(1 for _ in generate_frames(data, number_of_frames=stated))
     else:
-        found = len(data) * stated // get_expected_length(dataset) if data else stated
+        needed = get_expected_length(dataset)
+        found = stated if len(data) == needed + 1 else len(data) * stated // needed  # a byte may be padding
     if found < stated:
         raise EOFError
     try:
-        frames, _ = _decoder(syntax).as_array(dataset, allow_excess_frames=False)
+        frames, _ = _decoder(syntax).as_array(dataset, allow_excess_frames=False)  # type: ignore[arg-type]
     except RuntimeError as error:  # a heading, then what the plugin said
         raise ValueError(str(error).splitlines()[-1].split(": ", 1)[-1]) from error
     return frames if stated > 1 else frames[None], found - stated

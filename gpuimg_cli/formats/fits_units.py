@@ -12,7 +12,7 @@ from itertools import count
 from typing import cast
 
 import numpy as np
-from astropy.io import fits
+from astropy.io import fits  # type: ignore[import-untyped]
 from isal import igzip
 
 from ..errors import UsageError

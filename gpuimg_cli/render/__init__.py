@@ -57,9 +57,8 @@ def render(
     if display.bottom_up and target.picture:
         same = Conversion.exact(image, image.dtype.name, channels_of(image))
         image = _painter(stream).convert(image, same._replace(flipped=True))
-        notices.append(
-            "The picture has the first row at the bottom, as FITS does; --render raw has it on top."
-        )
+        if result.kind == "values" and not notices:  # it could be taken for the data
+            notices.append("The first row is at the bottom, as in FITS viewers; --render raw puts it on top.")
     return replace(result, image=image, notices=(*result.notices, *notices))
 
 

@@ -44,6 +44,11 @@ def test_twelve_signed_bits_get_their_sign(path, syntax):
     assert_same(read(path), values)
 
 
+def test_padding_is_no_frame(path):
+    stack = load(store(path, image(np.uint8([[7]]))))
+    assert (stack.array().tolist(), stack.notices) == ([[7]], ())
+
+
 def test_twelve_bit_jpeg(path):
     stored = noise((9, 9), "uint16") >> 4
     store(path, image(stored, uid.JPEGExtended12Bit, BitsStored=12, HighBit=11))
