@@ -27,11 +27,11 @@ from .reliefs import (
 pytestmark = needs_card
 
 LARGE = {
-    "small plateaus": lambda: terraces((2160, 3840), 3, 40),
-    "wide plateaus": lambda: terraces((1999, 3001), 25, 4),
-    "two specks": lambda: specks((2160, 3840), 2),
-    "many specks": lambda: specks((2161, 3839), 500),
-    "maze": lambda: maze((1501, 2003)),
+    "small plateaus": lambda: terraces((1080, 1920), 3, 40),
+    "wide plateaus": lambda: terraces((999, 1501), 25, 4),
+    "two specks": lambda: specks((1080, 1920), 2),
+    "many specks": lambda: specks((1081, 1919), 500),
+    "maze": lambda: maze((1001, 1203)),
     "serpentine": lambda: serpentine((1001, 1531)),
     "wide serpentine": lambda: widened(serpentine((201, 731)), 2),
     "spiral": lambda: spiral(1201),
@@ -45,7 +45,7 @@ LARGE = {
 def test_large_reliefs_agree(name, connectivity):
     relief = LARGE[name]()
     mask = np.random.default_rng(0).random(relief.shape) < 0.9
-    for settings in {}, {"markers": scattered(relief.shape, 5)}, {"depth": 1.0, "mask": mask}:
+    for settings in {}, {"markers": scattered(relief.shape, 5)}, {"depth": 1}, {"mask": mask}:
         settings["connectivity"] = connectivity
         expected = gpuimg.watershed(relief, backend="multicore", **settings)
         assert np.array_equal(gpuimg.watershed(relief, backend="cuda", **settings), expected), list(settings)

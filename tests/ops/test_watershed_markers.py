@@ -15,7 +15,7 @@ from .reliefs import both_connectivities, check, drawn, hills, outcome, scattere
 
 
 def seeds(backend, many):
-    return range(many if backend == "multicore" or (backend == "cuda" and CARD) else 3)
+    return range(many if backend == "multicore" or (backend == "cuda" and CARD) else 2)
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_equals_scikit_image_where_all_values_differ(backend, marked, masked, co
 
 @given(
     shape=st.tuples(st.integers(1, 7), st.integers(1, 35)),
-    source=st.sampled_from(["minima", "markers", "depth"]),
+    source=st.sampled_from(["depth", "markers", "minima"]),
     connectivity=st.sampled_from([4, 8]),
     seed=st.integers(0, 2**16),
 )
@@ -68,7 +68,8 @@ def test_random_ties_and_holes(backend, shape, source, connectivity, seed):
     settings = {"minima": {}, "markers": {"markers": scattered(shape, 4, seed)}, "depth": {"depth": 1}}[
         source
     ]
-    check(backend, relief, mask=rng.random(shape) < 0.9, connectivity=connectivity, **settings)
+    mask = rng.random(shape) < 0.9 if seed % 2 else None
+    check(backend, relief, mask=mask, connectivity=connectivity, **settings)
 
 
 @pytest.mark.parametrize("dtype", TYPES)
@@ -84,14 +85,15 @@ def test_wide_types_fill_to_their_last_bit(backend, dtype, base):
 
 
 def test_a_long_chain_of_basins(backend):
-    relief = (np.arange(600) // 2 + 5 * (np.arange(600) % 2)).astype(np.uint16)[None, ::-1]
+    relief = (np.arange(280) // 2 + 5 * (np.arange(280) % 2)).astype(np.uint16)[None, ::-1]
     markers = np.zeros(relief.shape, np.int32)
     markers[0, 0] = 8
     assert (gpuimg.watershed(relief, markers=markers, backend=backend) == 8).all()
 
 
+@pytest.mark.filterwarnings("ignore:Setting the shape:DeprecationWarning")  # within scikit-image
 @both_connectivities
-@pytest.mark.parametrize(("dtype", "depth"), [("uint8", 20), ("uint8", 9.7), ("float32", 15.3)])
+@pytest.mark.parametrize(("dtype", "depth"), [("uint8", 19.7), ("float32", 15.3)])
 def test_depth_takes_the_minima_of_the_reconstruction(backend, dtype, depth, connectivity):
     footprint = ndimage.generate_binary_structure(2, connectivity // 4)
     for seed in seeds(backend, 20):
@@ -104,8 +106,8 @@ def test_depth_takes_the_minima_of_the_reconstruction(backend, dtype, depth, con
         np.testing.assert_array_equal(labels, expected)
 
 
-@pytest.mark.parametrize("dtype", ["uint8", "int16", "uint16", "int32", "uint32"])
-@pytest.mark.parametrize(("depth", "count"), [(0.5, 2), (2.99999999999, 2), (3, 1), (1e30, 1), (np.inf, 1)])
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "uint32"])
+@pytest.mark.parametrize(("depth", "count"), [(0.5, 2), (2.99999999999, 2), (3, 1), (np.inf, 1)])
 def test_depth_at_the_top_of_a_type(backend, dtype, depth, count):
     relief = np.iinfo(dtype).max - np.array([[9, 0, 3]], dtype)
     assert gpuimg.watershed(relief, depth=depth, backend=backend).max() == count

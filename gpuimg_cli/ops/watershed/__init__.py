@@ -91,17 +91,16 @@ def _from_minima(
     stream: Stream, relief: Image, depth: float, mask: Image | None, connectivity: int
 ) -> tuple[Image, int]:
     backend = stream.load(__name__)
-    if not depth and mask is None:  # every basin has a marker, so none fills
-        terrain, minima = backend.survey(relief, connectivity)
-        markers, count = components(stream, minima, connectivity)
-        return backend.flood(terrain, markers), count
-    minima = backend.survey(
-        backend.fill_shallows(relief, depth, connectivity) if depth else relief, connectivity
-    )[1]
-    if mask is not None:
-        minima = backend.overlap(minima, mask)
+    filled = backend.fill_shallows(relief, depth, connectivity) if depth else relief
+    terrain, minima = backend.survey(filled, connectivity)
+    if mask is not None:  # it can part a basin from its marker, so the water has to rise afresh
+        del filled, terrain
+        markers, count = components(stream, backend.overlap(minima, mask), connectivity)
+        return flood_from(stream, relief, markers, mask, connectivity), count
+    if depth:  # outside its minima, the reconstruction is just the level to which water from them rises
+        terrain = backend.reopen(terrain, filled, relief, minima, connectivity)
     markers, count = components(stream, minima, connectivity)
-    return flood_from(stream, relief, markers, mask, connectivity), count
+    return backend.flood(terrain, markers), count
 
 
 def _usable(depth: float, dtype: Any) -> float:

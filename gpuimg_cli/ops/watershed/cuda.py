@@ -20,6 +20,8 @@ PATIENCE = 28
 LONGEST_CHASE = 32
 #: The links that a thread follows in one round of pointer jumping.
 JUMPS = 15
+#: The same where each round costs a round trip.
+ROOT_JUMPS = 63
 
 
 def overlap(image: Image, other: Image) -> Image:
@@ -43,6 +45,12 @@ def fill_shallows(relief: Image, depth: float, connectivity: int) -> Image:
     levels = _lifted(relief, 0)
     _fill(levels, _lifted(relief, depth), connectivity)
     return levels
+
+
+def reopen(terrain: Terrain, filled: Image, relief: Image, minima: Image, connectivity: int) -> Terrain:
+    """The terrain once the minima of `filled` are back at the relief's levels. No plateau's steps change."""
+    filled.stream.launch(lakes.empty_minima, _pixels(filled), _lifted(relief, 0), minima, filled)
+    return Terrain(_slopes(filled, connectivity)[0].outlets, terrain.steps)
 
 
 def flood_from(relief: Image, markers: Image, mask: Image | None, connectivity: int) -> Image:
@@ -96,15 +104,18 @@ def _fill(levels: Image, springs: Image, connectivity: int) -> None:
     ways, basins = stream.empty(pixels, np.uint16), stream.empty(pixels, np.int32)
     brims, targets = stream.empty(pixels, f"u{levels.dtype.itemsize}"), stream.empty(pixels, np.uint32)
     stream.launch(lakes.link_down, pixels, levels, springs, TOUCHING[connectivity], ways, basins)
+    go_on, turns = stream.zeros(1, np.int32), itertools.count(1)
+
+    def asks_for_more(kernel: Kernel, *arguments: Any) -> bool:
+        stream.launch(kernel, pixels, *arguments, go_on, turn := next(turns))
+        return bool(stream.get(go_on)[0] == turn)
+
     while True:
-        _jump(lakes.find_roots, pixels, basins, pixels)
-        stream.fill(brims, 0xFF)
-        stream.fill(targets, 0xFF)
+        while asks_for_more(lakes.find_roots, basins, pixels, ROOT_JUMPS, brims, targets):
+            pass
         stream.launch(lakes.find_brims, pixels, levels, springs, basins, ways, brims)
         stream.launch(lakes.find_targets, pixels, levels, springs, basins, ways, brims, targets)
-        go_on = stream.zeros(1, np.int32)
-        stream.launch(lakes.spill, pixels, brims, targets, levels, basins, go_on)
-        if not stream.get(go_on)[0]:
+        if not asks_for_more(lakes.spill, brims, targets, levels, basins):
             return
 
 

@@ -68,6 +68,16 @@ def find_springs(markers: Pixels, levels: Pixels, springs: Pixels) -> None:
         springs.data[at] = levels.data[at] if markers.data[y * markers.pitch + x] else np.nan
 
 
+@kernel
+def empty_minima(relief: Pixels, minima: Pixels, levels: Pixels) -> None:
+    """A thread owns a pixel."""
+    for pixel in grid_stride(levels.height * levels.width):
+        y, x = split(pixel, levels.width)
+        at = y * levels.pitch + x
+        if minima.data[at]:
+            levels.data[at] = relief.data[at]
+
+
 @unrolled
 def way_down(levels: Pixels, springs: Pixels, x: Any, y: Any, touching: Any) -> tuple[Any, Any]:
     """The pixel's ways, and its link: to the sea, or the first of the lowest among it and its neighbours."""
@@ -100,13 +110,15 @@ def link_down(levels: Pixels, springs: Pixels, touching: int, ways: Pointer, bas
 
 
 @kernel
-def find_roots(basins: Pointer, pixels: int, jumps: int, last_due: Pointer, turn: int) -> None:
-    """A thread owns a pixel and its link. Other links may be old or new: both lead the same way."""
-    if last_due[0] < turn:
-        return
+def find_roots(
+    basins: Pointer, pixels: int, jumps: int, brims: Pointer, targets: Pointer, go_on: Pointer, turn: int
+) -> None:
+    """A thread owns a pixel, and clears a root's last pass. Links may be old or new: both lead there."""
     unfinished = False
     for pixel in grid_stride(pixels):
         first = basin = basins[pixel]
+        if basin == pixel:
+            brims[pixel], targets[pixel] = -1, NO_TARGET  # all bits set, which is above every key
         left = jumps
         while basin != SEA:
             further = basins[basin]
@@ -119,7 +131,7 @@ def find_roots(basins: Pointer, pixels: int, jumps: int, last_due: Pointer, turn
         if basin != first:
             basins[pixel] = basin
     if unfinished:
-        last_due[0] = turn + 1
+        go_on[0] = turn
 
 
 @unrolled
@@ -176,7 +188,9 @@ def level_of(key: Any, levels: Pixels) -> Any:
 
 
 @kernel
-def spill(brims: Pointer, targets: Pointer, levels: Pixels, basins: Pointer, go_on: Pointer) -> None:
+def spill(
+    brims: Pointer, targets: Pointer, levels: Pixels, basins: Pointer, go_on: Pointer, turn: int
+) -> None:
     """A thread owns a pixel. Of two basins that choose each other, the first stays, for another round."""
     for pixel in grid_stride(levels.height * levels.width):
         basin = basins[pixel]
@@ -189,6 +203,6 @@ def spill(brims: Pointer, targets: Pointer, levels: Pixels, basins: Pointer, go_
         if basin == pixel:
             other = i32(targets[basin] - 1)
             if basin < other and i32(targets[other] - 1) == basin:
-                go_on[0] = 1
+                go_on[0] = turn
             else:
                 basins[pixel] = other

@@ -31,6 +31,14 @@ def fill_shallows(relief: np.ndarray, depth: float, connectivity: int) -> np.nda
     return levels
 
 
+def reopen(
+    terrain: Terrain, filled: np.ndarray, relief: np.ndarray, minima: np.ndarray, connectivity: int
+) -> Terrain:
+    """The terrain once the minima of `filled` are back at the relief's levels. No plateau's steps change."""
+    np.copyto(filled, relief, where=minima)
+    return Terrain(_slopes(filled, connectivity).outlets, terrain.steps)
+
+
 def flood_from(
     relief: np.ndarray, markers: np.ndarray, mask: np.ndarray | None, connectivity: int
 ) -> np.ndarray:

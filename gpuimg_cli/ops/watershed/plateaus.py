@@ -23,6 +23,7 @@ from ...backends.cuda.intrinsics import (
     cuda,
     device,
     i32,
+    i64,
     kernel,
     pointer,
     reverse_bits,
@@ -30,6 +31,7 @@ from ...backends.cuda.intrinsics import (
     split,
     strided,
     trailing_zeros,
+    u32,
     unrolled,
 )
 from .terrain import NEIGHBORS, STAGNANT, TILE
@@ -37,7 +39,10 @@ from .terrain import NEIGHBORS, STAGNANT, TILE
 #: A tile with its ring. The rows are an odd distance apart, so that a column lies in 32 different banks.
 SIDE = TILE + 2
 PITCH = SIDE + 1
-CELLS = SIDE * PITCH
+#: The rows of a column that a thread loads. Those of the last strip that lie beyond the ring go unused.
+STRIP = 12
+STRIPS = SIDE * -(-SIDE // STRIP)
+CELLS = STRIPS // SIDE * STRIP * PITCH
 
 #: The directions (dy, dx) of the four sweeps.
 _HEADINGS = ((1, 0), (-1, 0), (0, 1), (0, -1))
@@ -128,14 +133,20 @@ def beside(tile: Any, across: Any, place: Any) -> Any:
     return tile + (row - 1) * across + column - 1
 
 
-@device
-def load(image: Pixels, cells: Pointer, left: int, top: int) -> None:
-    """Beyond the image it gives 0: no outlets, and no steps to save."""
-    for item in block_stride(SIDE * SIDE):
-        row, column = split(item, SIDE)
-        x, y = i32(left + column - 1), i32(top + row - 1)
-        inside = 0 <= x < image.width and 0 <= y < image.height
-        cells[row * PITCH + column] = image.data[y * image.pitch + x] if inside else 0
+@unrolled
+def load(images: Any, cells: Any, left: Any, top: Any, strip: Any) -> None:
+    """A strip of a column of each image. Beyond the image it gives 0: no outlets, and no steps to save."""
+    group, column = split(strip, SIDE)
+    first = group * STRIP
+    x, loaded = left + column - 1, []
+    for row in range(STRIP):  # all loads come before any store, so that they wait for memory together
+        y = top + first + row - 1
+        inside = (u32(x) < images[0].width) & (u32(y) < images[0].height)
+        at = select(inside, i64(y) * images[0].pitch + x, 0)
+        loaded.append([select(inside, image.data[at], 0) for image in images])
+    for row, values in enumerate(loaded):
+        for target, value in zip(cells, values, strict=True):
+            target[(first + row) * PITCH + column] = value
 
 
 @device
@@ -165,8 +176,8 @@ def settle(
         for _ in strided(0, longest_chase, 1):
             row, column = split(tile, across)
             left, top = i32(column * TILE), i32(row * TILE)
-            load(outlets, near_outlets, left, top)
-            load(steps, near_steps, left, top)
+            for strip in block_stride(STRIPS):
+                load((outlets, steps), (near_outlets, near_steps), left, top, strip)
             woken[0] = 0
             cuda.syncthreads()  # the tile is whole before any thread sweeps it
             # After each vote, all threads see what the last sweep wrote.

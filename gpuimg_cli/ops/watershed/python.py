@@ -61,6 +61,16 @@ def fill_shallows(relief: np.ndarray, depth: float, connectivity: int) -> np.nda
     return np.array(_fill(terrain, springs))
 
 
+def reopen(
+    terrain: Terrain, filled: np.ndarray, relief: np.ndarray, minima: np.ndarray, connectivity: int
+) -> Terrain:
+    """The terrain once the minima of `filled` are back at the relief's levels. No plateau's steps change."""
+    for y, x, _ in terrain.pixels():
+        if minima[y, x]:
+            terrain.levels[y][x] = relief[y, x].item()
+    return terrain
+
+
 def flood_from(
     relief: np.ndarray, markers: np.ndarray, mask: np.ndarray | None, connectivity: int
 ) -> np.ndarray:
@@ -81,8 +91,8 @@ def _fill(terrain: Terrain, springs: dict[Pixel, float]) -> list[list[float]]:
     water = [[math.nan] * len(row) for row in terrain.levels]
     shore = [(level, pixel) for pixel, level in springs.items()]
     heapq.heapify(shore)
-    for row in progress.rows(len(water)):
-        left = len(water[row])  # a row's worth of pixels, wherever they lie
+    for _ in progress.rows(len(water)):
+        left = len(water[0])  # a row's worth of pixels, wherever they lie
         while shore and left:
             level, (y, x) = heapq.heappop(shore)
             if math.isnan(water[y][x]):
