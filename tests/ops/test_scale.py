@@ -25,3 +25,9 @@ def test_alpha_of_float64_is_narrowed_alike(backend, name):
     image[..., 1] = 1e300, -0.0, np.nan, 0.1
     alpha = getattr(gpuimg, name)(image, backend=backend)[..., 1]
     assert_same_bits(alpha, np.float32([[np.inf, -0.0, np.nan, 0.1]]))
+
+
+@pytest.mark.parametrize("gain", ["x", np.inf, np.nan])
+def test_a_gain_is_a_finite_number(gain):
+    with pytest.raises(gpuimg.UsageError, match="gain must be a finite number"):
+        gpuimg.scale(np.ones((1, 1)), gain=gain, backend="python")

@@ -1,5 +1,5 @@
 import sys
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...backends.base import Image, Stream
 from ...operation import Operation, Param, Result
@@ -12,6 +12,13 @@ alpha stays as it is. So does NaN.
 """
 
 FINITE = Number(-sys.float_info.max, sys.float_info.max)
+
+
+def _number(value: Any) -> float:
+    try:
+        return FINITE(value)
+    except ValueError:
+        raise ValueError("a finite number") from None
 
 
 class Line(NamedTuple):
@@ -39,8 +46,8 @@ OPERATION = Operation(
     "scale",
     HELP,
     (
-        Param("gain", FINITE, 1, "Multiply by this. A negative gain swaps dark and bright.", "FACTOR"),
-        Param("offset", FINITE, 0, "Then add this.", "VALUE"),
+        Param("gain", _number, 1, "Multiply by this. A negative gain swaps dark and bright.", "FACTOR"),
+        Param("offset", _number, 0, "Then add this.", "VALUE"),
     ),
     apply,
     example="counts.tif electrons.tif --gain 0.46 --offset -46",
