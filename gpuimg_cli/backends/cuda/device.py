@@ -186,12 +186,14 @@ class Device:
         self._driver.call("cuEventRecord", event, stream)
 
     def wait(self, stream: c_void_p, event: c_void_p) -> None:
-        until = time.perf_counter() + _POLLING
-        while not self._driver.is_idle(stream):
-            if time.perf_counter() > until:
+        idle, until = self._driver.is_idle(stream), time.perf_counter() + _POLLING
+        try:
+            while not idle and time.perf_counter() < until:
+                idle = self._driver.is_idle(stream, polling=True)
+        finally:  # not even Ctrl-C leaves work behind that uses the caller's memory
+            if not idle:
                 self.record(stream, event)
                 self._driver.call_slow("cuEventSynchronize", event)
-                return
 
     def wait_for_all(self) -> None:
         """Return when every stream of the card, other libraries' too, has done what is queued by now."""

@@ -87,8 +87,9 @@ class Driver:
         self.call_slow(function, byref(handle), *args)
         return handle
 
-    def is_idle(self, stream: c_void_p) -> bool:
-        status = self._quick.cuStreamQuery(stream)
+    def is_idle(self, stream: c_void_p, polling: bool = False) -> bool:
+        """While one thread is `polling`, others run."""
+        status = (self._slow if polling else self._quick).cuStreamQuery(stream)
         if status not in (0, _NOT_READY):
             self._fail("cuStreamQuery", status)
         return status == 0

@@ -41,6 +41,11 @@ class Buffer:
         self.address = address or stream.reserve(max(self.nbytes, 1))
         self.owns = not address
 
+    def disown(self) -> None:
+        """Whoever takes the memory over frees it."""
+        self.owns = False
+        self.stream.disown(self.address)
+
     def __del__(self) -> None:
         if self.owns:
             self.stream.release(self.address)

@@ -140,9 +140,9 @@ def view_of(stream: CudaStream, array: Any) -> View:
 
 
 def hand_out(backend: CudaBackend, image: Image, shape: tuple[int, ...]) -> GpuArray:
-    """The image, reshaped, for the caller to keep. Its stream has to be waited for first."""
+    """The image, reshaped, for the caller to keep. It is complete once its stream has been waited for."""
     buffer = packed(image)
     result = GpuArray(backend, buffer.address, shape, image.dtype)
-    buffer.owns = False
+    buffer.disown()
     weakref.finalize(result, _quarantine(backend.device).add, buffer.address, buffer.nbytes).atexit = False
     return result
