@@ -105,10 +105,10 @@ def test_all_that_is_read_goes_through(tmp_path, command):
     run_on_all(f"{command} --backend multicore", tmp_path)
 
 
-@pytest.mark.filterwarnings("ignore::astropy.utils.exceptions.AstropyWarning")
-def test_a_filtered_magnetogram_keeps_its_header_its_wcs_and_its_nan(tmp_path):
+def test_a_filtered_magnetogram_keeps_its_header_its_wcs_and_its_nan(tmp_path, recwarn):
     path = SHARED / "real/fits/sdo_hmi_nan.fits"
     gpuimg(f"median '{path}' '{tmp_path}/out.fits' --backend multicore")
+    assert not any("astropy" in warning.filename for warning in recwarn)
     (old, before), (new, after) = (fits.getdata(each, header=True) for each in (path, tmp_path / "out.fits"))
     assert np.isnan(new).sum() == 2430
     assert_same(np.isnan(new), np.isnan(old))
@@ -116,3 +116,4 @@ def test_a_filtered_magnetogram_keeps_its_header_its_wcs_and_its_nan(tmp_path):
     assert changed <= {"BLANK", "CHECKSUM", "DATASUM", "DATAMIN", "DATAMAX", "EXTEND", "HISTORY"}
     assert after["HISTORY"][-1].endswith(": median")
     assert WCS(after).wcs.compare(WCS(before).wcs)
+    recwarn.clear()  # astropy's own, about the input's header
