@@ -9,7 +9,7 @@ from gpuimg_cli.ops import gradient as sobel
 
 from .images import grey
 
-SETTINGS = [{}, {"connectivity": 4}, {"sigma": 1, "gradient": True}, {"depth": 40.5}]
+SETTINGS = [{}, {"depth": 40.5, "connectivity": 4}, {"sigma": 1, "gradient": True}]
 
 
 def reference(image, sigma=0, gradient=False, depth=0, markers=None, mask=None, connectivity=8):

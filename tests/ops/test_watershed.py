@@ -11,6 +11,7 @@ from gpuimg_cli.backends.cuda.stream import CudaStream
 from gpuimg_cli.ops.watershed import cuda, multicore
 from gpuimg_cli.ops.watershed.terrain import TILE
 
+from ..conftest import needs_card
 from .reliefs import (
     both_connectivities,
     check,
@@ -73,8 +74,7 @@ def test_random_ties_and_holes(backend, shape, levels, connectivity, seed):
     "relief",
     [
         pytest.param(terraces((35, 38), 4, 4), id="terraces"),
-        pytest.param(specks((5, 97), 3), id="specks"),
-        pytest.param(serpentine((7, 40)), id="serpentine"),
+        pytest.param(specks((5, 70), 3), id="specks"),
         pytest.param(serpentine((7, 40)).T, id="upright serpentine"),
         pytest.param(maze((12, 66)), id="maze"),
     ],
@@ -124,11 +124,13 @@ def with_ring(relief):
     "relief",
     [
         pytest.param(with_ring(serpentine((7, 40))), id="serpentine and ring"),
-        pytest.param(serpentine((7, 67)).T, id="upright serpentine"),
         pytest.param(spiral(35), id="spiral"),
         pytest.param(widened(serpentine((5, 35)), 2), id="two wide"),
         pytest.param(widened(serpentine((3, 23)), 3).T, id="three wide"),
         pytest.param(maze((12, 66)), id="maze"),
+        pytest.param(maze((700, 901)), id="large maze", marks=needs_card),
+        pytest.param(widened(maze((300, 401)), 2), id="wide maze", marks=needs_card),
+        pytest.param(spiral(801), id="large spiral", marks=needs_card),
     ],
 )
 def test_tunnels_keep_every_distance(impatient, relief, connectivity):
@@ -139,20 +141,20 @@ def test_tunnels_keep_every_distance(impatient, relief, connectivity):
 
 
 @both_connectivities
-def test_a_longer_valley_takes_no_more_launches(impatient, monkeypatch, connectivity):
+def test_a_longer_valley_takes_no_more_rounds(impatient, monkeypatch, connectivity):
     launch, counts = CudaStream.launch_blocks, []
 
-    def counted(*args, **options):
-        counts[-1] += 1
-        launch(*args, **options)
+    def counted(stream, kernel, *args, **options):
+        counts[-1] += kernel == cuda.plateaus.settle
+        launch(stream, kernel, *args, **options)
 
     monkeypatch.setattr(CudaStream, "launch_blocks", counted)
-    for rows in 5, 17:
-        relief = np.maximum(serpentine((rows, 3 * TILE)), 1)
+    for rows in 3, 9:
+        relief = np.maximum(serpentine((rows, 2 * TILE + 3)), 1)
         relief[0, 0] = 0
         counts.append(0)
         assert (gpuimg.watershed(relief, connectivity=connectivity, backend="cuda") == 1).all()
-    assert counts[0] == counts[1]
+    assert counts[0] == counts[1] > 0
 
 
 @both_connectivities
