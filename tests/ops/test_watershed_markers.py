@@ -154,11 +154,11 @@ def test_markers_and_mask_stay_as_they_are(backend):
         ({"depth": 2, "markers": np.ones((2, 3), np.uint8)}, "Use one or the other"),
         ({"depth": -1}, "depth must be a number from 0"),
         ({"depth": np.nan}, "depth must be a number from 0"),
-        ({"markers": np.ones((3, 2), np.uint8)}, "markers is 2x3 pixels.*3x2"),
-        ({"mask": np.ones((2, 4), bool)}, "mask is 4x2 pixels.*3x2"),
+        ({"markers": np.ones((3, 2), np.uint8)}, r"markers.*\(3, 2\).*\(2, 3\)"),
+        ({"mask": np.ones((2, 4), bool)}, r"mask.*\(2, 4\).*\(2, 3\)"),
         ({"markers": np.full((2, 3), -1, np.int32)}, "markers.*negative"),
     ],
 )
 def test_wrong_settings_are_refused(settings, message):
     with pytest.raises(gpuimg.GpuimgError, match=message):
-        outcome("multicore", np.zeros((2, 3)), **settings)
+        gpuimg.watershed(np.zeros((2, 3)), backend="multicore", **settings)

@@ -50,10 +50,6 @@ def apply(
     mask: Image | None,
     connectivity: int,
 ) -> Result:
-    for option, image in ("--markers", markers), ("--mask", mask):
-        if image is not None and image.shape[:2] != source.image.shape[:2]:
-            sizes = _size(image), _size(source.image)
-            raise UsageError(f"{option} is {sizes[0]} pixels, but must be the image's size, {sizes[1]}.")
     relief = to_grey(stream, source.image)
     if sigma:
         relief = gaussian(stream, relief, sigma)
@@ -67,10 +63,6 @@ def apply(
     labels, count = _from_minima(stream, relief, _usable(depth, relief.dtype), mask, connectivity)
     shattered = count > 1 and math.prod(relief.shape) < _SMALL_REGION * count
     return Result(labels, "regions", count, (_advice(sigma, gradient, depth),) if shattered else ())
-
-
-def _size(image: Image) -> str:
-    return f"{image.shape[1]}x{image.shape[0]}"
 
 
 def _from_markers(

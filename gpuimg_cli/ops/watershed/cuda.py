@@ -93,8 +93,9 @@ def _jump(kernel: Kernel, pixels: int, links: Buffer, argument: Any) -> None:
 
 
 def _lifted(relief: Image, rise: float) -> Image:
-    levels = relief.stream.image(relief.shape, level_type(relief.dtype))
-    relief.stream.launch(lakes.lift, _pixels(relief), relief, levels.dtype.type(rise), levels)
+    dtype = level_type(relief.dtype)
+    levels = relief.stream.image(relief.shape, dtype)
+    relief.stream.launch(lakes.lift, _pixels(relief), relief, dtype.type(rise), levels)
     return levels
 
 
@@ -129,6 +130,7 @@ def _slopes(relief: Image, connectivity: int) -> tuple[Terrain, Buffer]:
 
 
 def _cross_plateaus(terrain: Terrain, due: Buffer, connectivity: int) -> None:
+    """Sweeps from tile to tile, and if that takes long, again with tunnels through the corridors."""
     if _settle(terrain, due, first_turn=1, patience=PATIENCE):
         return
     stream, steps, pixels = due.stream, terrain.steps, _pixels(terrain.steps)
@@ -151,7 +153,10 @@ def _settle(
     patience: float = np.inf,
     tunnels: tuple[Buffer, ...] = (),
 ) -> bool:
-    """Whether the steps came to rest. `due` holds the last round in which each tile has to be settled."""
+    """Whether the steps came to rest.
+
+    `due` holds the last round in which each tile has to be settled, so from round 0 zeros stand for all.
+    """
     stream = due.stream
     last_due = stream.zeros(1, np.int32)
     turns, rounds = itertools.count(first_turn), FIRST_ROUNDS
