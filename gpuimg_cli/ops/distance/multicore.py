@@ -62,7 +62,7 @@ def _lower_envelope(gaps: np.ndarray, height: int, stack: np.ndarray, distances:
             other, square, since = stack[top, 0], stack[top, 1], stack[top, 2]
             excess, slope = column**2 + gap**2 - other**2 - square, 2 * (column - other)
             if excess >= slope * since:
-                first = np.int64(np.uint64(excess) // np.uint64(slope)) + 1
+                first = excess // slope + 1
                 break
             top -= 1
         if first < len(gaps):
