@@ -12,7 +12,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from gpuimg_cli.backends.cuda.kernel import Pixels, scalar
+from gpuimg_cli.backends.cuda.kernel import Pixels, parameters, scalar_type
 from gpuimg_cli.backends.cuda.memory import Buffer, Image
 from gpuimg_cli.backends.cuda.twins import cast, pointer
 from gpuimg_cli.backends.pool import pageable_block
@@ -69,7 +69,8 @@ class SimulatedDevice:
 
     def _argument(self, arg):
         if not isinstance(arg, Buffer):
-            return cast(scalar(arg), scalar(arg).dtype)
+            dtype = scalar_type(type(arg))
+            return cast(np.frombuffer(*parameters([arg]), dtype)[0], dtype)
         data = pointer(
             self.memory[arg.address][: arg.nbytes].view(np.uint8 if arg.dtype == bool else arg.dtype)
         )

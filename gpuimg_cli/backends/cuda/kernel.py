@@ -1,6 +1,8 @@
 """How host code names a kernel and passes its arguments, without importing the compiler."""
 
+import functools
 import importlib
+import struct
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -16,7 +18,7 @@ class Kernel(NamedTuple):
 
     def __call__(self, *constants: Any) -> "Kernel":
         """The kernel that a factory of this name builds from plain Python constants."""
-        return self._replace(constants=constants)
+        return Kernel(self.module, self.name, constants)
 
     def load(self) -> Any:
         """The kernel's function. This imports the compiler."""
@@ -54,20 +56,21 @@ class Variant(NamedTuple):
 
     @classmethod
     def of(cls, kernel: Kernel, args: Sequence[Any], threads: int) -> "Variant":
-        return cls(kernel, tuple(_describe(arg) for arg in args), threads)
+        return cls(kernel, tuple(map(_describe, args)), threads)
 
 
 def _describe(arg: Any) -> tuple[str, str]:
     if isinstance(arg, Buffer):
         return "image" if isinstance(arg, Image) else "buffer", arg.sample_type
-    return "scalar", scalar(arg).dtype.name
+    return "scalar", scalar_type(type(arg))
 
 
-def scalar(value: Any) -> np.generic:
-    """Python's int and bool pass as int32, its float as float64, and NumPy's scalars as they are."""
-    if isinstance(value, np.generic):
-        return np.int32(value) if isinstance(value, np.bool_) else value
-    return np.float64(value) if isinstance(value, float) else np.int32(value)
+@functools.cache  # NumPy takes as long to name a type as the driver to launch a kernel
+def scalar_type(kind: type) -> str:
+    """Python's int and bool pass as int32, its float as float64, and NumPy's numbers as they are."""
+    if issubclass(kind, np.number):
+        return np.dtype(kind).name
+    return "float64" if issubclass(kind, float) else "int32"
 
 
 def parameters(args: Sequence[Any]) -> list[bytes]:
@@ -75,11 +78,14 @@ def parameters(args: Sequence[Any]) -> list[bytes]:
     values = []
     for arg in args:
         if isinstance(arg, Buffer):
-            values.append(arg.address.to_bytes(8, "little"))
+            values.append(_address(arg.address))
+            if isinstance(arg, Image):
+                values += map(_int32, (arg.pitch, arg.width, arg.height, arg.channels))
+        elif isinstance(arg, np.number):
+            values.append(arg.tobytes())
         else:
-            values.append(scalar(arg).tobytes())
-        if isinstance(arg, Image):
-            values += (
-                size.to_bytes(4, "little") for size in (arg.pitch, arg.width, arg.height, arg.channels)
-            )
+            values.append(_float64(arg) if isinstance(arg, float) else _int32(int(arg)))
     return values
+
+
+_address, _int32, _float64 = (struct.Struct(f"<{letter}").pack for letter in "Qid")

@@ -79,6 +79,7 @@ def _define_operators() -> None:
         "add": _arithmetic("add", floating="add"),
         "sub": _arithmetic("sub", floating="sub"),
         "mul": _arithmetic("mul", floating="mul"),
+        "truediv": _arithmetic("", floating="div"),  # of floats alone
         "floordiv": _arithmetic("udiv"),  # like `%`, for operands that are not negative
         "mod": _arithmetic("urem"),
         "and": _arithmetic("and_"),
