@@ -10,15 +10,14 @@ LARGE = 2**21
 
 def components(binary: np.ndarray, connectivity: int) -> tuple[np.ndarray, int, int]:
     """The labels, their count, and that of the pixels that they cover."""
-    covered = int(np.count_nonzero(binary))
     if binary.size >= LARGE:
         from . import packed
 
-        return *packed.components(binary, connectivity), covered
+        return packed.components(binary, connectivity)
     count, labels = cv2.connectedComponentsWithAlgorithm(
         binary.view(np.uint8), connectivity, cv2.CV_32S, cv2.CCL_SAUF
     )
-    return labels, count - 1, covered
+    return labels, count - 1, int(np.count_nonzero(binary))
 
 
 def drop(labels: np.ndarray, count: int, least: int, most: int, clear_border: bool) -> tuple[np.ndarray, int]:

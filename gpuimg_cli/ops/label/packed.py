@@ -13,10 +13,16 @@ _WORD = 64
 _ONE, _LAST = np.uint64(1), np.uint64(_WORD - 1)
 
 
-def components(binary: np.ndarray, connectivity: int) -> tuple[np.ndarray, int]:
+def components(binary: np.ndarray, connectivity: int) -> tuple[np.ndarray, int, int]:
     height, width = binary.shape
     words = np.zeros((height, width // _WORD + 1), np.uint64)  # each row ends in padding
-    words.view(np.uint8)[:, : -(-width // 8)] = np.packbits(binary, axis=1, bitorder="little")
+
+    def pack(top: int, bottom: int) -> int:
+        band = words[top:bottom]
+        band.view(np.uint8)[:, : -(-width // 8)] = np.packbits(binary[top:bottom], axis=1, bitorder="little")
+        return int(np.bitwise_count(band).sum())
+
+    covered = sum(over_bands(pack, height))
     earlier = np.empty(words.shape, np.int32)
     parents = np.arange(_count_runs(words, earlier), dtype=np.int32)
 
@@ -25,9 +31,9 @@ def components(binary: np.ndarray, connectivity: int) -> tuple[np.ndarray, int]:
     for top, _ in bands(height)[1:]:
         _join(*forest, top - 1, top + 1)
     count = _number(parents)
-    labels = np.zeros(binary.shape, np.int32)
+    labels = np.empty(binary.shape, np.int32)
     over_bands(_write, height, words, earlier, parents, labels)
-    return labels, count
+    return labels, count, covered
 
 
 @inline
@@ -99,6 +105,7 @@ def _write(
 ) -> None:
     for y in range(top, bottom):
         row, pixels = words[y], labels[y]
+        pixels[:] = 0
         for column, word in enumerate(row):
             starts, run, x = word & ~_shifted(row, column), earlier[y, column] - 1, np.uintp(column * _WORD)
             if not ~word:
