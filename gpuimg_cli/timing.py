@@ -23,11 +23,12 @@ class Timings:
         with self._lock:
             return self._combine([0.0, *self._seconds[stage].values()])
 
-    def totals(self) -> dict[str, float]:
-        """Every stage's seconds, as plain data for another process."""
+    def take(self) -> dict[str, float]:
+        """Every stage's seconds since the last call, as plain data for another process."""
         with self._lock:
-            stages = list(self._seconds)
-        return {stage: self[stage] for stage in stages}
+            taken = {stage: self._combine([0.0, *each.values()]) for stage, each in self._seconds.items()}
+            self._seconds.clear()
+        return taken
 
     @contextmanager
     def measure(self, stage: str) -> Iterator[None]:

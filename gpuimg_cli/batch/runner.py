@@ -6,11 +6,13 @@ Every job ends in exactly one `_finish`, whichever stage fails, so nothing waits
 from __future__ import annotations
 
 import contextvars
+import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
+from operator import length_hint
 from pathlib import Path
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
@@ -53,18 +55,19 @@ class _Task:
 class Batch:
     def __init__(
         self,
-        jobs: Sequence[Job],
+        jobs: Iterable[Job],
         pipeline: Pipeline,
         open_backend: Callable[[], Backend],
         threads: int,
         timings: Timings | None = None,
     ) -> None:
-        self._count = len(jobs)
+        """`jobs` may also be an iterator that waits for more. Its owner then closes `run`, and ends it."""
+        self._count = length_hint(jobs, sys.maxsize)
         self._pipeline = pipeline
         self._open_backend = open_backend
         self._timings = timings
         self._clock = timings or Timings()
-        self._threads = min(threads, len(jobs))
+        self._threads = min(threads, self._count)
         self._backend: Future[Backend] = Future()
         self._inputs = Budget(READ_AHEAD, self._threads + _SPARE_FILES)
         self._outputs = Budget(UNWRITTEN, self._threads + _SPARE_FILES)

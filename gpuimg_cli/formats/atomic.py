@@ -60,6 +60,14 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         raise FileError(f"{path}: cannot be written ({cause}); {way_out}") from error
 
 
+@contextmanager
+def token(folder: Path) -> Iterator[Path]:
+    """An empty temporary file, by which another machine can tell that it sees this very folder."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as held:
+        yield _create(folder / "token", held)[0]
+
+
 def _create(path: Path, held: ExitStack) -> tuple[Path, BinaryIO]:
     """A temporary file beside `path`. It stays locked, even once it is closed, until `held` removes it."""
     while True:
