@@ -15,6 +15,7 @@ import numpy as np
 from ...backends.cuda.intrinsics import (
     Pixels,
     Pointer,
+    atomic_max,
     atomic_min,
     atomic_or,
     block_items,
@@ -25,6 +26,7 @@ from ...backends.cuda.intrinsics import (
     i32,
     i64,
     kernel,
+    minimum,
     pointer,
     reverse_bits,
     select,
@@ -86,30 +88,34 @@ def behind(lane: Any) -> list[tuple[Any, Any, Any]]:
 
 
 @unrolled
-def length_through(outlets: Pointer, steps: Pointer, cell: Any, neighbors: Any) -> Any:
-    """The steps of the shortest way down that these neighbours offer the cell."""
+def peek(steps: Pointer, cell: Any) -> Any:
+    """A read that may meet another thread's atomic."""
+    return atomic_max(steps, cell, 0)
+
+
+@unrolled
+def length_through(outlets: Pointer, steps: Pointer, cell: Any, neighbors: Any, last: Any) -> Any:
+    """The steps of the shortest way down that these neighbours offer the cell. The middle one has `last`."""
     level, fewest = outlets[cell], STAGNANT - 1
-    for dx, dy, member in neighbors:
-        further = steps[cell + dy * PITCH + dx]
+    for side, (dx, dy, member) in enumerate(neighbors):
+        further = last if side == 1 else peek(steps, cell + dy * PITCH + dx)
         fewest = select((level & member != 0) & (further < fewest), further, fewest)
     return fewest + 1
 
 
 @device
 def sweep(outlets: Pointer, steps: Pointer) -> bool:
-    """A thread owns a line. Where lines cross, the worse of two writes may win: the next sweep mends that."""
+    """A thread owns a line. Lines cross, so all access is atomic. What one misses, the next sweep mends."""
     changed = False
     for lane in block_stride(4 * TILE):
         x, y, dx, dy = line_of(lane)
         cell, neighbors = cell_of(x, y), behind(lane)
+        last = peek(steps, cell_of(x - dx, y - dy))
         for _ in strided(0, TILE, 1):
-            known = steps[cell]
-            if known > 1:
-                length = length_through(outlets, steps, cell, neighbors)
-                if length < known:
-                    steps[cell] = length
-                    changed = True
-            cell = i32(cell + dy * PITCH + dx)
+            length = length_through(outlets, steps, cell, neighbors, last)
+            known = atomic_min(steps, cell, length)
+            changed |= length < known
+            cell, last = i32(cell + dy * PITCH + dx), minimum(length, known)
     return changed
 
 
@@ -178,7 +184,8 @@ def settle(
             left, top = i32(column * TILE), i32(row * TILE)
             for strip in block_stride(STRIPS):
                 load((outlets, steps), (near_outlets, near_steps), left, top, strip)
-            woken[0] = 0
+            if cuda.threadIdx.x == 0:
+                woken[0] = 0
             cuda.syncthreads()  # the tile is whole before any thread sweeps it
             # After each vote, all threads see what the last sweep wrote.
             while cuda.syncthreads_or(i32(sweep(near_outlets, near_steps))):
