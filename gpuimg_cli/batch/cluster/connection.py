@@ -1,0 +1,173 @@
+"""The client's end of a cluster. Dask would wait for ever for what is missing; this says so."""
+
+import asyncio
+import logging
+import operator
+import pickle
+import pkgutil
+import time
+import uuid
+import warnings
+from collections.abc import Collection, Iterator
+from concurrent import futures
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import dask
+from dask.task_spec import Task
+from dask.utils import parse_timedelta
+from distributed import Client, KilledWorker
+from distributed.comm import get_address_host_port
+from distributed.versions import VersionMismatchWarning
+
+from ... import __version__
+from ...errors import BackendError, GpuimgError, UsageError
+from .messages import NOTICES, Chunk, Order, Receipt
+
+#: Dask's setting for how long a scheduler may take to answer. Here it is also the wait for a first worker.
+PATIENCE = "distributed.comm.timeouts.connect"
+#: A batch that is under way waits so many times as long, since a worker that has died may be restarting.
+_UNDER_WAY = 3
+_POLLING = 0.5
+
+dask.config.update_defaults({"distributed": {"comm": {"timeouts": {"connect": "5s"}}}})
+
+
+def silence() -> None:
+    """What goes wrong comes as an error of a line or two, without Dask's own account of it."""
+    warnings.simplefilter("ignore", VersionMismatchWarning)
+    for name in ("distributed", "tornado", "asyncio"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+
+
+class Connection:
+    def __init__(self, client: Client, address: str) -> None:
+        self._client = client
+        self._address = address
+        self._patience = parse_timedelta(dask.config.get(PATIENCE))
+        self._looked = self._seen = time.monotonic()
+        #: How many can work, at the last look.
+        self.workers = 0
+        while not self._look(self._patience):
+            time.sleep(_POLLING / 5)
+        self._refuse_strangers()
+
+    def listen(self, order: Order) -> None:
+        """Log the workers' notices about the order, as if they were made here."""
+
+        def notice(event: tuple[float, tuple[str, str]]) -> None:
+            name, text = event[1]
+            if name == order.name:
+                logging.getLogger("gpuimg").info("%s", text)
+
+        self._client.subscribe_topic(NOTICES, notice)
+
+    def submit(self, order: bytes, chunk: Chunk) -> futures.Future[bytes]:
+        """The result is fetched as soon as there is one, and so is not lost with its worker.
+
+        The task only names its function: a worker without gpuimg then fails the task, and not its own loop.
+        """
+        work = Task(None, pkgutil.resolve_name, f"{__package__}.worker:work")
+        key = f"gpuimg-{uuid.uuid4().hex}"
+        task = self._client.submit(operator.call, work, __version__, order, pickle.dumps(chunk), key=key)
+        fetching = self._client.gather(task, asynchronous=True)
+        return asyncio.run_coroutine_threadsafe(fetching, self._client.loop.asyncio_loop)
+
+    def wait(self, tasks: Collection[futures.Future[bytes]]) -> set[futures.Future[bytes]]:
+        """Those that are done. It returns with none now and then, since workers may have joined."""
+        done, _ = futures.wait(tasks, _POLLING, futures.FIRST_COMPLETED)
+        if time.monotonic() > self._looked + _POLLING:
+            self._look(_UNDER_WAY * self._patience)
+        return done
+
+    def receipt(self, task: futures.Future[bytes]) -> Receipt | None:
+        """None if Dask has given the task up, since worker after worker died with it."""
+        try:
+            answer = pickle.loads(task.result())
+        except KilledWorker:
+            return None
+        except Exception as error:
+            self._refuse_strangers()
+            raise BackendError(
+                f"A task failed on the cluster at {self._address} ({error!r:.200}). See the workers' logs, "
+                "and check that they have the same Python packages as this machine."
+            ) from error
+        if isinstance(answer, GpuimgError):
+            raise answer
+        return answer
+
+    def _look(self, patience: float) -> int:
+        """Count the workers. To have had none for `patience` seconds is an error."""
+        workers = self._ask(self._client.scheduler.identity, n_workers=-1)["workers"].values()
+        self.workers = sum(map(_can_work, workers))
+        self._looked = time.monotonic()
+        if self.workers:
+            self._seen = self._looked
+        elif self._looked > self._seen + patience:
+            cause, way_out = "no workers", f"Start some with `dask worker {self._address}`"
+            if workers:
+                cause, way_out = "only workers that have paused", "Raise their --memory-limit"
+            raise BackendError(
+                f"The scheduler at {self._address} has had {cause} for {patience:g} s. "
+                f"{way_out}; --skip-existing then resumes a batch."
+            )
+        return self.workers
+
+    def _refuse_strangers(self) -> None:
+        name = f"{__name__.partition('.')[0]}:__version__"
+        versions = self._ask(
+            self._client.run, pkgutil.resolve_name, name, on_error="return", asynchronous=True
+        )
+        for worker, version in versions.items():
+            if isinstance(version, ImportError) or (isinstance(version, str) and version != __version__):
+                found = f"gpuimg {version}" if isinstance(version, str) else f"no gpuimg ({version})"
+                raise BackendError(
+                    f"The worker {worker} has {found}, and this is gpuimg {__version__}. "
+                    "Install the same version there, and restart the worker."
+                )
+
+    def _ask(self, question: Any, *args: Any, **options: Any) -> Any:
+        async def ask() -> Any:
+            return await asyncio.wait_for(question(*args, **options), _UNDER_WAY * self._patience)
+
+        try:
+            if self._client.status != "running":
+                raise ConnectionError
+            return self._client.sync(ask)
+        except OSError:
+            raise BackendError(
+                f"The scheduler at {self._address} no longer answers. "
+                "Check it; --skip-existing then resumes a batch."
+            ) from None
+
+
+def _can_work(worker: dict[str, Any]) -> bool:
+    """Dask pauses a worker that nears its memory limit. It still finishes the tasks that it has begun."""
+    tasks = worker["metrics"].get("task_counts", {})
+    return worker["status"] == "running" or any(tasks.get(state) for state in ("executing", "long-running"))
+
+
+@contextmanager
+def to(address: str) -> Iterator[Connection]:
+    silence()
+    _check(address)
+    try:
+        client = Client(address, set_as_default=False)
+    except Exception as error:
+        way_out = "Check the address, and that one runs there."
+        if address.startswith("tls:"):
+            cause = error.__cause__ or error
+            way_out = f"Check the address, and the certificates that Dask's settings name ({cause!r:.150})."
+        raise BackendError(f"No Dask scheduler answers at {address}. {way_out}") from error
+    try:
+        yield Connection(client, address)
+    finally:
+        client.close()
+
+
+def _check(address: str) -> None:
+    with suppress(ValueError):
+        host, port = get_address_host_port(address)
+        if host and 0 < port < 1 << 16:
+            return
+    raise UsageError(f"--scheduler must be an address such as tcp://head:8786, not {address!r}.")

@@ -1,0 +1,157 @@
+"""What a worker does with a chunk.
+
+However many threads Dask gives a worker, it runs one `Batch` at a time. Tasks queue their jobs for it and
+take their outcomes in turn, so the next chunk is being read while this one is written.
+"""
+
+import functools
+import itertools
+import logging
+import os
+import pickle
+import threading
+import time
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from queue import SimpleQueue
+
+from distributed import Reschedule, Worker, get_worker, secede
+
+from ... import __version__, backends
+from ...cores import cores
+from ...errors import BackendError, FileError, GpuimgError
+from ...timing import ONCE, Timings
+from ..jobs import Job
+from ..outcome import Outcome
+from ..runner import Batch
+from .messages import NOTICES, Chunk, Order, Receipt, not_shared, stamp
+
+_log = logging.getLogger("gpuimg")
+#: One object for all chunks of a batch, so that its markers and masks are decoded once.
+_unpickled = functools.lru_cache(2)(pickle.loads)
+
+
+def work(version: str, order: bytes, chunk: bytes) -> bytes:
+    """The task. It gives a `Receipt`, or the error that ends the batch.
+
+    Clients of every version call this, so its name and its first argument must stay.
+    """
+    if version != __version__:
+        raise ImportError(f"This worker has gpuimg {__version__}, not {version}.")
+    try:
+        with _QUEUE.turn(order, given := pickle.loads(chunk)) as line:
+            return pickle.dumps(line.collect(given.jobs))
+    except GpuimgError as error:
+        return pickle.dumps(error)
+
+
+class _Line(logging.Handler):
+    """A `Batch` that runs for as long as chunks of one order keep coming. It passes the notices on."""
+
+    #: A process says only once why it has no GPU, and every client that leaves it the choice is to hear.
+    _warnings: tuple[str, ...] = ()
+
+    def __init__(self, order: Order, first: Chunk) -> None:
+        super().__init__()
+        self.order = order
+        self.tasks = 0
+        self.ended = False
+        self._worker: Worker = get_worker()
+        self._called = self._worker.nanny or self._worker.name
+        self._check_paths(first)
+        self._timings = Timings()
+        self._jobs: SimpleQueue[Job | None] = SimpleQueue()
+        self._outcomes = self._run()
+
+    def _check_paths(self, chunk: Chunk) -> None:
+        folder = self.order.pipeline.folder
+        for path, seen in chunk.landmarks.items():
+            if seen and stamp(folder / path) != seen:
+                raise FileError(not_shared(self._called, folder / path))
+        if chunk.token and not os.path.exists(chunk.token):
+            raise FileError(not_shared(self._called, chunk.token.parent))
+
+    def add(self, jobs: list[Job]) -> None:
+        self.tasks += 1
+        for job in jobs:
+            self._jobs.put(job)
+
+    def collect(self, jobs: list[Job]) -> Receipt:
+        """For the task whose turn it is. Once its client has gone, it stops at the next file."""
+        start, outcomes = time.perf_counter(), []
+        task = self._worker.state.tasks[self._worker.get_current_task()]
+        for outcome in itertools.islice(self._outcomes, len(jobs)):
+            outcomes.append(outcome)
+            if task.state == "cancelled":
+                break
+        if len(outcomes) < len(jobs):
+            raise Reschedule  # Dask knows whether anyone still wants it
+        folder = self.order.pipeline.folder
+        unseen = [each.source for each in outcomes if each.error and not stamp(folder / each.source)]
+        times = time.perf_counter() - start, self._timings.take(), ONCE.take()
+        return Receipt(self._called, self._batch.engine, outcomes, unseen, *times)
+
+    def end(self) -> None:
+        self.ended = True
+        self._outcomes.close()
+        self._jobs.put(None)
+
+    def _run(self) -> Generator[Outcome, None, None]:
+        order = self.order
+        for text in _Line._warnings if order.backend == "auto" else ():
+            self._send(text)
+        _log.setLevel(logging.INFO)
+        _log.addHandler(self)
+        try:
+            backend = backends.choose(order.backend, order.device)
+            jobs, timings = iter(self._jobs.get, None), self._timings if order.timed else None
+            self._batch = Batch(jobs, order.pipeline, lambda: backend, order.threads or cores(), timings)
+            yield from self._batch.run()
+        except BackendError as error:
+            raise BackendError(f"On the worker {self._called}: {error}") from None
+        finally:
+            _log.removeHandler(self)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._send(record.getMessage())
+        if record.levelno == logging.WARNING:
+            _Line._warnings += (record.getMessage(),)
+
+    def _send(self, notice: str) -> None:
+        self._worker.log_event(NOTICES, (self.order.name, notice))
+
+
+class _Queue:
+    """The process's tasks, in the order of their coming."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._line: _Line | None = None
+        self._latest = threading.Event()
+        self._latest.set()
+
+    @contextmanager
+    def turn(self, order: bytes, chunk: Chunk) -> Iterator[_Line]:
+        """Queue the jobs, and wait until the earlier tasks have left."""
+        with self._lock:
+            line = self._line
+            if not line or line.ended or line.order is not _unpickled(order):
+                line = self._line = _Line(_unpickled(order), chunk)
+            line.add(chunk.jobs)
+            previous = self._latest
+            self._latest = left = threading.Event()
+        previous.wait()
+        whole = False
+        try:
+            secede()  # even a worker of one thread now starts its next task
+            yield line
+            whole = True
+        finally:
+            with self._lock:
+                line.tasks -= 1
+                if not (whole and line.tasks):
+                    line.end()
+            left.set()
+
+
+_QUEUE = _Queue()
