@@ -9,7 +9,7 @@ from ..errors import UsageError
 from ..operation import Param, Step
 from ..ops import OPERATIONS
 from ..ops.window import WINDOW as _WINDOW
-from ..params import Choice, Numbers, flag, layer
+from ..params import Choice, Integer, Numbers, flag, layer
 from ..pipeline.steps import is_window
 
 #: Checks nothing, and has the shell complete the names of files.
@@ -61,6 +61,13 @@ def parse_steps(text: str, window: str | None) -> tuple[Step, ...]:
     if window is not None and is_window(steps[0]):
         raise UsageError("--window is given to both the command and its first step. Leave one out.")
     return (*chain.windowed(window), *steps)
+
+
+def _card_or_all(value: str) -> int | str:
+    try:
+        return value if value == "all" else Integer(0)(value)
+    except ValueError:
+        raise click.BadParameter(f"{value!r} is neither a GPU's number, from 0, nor all.") from None
 
 
 WINDOW = option(_WINDOW)
@@ -126,7 +133,18 @@ GROUPS = {
             metavar="N",
             help="Reader threads, and writer threads.  [default: one for each core]",
         ),
-        DEVICE,
+        click.Option(
+            ["--device"],
+            type=_card_or_all,
+            default="0",
+            metavar="N|all",
+            help="Which GPU, or all of this machine's.  [default: 0]",
+        ),
+        click.Option(
+            ["--scheduler"],
+            metavar="ADDRESS",
+            help="Spread the batch over the workers of this Dask scheduler.",
+        ),
         click.Option(["--benchmark"], is_flag=True, help="Print the time of each stage."),
         click.Option(
             ["--benchmark-json"], type=PATH, metavar="FILE", help="Write those times to a JSON file."

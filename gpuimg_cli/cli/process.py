@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import click
 
 from .. import backends
-from ..batch import clashes, resuming, tables
+from ..batch import clashes, cluster, resuming, tables
 from ..batch.jobs import Job, Plan, plan
 from ..batch.outcome import Outcome, Runner
 from ..batch.runner import Batch
@@ -39,7 +40,8 @@ class Request:
     backend: str | None
     cpu: bool
     jobs: int | None
-    device: int
+    device: int | Literal["all"]
+    scheduler: str | None
     benchmark: bool
     benchmark_json: str | None
     quiet: bool
@@ -49,6 +51,10 @@ class Request:
             raise click.UsageError("Give an INPUT and an OUTPUT.")
         if self.cpu and self.backend not in (None, "python"):
             raise UsageError(f"--cpu means --backend python, not {self.backend}. Give one of the two.")
+        if self.scheduler is not None and self.device == "all":
+            raise UsageError(
+                "--device all is for this machine's GPUs, --scheduler for a cluster's. Give one of the two."
+            )
 
     @property
     def reports(self) -> dict[str, str]:
@@ -124,9 +130,12 @@ def _plan(pipeline: Pipeline, request: Request) -> Plan:
 def _runner(
     jobs: Sequence[Job], pipeline: Pipeline, backend: str, request: Request, timings: Timings | None
 ) -> Runner:
-    return Batch(
-        jobs, pipeline, lambda: backends.choose(backend, request.device), request.jobs or cores(), timings
-    )
+    device = 0 if request.device == "all" else request.device
+    if request.scheduler is not None:
+        return cluster.runner(request.scheduler, jobs, pipeline, backend, device, request.jobs, timings)
+    if request.device == "all" and len(cards := cluster.cards(backend)[: len(jobs)]) > 1:
+        return cluster.runner(cards, jobs, pipeline, backend, device, request.jobs, timings)
+    return Batch(jobs, pipeline, lambda: backends.choose(backend, device), request.jobs or cores(), timings)
 
 
 def _counted(count: int, noun: str) -> str:

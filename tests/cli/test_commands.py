@@ -164,6 +164,8 @@ def test_info():
         ("median in.png out.png --render boxes", 2, "The last step must be"),
         ("median in.png out.png --cpu --backend cuda", 2, "Give one of the two"),
         ("label in.png out.png --min-area 9 --max-area 3", 2, "--min-area"),
+        ("median in.png out.png --device -1", 2, "neither a GPU's number, from 0, nor all"),
+        ("median in.png out.png --device all --scheduler 127.0.0.1:0", 2, "Give one of the two"),
         ("blur in.png out.png", 2, "No such command"),
         ("compare in.png blur", 2, "is no step"),
         ("compare in.png 'median --sise 3'", 2, "In the step"),
