@@ -26,8 +26,7 @@ def _bell(image: Image, weights: list[float]) -> Buffer:
 def _in_one_pass(image: Image, result: Image, bell: Buffer, radius: int) -> None:
     kernel, colours = kernels.smooth_squares(radius), colours_of(image)
     squares = -(-image.height // SQUARE) * -(-image.width // SQUARE) * colours
-    threads = (SQUARE + 2 * radius) * SQUARE // RUN
-    image.stream.launch_blocks(kernel, squares, image, result, bell, colours, squares, threads=threads)
+    image.stream.launch_blocks(kernel, squares, image, result, bell, colours, squares)
 
 
 def _in_two_passes(image: Image, result: Image, bell: Buffer, radius: int) -> None:

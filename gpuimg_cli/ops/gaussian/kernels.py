@@ -23,7 +23,7 @@ from .layout import ROW_RUN, ROW_THREADS, RUN, SQUARE, STRETCH, TAPS
 from .lines import column_of, finish, near_weights, read, row_of, smooth_far, smooth_near, write
 
 #: A thread has so many loads under way at once, ROW_THREADS pixels apart.
-_BATCH = 6
+_BATCH = ROW_RUN + 1
 _BATCHED = _BATCH * ROW_THREADS
 _STAGED = -(-(STRETCH + 2 * radius_of(LARGEST_SIGMA) + TAPS) // _BATCHED) * _BATCHED
 

@@ -95,27 +95,28 @@ def smooth_near(line: Line, weights: Any, count: int) -> Any:
 
 
 @unrolled
+def _begin(line: Line, radius: Any, centres: Any) -> Any:
+    """A run under way: its pixels, their changes so far, and all but the last of their next neighbours."""
+    return centres, (f32(0),) * len(centres), read(line, 0 - i32(radius), len(centres) - 1, 1)
+
+
+@unrolled
 def _add_taps(line: Line, bell: Pointer, radius: Any, tap: Any, count: int, run: Any, careful: bool) -> Any:
-    """`run` is the pixels and their changes so far. With care, a term that is NaN is left out."""
-    centres, changes = run[0], list(run[1])
-    values = read(line, i32(tap) - radius, len(centres) + count - 1, 1)
+    """With care, a term that is NaN is left out."""
+    centres, changes, known = run[0], list(run[1]), run[2]
+    values = known + read(line, i32(tap) - radius + len(known), count, 1)
     for step in range(count):
         weight = bell[i64(tap) + step]
         for at, centre in enumerate(centres):
             term = weight * (values[at + step] - centre)
             total = changes[at] + term
             changes[at] = select(term == term, total, changes[at]) if careful else total
-    return centres, tuple(changes)
+    return centres, tuple(changes), values[count:]
 
 
 @unrolled
-def _unchanged(centres: Any) -> Any:
-    return centres, (f32(0),) * len(centres)
-
-
-@unrolled
-def _changed(run: Any, careful: bool) -> Any:
-    pairs = zip(*run, strict=True)
+def _end(run: Any, careful: bool) -> Any:
+    pairs = zip(run[0], run[1], strict=True)
     if not careful:
         return tuple(centre + change for centre, change in pairs)
     values = [select(abs(centre) < math.inf, centre + change, centre) for centre, change in pairs]
@@ -126,10 +127,10 @@ def _smoother(careful: bool) -> Any:
     @device
     def smooth(line: Line, bell: Pointer, radius: int, centres: Any) -> Any:
         """For any radius. The first of the odd number of weights goes alone, so whole sigmas waste none."""
-        run = _add_taps(line, bell, radius, 0, 1, _unchanged(centres), careful)
+        run = _add_taps(line, bell, radius, 0, 1, _begin(line, radius, centres), careful)
         for tap in strided(1, 2 * radius + 1, TAPS):
             run = _add_taps(line, bell, radius, tap, TAPS, run, careful)
-        return _changed(run, careful)
+        return _end(run, careful)
 
     return smooth
 

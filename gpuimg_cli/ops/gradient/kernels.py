@@ -1,4 +1,5 @@
 import functools
+import itertools
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -25,11 +26,14 @@ from ...backends.cuda.samples import load_samples, store_samples
 WIDTH = 4
 
 
-def _slope(window: Sequence[Any], rise: Callable[[Any, Any], Any], real: Callable[[Any], Any]) -> Any:
+def _square(window: Sequence[Any], rise: Callable[[Any, Any], Any], real: Callable[[Any], Any]) -> Any:
     nw, n, ne, w, _, e, sw, s, se = window
     across = real(rise(nw, ne) + 2 * rise(w, e) + rise(sw, se))
     down = real(rise(nw, sw) + 2 * rise(n, s) + rise(ne, se))
-    square = across * across + down * down
+    return across * across + down * down
+
+
+def _slope(square: Any, real: Callable[[Any], Any]) -> Any:
     root = square_root(select(square == 0, real(1), square))  # the root of 0 takes a slow way
     return f32(root * select(square == 0, real(0), real(0.125)))
 
@@ -59,7 +63,7 @@ def _careful_slope(source: Pixels, x: Any, y: Any) -> Any:
     window = [source.data[row + column] for row in rows for column in columns]
     centre = window[4]
     present = [f64(select(value == value, value, centre)) for value in window]
-    slope = _slope(present, lambda start, end: select(start == end, f64(0), end - start), f64)
+    slope = _slope(_square(present, lambda start, end: select(start == end, f64(0), end - start), f64), f64)
     return select(centre == centre, slope, f32(centre))
 
 
@@ -69,13 +73,15 @@ def sobel(channels: int, height: int) -> Any:
         """As if there were no NaN and no infinity. Says whether that was wrong."""
         dtype, rows = source.data.dtype, _rows(source, x, y, channels, height)
         real = f32 if dtype.itemsize == 1 else f64  # for bytes the square is exact, and the root rounds alike
-        doubts = []
-        for dy in range(height):
-            windows = [a + b + c for a, b, c in zip(*rows[dy : dy + 3], strict=True)]
-            slopes = [_slope(window, lambda start, end: end - start, real) for window in windows]
-            store_samples(target.data, i64(y + dy) * target.pitch + x, slopes)
-            doubts += slopes
-        total = functools.reduce(operator.add, doubts)
+        windows = [[a + b + c for a, b, c in zip(*rows[dy : dy + 3], strict=True)] for dy in range(height)]
+        squares = [
+            [_square(window, lambda start, end: end - start, real) for window in row] for row in windows
+        ]
+        total = functools.reduce(operator.add, itertools.chain(*squares))
+        for dy, row in enumerate(squares):  # a root is a branch, so all that can overlap comes before
+            store_samples(
+                target.data, i64(y + dy) * target.pitch + x, [_slope(square, real) for square in row]
+            )
         return (total != total) & (dtype.kind == "f")
 
     @kernel

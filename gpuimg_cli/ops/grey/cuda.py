@@ -1,10 +1,11 @@
 from ...backends.cuda.kernel import Kernels
-from ...backends.cuda.memory import Image
+from ...backends.cuda.memory import TILE_BYTES, Image
 
 kernels = Kernels(f"{__package__}.kernels")
 
 
 def to_grey(image: Image) -> Image:
     grey = image.stream.image(image.shape[:2], image.dtype)
-    image.stream.launch(kernels.to_grey(image.dtype.kind == "f"), image.height * image.width, image, grey)
+    kernel, spans = kernels.to_grey(image.channels, TILE_BYTES // image.dtype.itemsize), grey.tiles(1)
+    image.stream.launch(kernel, spans, image, grey, spans)
     return grey
