@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from gpuimg_cli import UsageError, backends
+from gpuimg_cli.operation import Result
 from gpuimg_cli.ops.label import OPERATION, as_labels
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -48,3 +49,10 @@ def test_what_is_no_label_is_refused(backend, image, words):
 def test_label_drops_from_numbers_with_gaps(backend, factor):
     found = run(backend, (LABELS * factor).astype(np.int32), OPERATION.step(min_area=3))
     assert found == ([[0, 2, 2, 1], [0, 0, 2, 1], [0, 1, 0, 0]], 2, 0)
+
+
+def test_labels_that_are_all_gaps(backend):
+    """Such are the regions of markers that all lie outside the mask."""
+    with backends.choose(backend).stream() as stream:
+        nothing = Result(stream.upload(np.zeros((2, 3), np.int32)), "regions", 0, gaps=2**31 - 1)
+        assert OPERATION.step().apply(stream, nothing).highest == 0

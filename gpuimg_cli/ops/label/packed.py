@@ -10,6 +10,8 @@ from ...backends.bands import bands, over_bands
 from ...backends.jit import inline, jit
 
 _WORD = 64
+#: A word with more runs than this is written by pixels, since each run's end is a branch that is missed.
+_FEW_RUNS = 4
 _ONE, _LAST = np.uint64(1), np.uint64(_WORD - 1)
 
 
@@ -108,11 +110,17 @@ def _write(
         pixels[:] = 0
         for column, word in enumerate(row):
             starts, run, x = word & ~_shifted(row, column), earlier[y, column] - 1, np.uintp(column * _WORD)
-            if not ~word:
-                number = numbers[run + _ones(starts)]
-                for dx in range(_WORD):
-                    pixels[x + np.uintp(dx)] = number
-                continue
+            if _ones(starts) <= _FEW_RUNS:
+                while word:
+                    bit, beyond = (
+                        trailing_zeros(word),
+                        word + (word & ~(word - _ONE)),
+                    )  # the carry clears a run
+                    run += np.int64(starts >> bit & _ONE)
+                    number = numbers[np.uintp(run)]
+                    for at in range(x + bit, x + trailing_zeros(beyond)):
+                        pixels[at] = number
+                    word &= beyond
             while word:
                 bit = trailing_zeros(word)
                 run += np.int64(starts >> bit & _ONE)

@@ -38,6 +38,8 @@ def as_labels(stream: Stream, image: Image) -> Result:
 
 def compact(stream: Stream, labels: Result) -> tuple[Image, int, np.ndarray | None]:
     """The labels in their order, but fit to index a table; their highest; and any numbers that they had."""
+    if not labels.count:
+        return labels.image, 0, None
     if labels.gaps <= max(labels.count, FEW_GAPS):
         return labels.image, labels.highest, None
     backend = stream.load(__name__)
