@@ -129,8 +129,8 @@ class Pipeline:
         settled = with_own_window(self.steps, stack.display)
 
         product, arrays = Product(Findings(notices=list(stack.notices))), []
-        for number, plane in enumerate(planes):
-            source = transfers.upload(stream, plane)
+        for number in range(len(planes)):
+            source = transfers.upload(stream, planes[number])
             steps = [self.layers.bind(stream, step, number) for step in settled]
             yield
             image = self._plane(stream, source, steps, stack.display, target, product)
