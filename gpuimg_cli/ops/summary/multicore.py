@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,32 +13,38 @@ _PIECE_BITS = 21
 
 
 def add_up(grey: np.ndarray, colours: np.ndarray, under: np.ndarray | None) -> Callable[[], Sums]:
-    floats = grey.dtype.kind == "f"
-
-    def over_chunks(function: Callable[[np.ndarray], Any], image: np.ndarray) -> list[Any]:
-        """The function's results for the pixels that count, a chunk of them at a time."""
-
-        def band(top: int, bottom: int) -> list[Any]:
-            pixels, results = image[top:bottom].reshape(-1, *image.shape[2:]), []
-            for first in range(0, len(pixels), _CHUNK):
-                chunk = pixels[first : first + _CHUNK]
-                if under is not None:
-                    chunk = chunk[under[top:bottom].ravel()[first : first + _CHUNK] != 0]
-                if floats and (missing := np.isnan(chunk)).any():
-                    chunk = chunk[~missing]
-                results += [function(chunk)] if len(chunk) else []
-            return results
-
-        return [result for results in over_bands(band, len(image)) for result in results]
-
-    found = over_chunks(lambda chunk: (len(chunk), chunk.min().item(), chunk.max().item()), grey)
-    counts, lows, highs = zip(*found or [(0, 0, 0)], strict=True)
-    least, greatest = min(lows), max(highs)
-    scale = fixed.scales(least, greatest) if floats else 1
-    powers = over_chunks(lambda chunk: _powers(chunk, scale), grey) if scale else []
-    saturated = sum(over_chunks(_saturated, colours)) if grey.dtype.kind in "iu" else 0
+    chunks = _chunks(grey, under)
+    ends = _over(chunks, lambda chunk: (chunk.min().item(), chunk.max().item()))
+    least, greatest = min((low for low, _ in ends), default=0), max((high for _, high in ends), default=0)
+    scale = fixed.scales(least, greatest) if grey.dtype.kind == "f" else 1
+    powers = _over(chunks, lambda chunk: _powers(chunk, scale)) if scale else []
     total, squares = (sum(pair[power] for pair in powers) for power in range(2))
-    return lambda: Sums(sum(counts), least, greatest, total, squares, saturated)
+    saturated = 0
+    if grey.dtype.kind in "iu":
+        saturated = sum(_over(chunks if colours is grey else _chunks(colours, under), _saturated))
+    sums = Sums(sum(map(len, chunks)), least, greatest, total, squares, saturated)
+    return lambda: sums
+
+
+def _chunks(image: np.ndarray, under: np.ndarray | None) -> list[np.ndarray]:
+    """The pixels that count. No chunk is empty."""
+    pixels, chosen = image.reshape(-1, *image.shape[2:]), None if under is None else under.ravel()
+
+    def take(first: int) -> np.ndarray:
+        chunk = pixels[first : first + _CHUNK]
+        if chosen is not None:
+            chunk = chunk.compress(chosen[first : first + _CHUNK] != 0, axis=0)
+        return chunk[~missing] if image.dtype.kind == "f" and (missing := np.isnan(chunk)).any() else chunk
+
+    return [chunk for chunk in _over(range(0, len(pixels), _CHUNK), take) if len(chunk)]
+
+
+def _over(items: Sequence[Any], function: Callable[[Any], Any]) -> list[Any]:
+    """`map`, on all cores."""
+    if not items:
+        return []
+    bands = over_bands(lambda first, last: [function(item) for item in items[first:last]], len(items))
+    return [result for band in bands for result in band]
 
 
 def _powers(values: np.ndarray, scale: Any) -> tuple[int, int]:
