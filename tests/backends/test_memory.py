@@ -43,7 +43,7 @@ def test_ever_new_sizes_do_not_pile_up(blocks, monkeypatch):
 
 
 @pytest.mark.skipif(bool(conftest.CARD), reason="looks into the simulator")
-@pytest.mark.parametrize("name", OPERATIONS)
+@pytest.mark.parametrize("name", [operation.identifier for operation in OPERATIONS.values()])
 def test_no_operation_leaks_on_the_card(name):
     held = []
     for _ in range(3):
