@@ -3,7 +3,7 @@ from scipy import ndimage
 
 from .images import by_channel
 
-SETTINGS = [{"tile": 12}, {"tile": 7}]
+SETTINGS = [{"tile": 16}, {"tile": 31}]
 
 
 def reference(image, tile=64):

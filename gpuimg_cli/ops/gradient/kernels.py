@@ -79,9 +79,8 @@ def sobel(channels: int, height: int) -> Any:
         ]
         total = functools.reduce(operator.add, itertools.chain(*squares))
         for dy, row in enumerate(squares):  # a root is a branch, so all that can overlap comes before
-            store_samples(
-                target.data, i64(y + dy) * target.pitch + x, [_slope(square, real) for square in row]
-            )
+            slopes = [_slope(square, real) for square in row]
+            store_samples(target.data, i64(y + dy) * target.pitch + x, slopes)
         return (total != total) & (dtype.kind == "f")
 
     @kernel
