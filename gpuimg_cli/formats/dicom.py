@@ -31,7 +31,7 @@ _OVERLAYS = range(0x6000_3000, 0x6020_3000, 0x2_0000)
 #: A file without preamble begins with the first group of its meta information, or that of its data set.
 _FIRST_GROUPS = (b"\x02\x00", b"\x08\x00")
 #: A deflated file is inflated no further than its pixels and so much else.
-_MOST_HEADER_BYTES = 64 << 20
+_MOST_HEADER_BYTES = 32 << 20
 
 
 def measure(file: BufferedReader) -> tuple[int, int]:

@@ -1,40 +1,57 @@
-"""The header and data units of a FITS file: where each lies, which is meant, and its stored numbers.
+"""The header and data units of a FITS file: where each lies, and which is meant.
 
-astropy parses the headers and decodes the tiles. It does not open the file: it would inflate a gzipped
-image before telling its size, and take a cut file for one with fewer units.
+astropy would inflate a gzipped image before telling its size, and take a cut file for one with fewer units.
 """
 
 import math
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from io import SEEK_END, BufferedReader, BytesIO
+from functools import cached_property
+from io import SEEK_END, BufferedReader
 from itertools import count
-from typing import cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
-from astropy.io import fits  # type: ignore[import-untyped]
 from isal import igzip
 
 from ..errors import UsageError
-from .buffers import read_bytes, scratch, take
+from .buffers import take
 from .catalog import GZIP_MAGIC
-from .stack import Allocate
+
+Header: TypeAlias = dict[str, Any]
 
 _BLOCK = 2880
 _CARD = 80
 _MOST_HEADER_BLOCKS = 4096
 _TYPES = {8: "uint8", 16: "int16", 32: "int32", 64: "int64", -32: "float32", -64: "float64"}
 _MOST_NAMED = 6
+_KEYWORD_AND_VALUE = re.compile(r"([\w-]{1,8}) *= *('(?:[^']|'')*'|[^/]*)")
 #: Cameras write accents and tabs into their headers, which astropy would refuse to write back.
 _PRINTABLE = bytes(byte if 32 <= byte < 127 else ord(" " if byte < 32 else "?") for byte in range(256))
+
+
+class Heritage(NamedTuple):
+    """What an output takes over from its input."""
+
+    cards: str = ""
+    primary_cards: str = ""  # a primary header without data describes the whole observation
+    wcs_tables: bytes = b""  # whole extensions that the cards refer to
 
 
 @dataclass(frozen=True, eq=False)
 class Unit:
     number: int
-    header: fits.Header
-    header_start: int
+    cards: str  # the header's blocks
     start: int  # of the data
+
+    @cached_property
+    def header(self) -> Header:
+        """The values by keyword. Of a repeated one the first counts."""
+        starts = reversed(range(0, len(self.cards), _CARD))
+        cards = (_KEYWORD_AND_VALUE.match(self.cards, at, at + _CARD) for at in starts)
+        return {card[1].upper(): _value(card[2].strip()) for card in cards if card}
 
     @property
     def name(self) -> str:
@@ -93,6 +110,15 @@ class Unit:
         return np.dtype(_TYPES[self.header[keyword]])
 
 
+def _value(text: str) -> object:
+    if text.startswith("'"):
+        return text[1:-1].replace("''", "'").rstrip()
+    for number in int, float:
+        with suppress(ValueError):
+            return number(text.upper().replace("D", "E"))
+    return {"T": True, "F": False}.get(text, text)
+
+
 def unpacked(file: BufferedReader) -> BufferedReader:
     """The file itself, or what it holds if it is gzipped."""
     if not file.peek().startswith(GZIP_MAGIC):
@@ -116,7 +142,7 @@ def walk(stream: BufferedReader, notices: list[str]) -> Iterator[Unit]:
             if first.strip(b"\0 \r\n"):
                 notices.append(f"{stray:,} bytes after its last HDU were left unread")
             return
-        unit = Unit(number, _header(first, stream), header_start, stream.tell())
+        unit = Unit(number, _cards(first, stream), stream.tell())
         yield unit
         if stream.tell() < unit.start + unit.size:
             stream.seek(unit.start + unit.size - 1)
@@ -124,7 +150,7 @@ def walk(stream: BufferedReader, notices: list[str]) -> Iterator[Unit]:
         stream.seek(unit.start + _padded(unit.size))
 
 
-def _header(first: bytes, stream: BufferedReader) -> fits.Header:
+def _cards(first: bytes, stream: BufferedReader) -> str:
     if len(first) < _BLOCK:
         raise EOFError
     blocks = [first]
@@ -132,7 +158,7 @@ def _header(first: bytes, stream: BufferedReader) -> fits.Header:
         if len(blocks) == _MOST_HEADER_BLOCKS:
             raise ValueError("a header has no end")
         blocks.append(take(stream, _BLOCK))
-    return fits.Header.fromstring(b"".join(blocks).translate(_PRINTABLE))
+    return b"".join(blocks).translate(_PRINTABLE).decode()
 
 
 def _padded(size: int) -> int:
@@ -164,36 +190,5 @@ def _listed(units: Sequence[Unit]) -> str:
 
 def whole(stream: BufferedReader, unit: Unit) -> bytes:
     """Header and data. The last unit of a file may lack its padding."""
-    stream.seek(unit.header_start)
-    return take(stream, unit.start - unit.header_start + unit.size) + bytes(-unit.size % _BLOCK)
-
-
-def load(stream: BufferedReader, unit: Unit, allocate: Allocate) -> tuple[fits.Header, np.ndarray, bool]:
-    """An image's header; its stored numbers, in native byte order; and whether its DATASUM, if any, holds."""
-    if unit.tiled:
-        data = whole(stream, unit)
-        intact = _sum_holds(unit, np.frombuffer(data, np.uint8, offset=unit.start - unit.header_start))
-        return *_untiled(data, unit), intact
-    stream.seek(unit.start)
-    raw = read_bytes(stream, math.prod(unit.shape) * unit.dtype.itemsize, scratch)
-    stored = allocate(unit.shape, unit.dtype)
-    stored[...] = raw.view(unit.dtype.newbyteorder(">")).reshape(unit.shape)
-    return unit.header, stored, _sum_holds(unit, raw)
-
-
-def _untiled(data: bytes, unit: Unit) -> tuple[fits.Header, np.ndarray]:
-    if unit.header.get("ZDITHER0", 0) not in range(10_001):  # astropy would index a table with it, unchecked
-        raise ValueError(f"HDU {unit.number} has no valid ZDITHER0")
-    file = BytesIO(fits.PrimaryHDU().header.tostring().encode() + data)
-    with fits.open(file, do_not_scale_image_data=True, uint=False) as units:
-        return units[1].header, np.array(units[1].data, unit.dtype)
-
-
-def _sum_holds(unit: Unit, raw: np.ndarray) -> bool:
-    """DATASUM is the ones' complement sum of the data's 32-bit words."""
-    stated = str(unit.header.get("DATASUM", "")).strip()
-    if not stated.isdecimal():
-        return True
-    words, tail = np.split(raw, [len(raw) // 4 * 4])
-    total = int(words.view(">u4").sum(dtype=np.uint64)) + int.from_bytes(tail.tobytes().ljust(4, b"\0"))
-    return (total - int(stated)) % (2**32 - 1) == 0
+    stream.seek(unit.start - len(unit.cards))
+    return take(stream, len(unit.cards) + unit.size) + bytes(-unit.size % _BLOCK)

@@ -150,6 +150,20 @@ def test_history_stays_text(path):
     assert_same(written.astype("int16"), IMAGE)
 
 
+def test_values_in_free_format(path):
+    cards = [
+        "SIMPLE  = T",
+        "BITPIX  = 8/bytes",
+        "NAXIS   = +2",
+        "NAXIS1  = 2",
+        "NAXIS2  = 1",
+        "BSCALE  = 2.5D-1",
+    ]
+    cards += ["EXTNAME = 'it''s/x  ' / a name", "COMMENT BZERO   = 9", "END"]
+    path.write_bytes("".join(card.ljust(80) for card in cards).ljust(2880).encode() + bytes([2, 4]))
+    assert_same(formats.inspect(path, hdu="it's/x").decode().array(), np.float32([[0.5, 1]]))
+
+
 def test_a_cameras_sloppy_file_is_read_and_written(path):
     store(path, with_cards(IMAGE, OBSERVER="Rene X", GAIN=1234, SITE="here"))
     data = (
@@ -164,6 +178,15 @@ def test_a_cameras_sloppy_file_is_read_and_written(path):
     assert_same(written.astype("int16"), IMAGE)
     path.write_bytes(data + b"a trailer")
     assert load(path).notices == ("9 bytes after its last HDU were left unread",)
+
+
+def test_long_cards_are_kept_and_a_broken_one_becomes_a_comment(path):
+    cards = {"LONG": "word " * 40 + "end", "HIERARCH ESO DET CHIP": 7, "BROKEN": "x" * 90}
+    data = store(path, with_cards(IMAGE, **cards)).read_bytes()
+    path.write_bytes(data.replace(b"CONTINUE  'x", b"CONTINUE  ?x"))
+    header, _ = rewritten(path)
+    assert (header["LONG"], header["ESO DET CHIP"]) == (cards["LONG"], 7)
+    assert header["COMMENT"][0].startswith("BROKEN  = 'xxx")
 
 
 def test_colours_become_the_outermost_axis(path):
