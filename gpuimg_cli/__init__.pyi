@@ -597,8 +597,8 @@ def fill_holes(
 ) -> _GpuArray:
     """Fill the holes in the objects.
 
-    Foreground is the grey above 0, so of a mask or of labels it is all but the zeros. The result is bool: the
-    foreground, and every other pixel that has no way to the image's border. A way runs between the sides of
+    The input is a mask, such as threshold makes, or labels: foreground is the grey above 0. The result is bool:
+    the foreground, and every other pixel that has no way to the image's border. A way crosses the sides of
     pixels, and cannot slip through a corner. NaN is no foreground, and is never filled.
 
     window: First map (center, width), or with "auto" the full range of values, to uint8.
@@ -613,8 +613,8 @@ def fill_holes(
 ) -> NDArray[Any]:
     """Fill the holes in the objects.
 
-    Foreground is the grey above 0, so of a mask or of labels it is all but the zeros. The result is bool: the
-    foreground, and every other pixel that has no way to the image's border. A way runs between the sides of
+    The input is a mask, such as threshold makes, or labels: foreground is the grey above 0. The result is bool:
+    the foreground, and every other pixel that has no way to the image's border. A way crosses the sides of
     pixels, and cannot slip through a corner. NaN is no foreground, and is never filled.
 
     window: First map (center, width), or with "auto" the full range of values, to uint8.
@@ -630,9 +630,9 @@ def distance(
 ) -> _GpuArray:
     """Give each pixel its distance to the background.
 
-    Background is the grey at or below 0, so of a mask or of labels it is the zeros. The result is float32: the
-    exact Euclidean distance between pixel centres, and 0 on the background. What lies beyond the border is no
-    background, and an image without any is infinite everywhere. NaN stays where it is, and is no background.
+    The input is a mask, such as threshold makes, or labels: background is the grey at or below 0. The result is
+    float32: the exact Euclidean distance between pixel centres, and 0 on the background. Nothing beyond the
+    border is background, and an image without any is infinite everywhere. NaN stays, and is no background.
 
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
@@ -646,9 +646,9 @@ def distance(
 ) -> NDArray[Any]:
     """Give each pixel its distance to the background.
 
-    Background is the grey at or below 0, so of a mask or of labels it is the zeros. The result is float32: the
-    exact Euclidean distance between pixel centres, and 0 on the background. What lies beyond the border is no
-    background, and an image without any is infinite everywhere. NaN stays where it is, and is no background.
+    The input is a mask, such as threshold makes, or labels: background is the grey at or below 0. The result is
+    float32: the exact Euclidean distance between pixel centres, and 0 on the background. Nothing beyond the
+    border is background, and an image without any is infinite everywhere. NaN stays, and is no background.
 
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
@@ -665,10 +665,10 @@ def split(
 ) -> _GpuArray:
     """Number the objects, and part those that touch.
 
-    Foreground is the grey above 0, so of a mask or of labels it is all but the zeros; NaN is never part of it.
-    Its distance to the background is smoothed. A foreground pixel is a marker if nothing in the square around it
-    is farther inside, and marker pixels that touch are one marker. The markers flood the negated distance within
-    the foreground, as in watershed. Pixels touch by sides and corners.
+    The input is a mask, such as threshold makes, or labels: foreground is the grey above 0, and never NaN. Its
+    distance to the background is smoothed. A foreground pixel is a marker if nothing in the square around it is
+    farther inside, and marker pixels that touch are one marker. The markers flood the negated smoothed distance
+    within the foreground, as in watershed. Pixels touch by sides and corners.
 
     Labels are int32, from 1 to N on a background of 0: first the markers' objects, in raster order of each
     marker's first pixel, then any objects without a marker, in raster order of their first pixel. If objects
@@ -690,10 +690,10 @@ def split(
 ) -> NDArray[Any]:
     """Number the objects, and part those that touch.
 
-    Foreground is the grey above 0, so of a mask or of labels it is all but the zeros; NaN is never part of it.
-    Its distance to the background is smoothed. A foreground pixel is a marker if nothing in the square around it
-    is farther inside, and marker pixels that touch are one marker. The markers flood the negated distance within
-    the foreground, as in watershed. Pixels touch by sides and corners.
+    The input is a mask, such as threshold makes, or labels: foreground is the grey above 0, and never NaN. Its
+    distance to the background is smoothed. A foreground pixel is a marker if nothing in the square around it is
+    farther inside, and marker pixels that touch are one marker. The markers flood the negated smoothed distance
+    within the foreground, as in watershed. Pixels touch by sides and corners.
 
     Labels are int32, from 1 to N on a background of 0: first the markers' objects, in raster order of each
     marker's first pixel, then any objects without a marker, in raster order of their first pixel. If objects

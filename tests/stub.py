@@ -5,7 +5,7 @@ import textwrap
 
 import gpuimg_cli as gpuimg
 from gpuimg_cli import params
-from gpuimg_cli.ops import OPERATIONS, threshold
+from gpuimg_cli.ops import OPERATIONS
 
 HEAD = '''# Made from the operations' declarations by `make docs`.
 # fmt: off
@@ -37,14 +37,6 @@ _Window: TypeAlias = _Numbers | None
 _Backend: TypeAlias = Literal["auto", "cuda", "multicore", "python"] | None
 '''
 
-KINDS = {
-    params.Integer: "int",
-    params.Number: "float",
-    params.Numbers: "_Numbers",
-    params.flag: "bool",
-    params.layer: "_Array",
-    threshold.level: "float | str",
-}
 #: The parameters that no operation declares.
 OTHERS = {
     "image": "_Array",
@@ -65,11 +57,19 @@ def spelled(value):
     return f'"{value}"' if isinstance(value, str) else repr(value)
 
 
+def type_of_one(kind):
+    """Most kinds take what they return."""
+    if isinstance(kind, params.Choice):
+        return f"Literal[{', '.join(map(spelled, kind.options))}]"
+    if isinstance(kind, params.Numbers):
+        return "_Numbers"
+    if kind is params.layer:
+        return "_Array"
+    return inspect.formatannotation(inspect.signature(kind, eval_str=True).return_annotation)
+
+
 def type_of(param):
-    if isinstance(param.kind, params.Choice):
-        one = f"Literal[{', '.join(map(spelled, param.kind.options))}]"
-    else:
-        one = KINDS.get(param.kind) or KINDS[type(param.kind)]
+    one = type_of_one(param.kind)
     return one + f" | Sequence[{one}]" * param.repeats + " | None" * (param.default is None)
 
 

@@ -9,7 +9,7 @@ import gpuimg_cli as gpuimg
 from gpuimg_cli import backends
 from gpuimg_cli.backends import cuda
 from gpuimg_cli.backends.cuda.backend import CudaBackend
-from gpuimg_cli.backends.cuda.exchange import gather, results, view_of
+from gpuimg_cli.backends.cuda.exchange import gather, hand_out, results, view_of
 from gpuimg_cli.ops import OPERATIONS
 
 from .. import conftest
@@ -61,10 +61,13 @@ def test_any_view_is_gathered_and_only_a_whole_image_used_in_place(card, name, d
 
 
 @pytest.mark.parametrize("dtype", [*TYPES, *CHANGED, ">u2"])
-def test_every_type_becomes_its_working_type(card, dtype):
+def test_every_type_goes_in_and_comes_out_as_its_working_type(card, dtype):
     working = CHANGED.get(dtype, np.dtype(dtype).name)
     image = noise((3, 21), working if dtype.endswith("int64") else np.dtype(dtype).name).astype(dtype)
-    assert_same_bits(gathered(ByInterface(card, image))[0], image.astype(working))
+    backend = backends.choose("cuda")
+    with backend.stream() as stream:
+        result = hand_out(backend, gather(stream, view_of(stream, ByInterface(card, image))), image.shape)
+    assert_same_bits(consume(result), image.astype(working))
 
 
 def test_halves_of_every_kind_are_widened_exactly(card):

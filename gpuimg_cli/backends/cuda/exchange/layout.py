@@ -49,7 +49,7 @@ def packed(image: Image) -> Buffer:
     shape, strides = (1, image.height, samples), (0, image.pitch * size, size)
     tiles = -(-image.height * image.row_bytes // TILE_BYTES)
     flat = image.stream.empty(tiles * TILE_BYTES // size, image.dtype)
-    _copy(View(image.address, shape, strides, np.dtype(f"u{size}"), image), flat, 0)
+    _copy(View(image.address, shape, strides, np.dtype(image.sample_type), image), flat, 0)
     return flat
 
 
