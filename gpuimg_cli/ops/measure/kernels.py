@@ -43,9 +43,7 @@ def take_seat(seated: Pointer, label: int) -> int:
     """The label's seat, or -1. A seat that is taken stays so, and so all threads get the same answer."""
     for attempt in strided(0, TRIES, 1):
         seat = i32((label + attempt) & (SEATS - 1))
-        holder = seated[seat]
-        if holder == 0:
-            holder = atomic_compare_swap(seated, seat, 0, label)
+        holder = atomic_compare_swap(seated, seat, 0, label)
         if holder == 0 or holder == label:
             return seat
     return i32(-1)

@@ -28,7 +28,17 @@ from ....backends.cuda.intrinsics import (
 )
 from . import MOST_RUNS, TILE_ROWS, TILE_WORDS, WORD
 from .ranks import mark, number_of
-from .runs import count_runs, find, join_above, join_left, pack, run_at, run_at_lowest, without_lowest
+from .runs import (
+    Forest,
+    count_runs,
+    join_above,
+    join_left,
+    pack,
+    root_of,
+    run_at,
+    run_at_lowest,
+    without_lowest,
+)
 
 TILE_SLOTS = TILE_WORDS * TILE_ROWS
 #: The nodes of a word in a tile. The one to spare puts neighbouring threads on different memory banks.
@@ -39,7 +49,7 @@ QUADS = WORD // 4
 
 @device
 def join_word(
-    parents: Pointer, words: Pointer, at: int, nodes: int, row: int, sides: Any, corners: int
+    forest: Forest, words: Pointer, at: int, nodes: int, row: int, sides: Any, corners: int
 ) -> None:
     """Join word `at` to its neighbours, where a word has so many `nodes` and a `row` so many words.
 
@@ -50,9 +60,9 @@ def join_word(
     above = words[at - row] if has_above else u32(0)
     if has_left:
         above_left = words[at - row - 1] if has_above else u32(0)
-        join_left(parents, node, nodes, row * nodes, (word, words[at - 1], above, above_left), corners)
+        join_left(forest, node, nodes, row * nodes, (word, words[at - 1], above, above_left), corners)
     if upwards:
-        join_above(parents, node, word, i32(node - row * nodes), above, corners)
+        join_above(forest, node, word, i32(node - row * nodes), above, corners)
 
 
 @unrolled
@@ -95,7 +105,8 @@ def label_tiles(
         for slot in block_stride(slots):
             row, column = split(slot, TILE_WORDS)
             atomic_add(covered, 0, count_ones(tile[slot]))
-            join_word(forest, tile, slot, SLOT_NODES, TILE_WORDS, (column > 0, row > 0, row > 0), corners)
+            sides = column > 0, row > 0, row > 0
+            join_word((forest, True), tile, slot, SLOT_NODES, TILE_WORDS, sides, corners)
         cuda.syncthreads()  # the roots are final, and the pixels counted
 
         if cuda.threadIdx.x == 0:
@@ -112,10 +123,10 @@ def label_tiles(
                 for run in strided(0, count_runs(word), 4):
                     node = i32(slot * SLOT_NODES + run)
                     four = (
-                        in_image(find(forest, node), first_word, columns),
-                        in_image(find(forest, i32(node + 1)), first_word, columns),
-                        in_image(find(forest, i32(node + 2)), first_word, columns),
-                        in_image(find(forest, i32(node + 3)), first_word, columns),
+                        in_image(root_of(forest, node), first_word, columns),
+                        in_image(root_of(forest, i32(node + 1)), first_word, columns),
+                        in_image(root_of(forest, i32(node + 2)), first_word, columns),
+                        in_image(root_of(forest, i32(node + 3)), first_word, columns),
                     )
                     store_words(parents, index * MOST_RUNS + run, four)
         cuda.syncthreads()  # the forest has been read before the next tile's replaces it
@@ -128,7 +139,8 @@ def join_tiles(words: Pointer, count: int, columns: int, corners: int, parents: 
         y, column = split(index, columns)
         at_top = y > 0 and y % TILE_ROWS == 0
         if at_top or column % TILE_WORDS == 0:
-            join_word(parents, words, index, MOST_RUNS, columns, (column > 0, y > 0, at_top), corners)
+            sides = column > 0, y > 0, at_top
+            join_word((parents, False), words, index, MOST_RUNS, columns, sides, corners)
 
 
 @kernel

@@ -2,6 +2,9 @@
 
 No node has a parent above itself, and every parent that a node has ever had belongs to its object. So a
 stale load only shows an older way towards the root, and the atomic in `unite` finds out if it is none.
+
+A forest is the parents, and whether they lie in shared memory. There atomics are cheap enough for every
+access, which lets a race checker vouch for the kernel.
 """
 
 from typing import Any
@@ -10,6 +13,7 @@ from ....backends.cuda.intrinsics import (
     Pixels,
     Pointer,
     atomic_min,
+    atomic_or,
     count_ones,
     device,
     i32,
@@ -20,6 +24,8 @@ from ....backends.cuda.intrinsics import (
     unrolled,
 )
 from . import WORD
+
+Forest = tuple[Pointer, bool]
 
 
 @unrolled
@@ -68,40 +74,58 @@ def run_at_lowest(word: Any, bits: Any) -> Any:
 
 
 @device
-def find(parents: Pointer, node: int) -> int:
+def parent_of(forest: Forest, node: int) -> int:
+    parents, shared = forest
+    return atomic_or(parents, node, 0) if shared else parents[node]
+
+
+@device
+def find(forest: Forest, node: int) -> int:
     """The root. Each node on the way is moved up to its grandparent, which keeps the trees low."""
-    parent = parents[node]
+    parents, shared = forest
+    parent = parent_of(forest, node)
     while parent != node:
-        grandparent = parents[parent]
+        grandparent = parent_of(forest, parent)
         if grandparent != parent:
-            parents[node] = grandparent
+            if shared:
+                atomic_min(parents, node, grandparent)
+            else:
+                parents[node] = grandparent
         node, parent = parent, grandparent
     return node
 
 
 @device
-def unite(parents: Pointer, a: int, b: int) -> None:
+def root_of(parents: Pointer, node: int) -> int:
+    """In a forest that no longer changes."""
+    while parents[node] != node:
+        node = parents[node]
+    return node
+
+
+@device
+def unite(forest: Forest, a: int, b: int) -> None:
     while a != b:
-        a, b = find(parents, a), find(parents, b)
+        a, b = find(forest, a), find(forest, b)
         if a != b:
             high, b = max(a, b), min(a, b)
-            a = atomic_min(parents, high, b)
+            a = atomic_min(forest[0], high, b)
             if a == high:
                 break
             # Another thread gave `high` a parent first. That parent is still to be united with b.
 
 
 @device
-def join_above(parents: Pointer, node: int, word: int, above_node: int, above: int, corners: int) -> None:
+def join_above(forest: Forest, node: int, word: int, above_node: int, above: int, corners: int) -> None:
     """Unite the runs of a word with those of the word above. The nodes are those of their first runs."""
     bits = contacts(word, above, corners)
     while bits:
-        unite(parents, i32(node + run_at_lowest(word, bits)), i32(above_node + run_at_lowest(above, bits)))
+        unite(forest, i32(node + run_at_lowest(word, bits)), i32(above_node + run_at_lowest(above, bits)))
         bits = without_lowest(bits)
 
 
 @device
-def join_left(parents: Pointer, node: int, dx: int, dy: int, words: Any, corners: int) -> None:
+def join_left(forest: Forest, node: int, dx: int, dy: int, words: Any, corners: int) -> None:
     """Unite across a word's left edge. The words to its left and above it start `dx` and `dy` nodes back.
 
     Of the side and the two corners one link is enough: `join_above` implies the others.
@@ -115,4 +139,4 @@ def join_left(parents: Pointer, node: int, dx: int, dy: int, words: Any, corners
         first, other, other_node = i32(node - dy), left, i32(node - dx)
     else:
         return
-    unite(parents, first, i32(other_node + count_runs(other) - 1))
+    unite(forest, first, i32(other_node + count_runs(other) - 1))
