@@ -26,7 +26,7 @@ def _bell(image: Image, weights: list[float]) -> Buffer:
 def _in_one_pass(image: Image, result: Image, bell: Buffer, radius: int) -> None:
     kernel, colours = kernels.smooth_squares(radius), colours_of(image)
     squares = -(-image.height // SQUARE) * -(-image.width // SQUARE) * colours
-    image.stream.launch_blocks(kernel, squares, image, result, bell, colours, squares)
+    image.stream.launch_blocks(kernel, squares, image, result, bell, radius, colours, squares)
 
 
 def _in_two_passes(image: Image, result: Image, bell: Buffer, radius: int) -> None:

@@ -22,6 +22,8 @@ from . import LARGEST_SIGMA, radius_of
 from .layout import ROW_RUN, ROW_THREADS, RUN, SQUARE, STRETCH, TAPS
 from .lines import column_of, finish, near_weights, read, row_of, smooth_far, smooth_near, write
 
+#: A column of a square is loaded in so many parts. Then no thread of a block has to wait for two.
+_PARTS = 3
 #: A thread has so many loads under way at once, ROW_THREADS pixels apart.
 _BATCH = ROW_RUN + 1
 _BATCHED = _BATCH * ROW_THREADS
@@ -30,14 +32,19 @@ _STAGED = -(-(STRETCH + 2 * radius_of(LARGEST_SIGMA) + TAPS) // _BATCHED) * _BAT
 
 def smooth_squares(radius: int) -> Any:
     side, runs = SQUARE + 2 * radius, SQUARE // RUN
-    depth = side // runs
+    depth = -(-side // _PARTS)
     pitch, smoothed_pitch = side + 1, SQUARE + 1  # odd, so that a column lies in all the banks
-    staged_size, smoothed_size = side * pitch, side * smoothed_pitch
+    staged_size, smoothed_size = _PARTS * depth * pitch, side * smoothed_pitch
 
     @kernel
-    def smooth_squares(source: Pixels, target: Pixels, bell: Pointer, colours: int, squares: int) -> None:
+    def smooth_squares(
+        source: Pixels, target: Pixels, bell: Pointer, reach: int, colours: int, squares: int
+    ) -> None:
         """A block owns a square of one channel. A thread loads part of a column, then smooths a run of a
         row, and then one of a column. What lies beyond the image's last pixels and their halo is left out.
+
+        `reach` is the radius again. Given the constant, the compiler would keep the differences of the usual
+        way in registers for the careful one, and spill.
         """
         staged = pointer(cuda.shared.array(staged_size, np.float32))
         smoothed = pointer(cuda.shared.array(smoothed_size, np.float32))
@@ -47,7 +54,7 @@ def smooth_squares(radius: int) -> Any:
             down, along = split(square, (source.width - 1) // SQUARE + 1)
             left, top = i32(along * SQUARE), i32(down * SQUARE)
             width, height = source.width - left, source.height - top
-            for task in block_stride(side * runs):
+            for task in block_stride(side * _PARTS):
                 part, x = split(task, side)
                 if x < width + 2 * radius and part * depth < height + 2 * radius:
                     inside = min(max(left + x - radius, 0), source.width - 1)
@@ -64,14 +71,14 @@ def smooth_squares(radius: int) -> Any:
                 if run * RUN < width and y < height + 2 * radius:
                     row = staged, y * pitch + run * RUN + radius, 1
                     into = smoothed, y * smoothed_pitch + run * RUN, 1
-                    finish(row, into, bell, radius, smooth_near(row, weights, RUN))
+                    finish(row, into, bell, reach, smooth_near(row, weights, RUN))
             cuda.syncthreads()  # its rows are done, so the next square may be loaded too
             for task in block_stride(SQUARE * runs):
                 run, x = split(task, SQUARE)
                 if x < width and run * RUN < height:
                     line = smoothed, (run * RUN + radius) * smoothed_pitch + x, smoothed_pitch
                     result = column_of(target, (left + x) * target.channels + channel, top + run * RUN)
-                    finish(line, result, bell, radius, smooth_near(line, weights, RUN))
+                    finish(line, result, bell, reach, smooth_near(line, weights, RUN))
 
     return smooth_squares
 

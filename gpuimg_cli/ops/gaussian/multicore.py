@@ -1,83 +1,74 @@
+"""NumPy converts and pads the rows, so that one loop, compiled once, serves both passes and all types."""
+
 import numpy as np
 
 from ...backends.bands import over_bands
 from ...backends.jit import inline, jit
-from ..alpha import channels_of
 
-#: So many samples of a row at a time keep a bell's height of rows in the cache.
-_CHUNK = 1024
+#: So many padded samples at a time stay in the cache.
+_CHUNK = 2**17
+#: And so do a bell's height of rows, this many samples wide.
+_STRIP = 1024
 
 
 def gaussian(image: np.ndarray, weights: list[float]) -> np.ndarray:
-    rounded, rows = np.array(weights, np.float32), image.reshape(len(image), -1)
-    across, result = np.empty(rows.shape, np.float32), np.empty(rows.shape, np.float32)
-    over_bands(_convert, len(rows), rows, result)
-    over_bands(_smooth_rows, len(rows), result, across, rounded, channels_of(image))
-    over_bands(_smooth_columns, len(rows), across, result, rounded)
+    pixels, bell, radius = np.atleast_3d(image), np.array(weights, np.float32), len(weights) // 2
+    height, width, channels = pixels.shape
+    across, result = (np.empty((height, width * channels), np.float32) for _ in range(2))
+    smooth = _smooth.specialize(bell, np.arange(1), 0, 0, bell, bell, result)
+
+    def along_rows(top: int, bottom: int) -> None:
+        step = min(max(_CHUNK // ((width + 2 * radius) * channels), 1), bottom - top)
+        padded, change = (
+            np.empty((step, width + 2 * radius, channels), np.float32),
+            np.zeros(_STRIP, np.float32),
+        )
+        starts = np.arange(step) * padded[0].size
+        for first in range(top, bottom, step):
+            rows = pixels[first : min(first + step, bottom)]
+            left, middle, right = np.split(padded[: len(rows)], [radius, radius + width], axis=1)
+            with np.errstate(all="ignore"):
+                left[...], middle[...], right[...] = rows[:, :1], rows, rows[:, -1:]
+            smooth(padded.ravel(), starts, 0, channels, bell, change, across[first : first + len(rows)])
+
+    def along_columns(top: int, bottom: int) -> None:
+        starts = np.arange(top - radius, bottom + radius).clip(0, height - 1) * (width * channels)
+        smooth(across.ravel(), starts, 1, 0, bell, np.zeros(_STRIP, np.float32), result[top:bottom])
+
+    over_bands(along_rows, height)
+    over_bands(along_columns, height)
     return result.reshape(image.shape)
 
 
-def _convert(image: np.ndarray, floats: np.ndarray, top: int, bottom: int) -> None:
-    """Apart from the loops, which are then compiled once for all types."""
-    with np.errstate(all="ignore"):
-        floats[top:bottom] = image[top:bottom]
-
-
 @jit
-def _smooth_rows(
-    image: np.ndarray, result: np.ndarray, weights: np.ndarray, channels: int, top: int, bottom: int
-) -> None:
-    length, margin = image.shape[1], len(weights) // 2 * channels
-    padded, change = np.empty(length + 2 * margin, np.float32), np.zeros(_CHUNK, np.float32)
-    centres, starts = padded[margin : margin + length], np.arange(len(weights)) * channels
-    for y in range(top, bottom):
-        for x in range(length):
-            centres[x] = image[y, x]
-        for x in range(margin):
-            padded[x] = centres[x % channels]
-            padded[margin + length + x] = centres[length - channels + x % channels]
-        for left in range(0, length, _CHUNK):
-            _smooth(padded[left:], starts, weights, change, result[y, left : left + _CHUNK])
-
-
-@jit
-def _smooth_columns(
-    image: np.ndarray, result: np.ndarray, weights: np.ndarray, top: int, bottom: int
-) -> None:
-    height, length = image.shape
-    samples, change, starts = image.ravel(), np.zeros(_CHUNK, np.float32), np.empty(len(weights), np.int64)
-    for left in range(0, length, _CHUNK):
-        for y in range(top, bottom):
-            for tap in range(len(weights)):
-                starts[tap] = min(max(y + tap - len(weights) // 2, 0), height - 1) * length
-            _smooth(samples[left:], starts, weights, change, result[y, left : left + _CHUNK])
-
-
-@inline
 def _smooth(
-    samples: np.ndarray, starts: np.ndarray, weights: np.ndarray, change: np.ndarray, result: np.ndarray
+    samples: np.ndarray,
+    starts: np.ndarray,
+    dy: int,
+    dx: int,
+    bell: np.ndarray,
+    change: np.ndarray,
+    result: np.ndarray,
 ) -> None:
-    """The neighbours of each weight begin at its start. `change` is zero before and after."""
-    centres, whole = samples[starts[len(weights) // 2] :], len(weights) // 4 * 4
-    for tap in range(0, whole, 4):  # four at a time pass over `change` less often
-        a, b, c, d = (
-            samples[starts[tap] :],
-            samples[starts[tap + 1] :],
-            samples[starts[tap + 2] :],
-            samples[starts[tap + 3] :],
-        )
-        wa, wb, wc, wd = weights[tap], weights[tap + 1], weights[tap + 2], weights[tap + 3]
-        for x in range(len(result)):
-            total = change[x] + _term(wa, a[x], centres[x]) + _term(wb, b[x], centres[x])
-            change[x] = total + _term(wc, c[x], centres[x]) + _term(wd, d[x], centres[x])
-    for tap in range(whole, len(weights)):
-        weight, neighbors = weights[tap], samples[starts[tap] :]
-        for x in range(len(result)):
-            change[x] += _term(weight, neighbors[x], centres[x])
-    for x in range(len(result)):
-        value = centres[x] + change[x] if np.isfinite(centres[x]) else centres[x]
-        result[x] = np.float32(np.nan) if np.isnan(value) else value
-        change[x] = 0
+    """For row y, the neighbours of a weight begin at `starts[y + tap * dy] + tap * dx`. `change` is zero."""
+    for left in range(0, result.shape[1], _STRIP):
+        for y in range(len(result)):
+            smoothed, radius = result[y, left : left + _STRIP], len(bell) // 2
+            centres = samples[starts[y + radius * dy] + radius * dx + left :]
+            for pair in range(
+                radius
+            ):  # two at a time pass over `change` less often. The centre adds nothing.
+                first, second = 2 * pair + (2 * pair >= radius), 2 * pair + 1 + (2 * pair + 1 >= radius)
+                a, weight_a = samples[starts[y + first * dy] + first * dx + left :], bell[first]
+                b, weight_b = samples[starts[y + second * dy] + second * dx + left :], bell[second]
+                for x in range(len(smoothed)):
+                    change[x] = (
+                        change[x] + _term(weight_a, a[x], centres[x]) + _term(weight_b, b[x], centres[x])
+                    )
+            for x in range(len(smoothed)):
+                value = centres[x] + change[x] if np.isfinite(centres[x]) else centres[x]
+                smoothed[x] = np.float32(np.nan) if np.isnan(value) else value
+                change[x] = 0
 
 
 @inline
