@@ -33,10 +33,14 @@ _POLLING = 0.5
 dask.config.update_defaults({"distributed": {"comm": {"timeouts": {"connect": "5s"}}}})
 
 
+def _patience() -> float:
+    return parse_timedelta(dask.config.get(PATIENCE))
+
+
 def silence() -> None:
     """What goes wrong comes as an error of a line or two, without Dask's own account of it."""
     warnings.simplefilter("ignore", VersionMismatchWarning)
-    for name in ("distributed", "tornado", "asyncio"):
+    for name in ("distributed", "distributed.client", "distributed.gc", "tornado.application", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
 
 
@@ -44,7 +48,7 @@ class Connection:
     def __init__(self, client: Client, address: str) -> None:
         self._client = client
         self._address = address
-        self._patience = parse_timedelta(dask.config.get(PATIENCE))
+        self._patience = _patience()
         self._looked = self._seen = time.monotonic()
         #: How many can work, at the last look.
         self.workers = 0
@@ -151,8 +155,10 @@ def _can_work(worker: dict[str, Any]) -> bool:
 def to(address: str) -> Iterator[Connection]:
     silence()
     _check(address)
+    # On a thread, since Dask waits for ever for the greeting of a port that is open and says nothing.
+    connecting = futures.ThreadPoolExecutor(1).submit(Client, address, set_as_default=False)
     try:
-        client = Client(address, set_as_default=False)
+        client = connecting.result(_patience() + _POLLING)
     except Exception as error:
         way_out = "Check the address, and that one runs there."
         if address.startswith("tls:"):
