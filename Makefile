@@ -26,6 +26,7 @@ lint: $(VENV)/installed
 docs: $(VENV)/installed
 	$(BIN)/python -m tests.reference > docs/operations.md
 	$(BIN)/python -m tests.stub > gpuimg_cli/__init__.pyi
+	$(BIN)/python -m tests.recipes
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
