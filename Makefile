@@ -1,11 +1,12 @@
 PYTHON ?= python3
 VENV ?= .venv
+DIST ?= dist
 BIN = $(VENV)/bin
 
 # ",cu12" or ",cu13", whichever fits the NVIDIA driver; nothing where there is no GPU.
 CUDA = $(shell $(PYTHON) -c "from gpuimg_cli.backends.cuda.driver import Driver; print(',' + Driver().extra)" 2>/dev/null)
 
-.PHONY: demo test lint docs
+.PHONY: demo test lint docs wheel
 
 demo: $(VENV)/installed
 	$(BIN)/gpuimg mask sample_data/frame_4k.png demo/mask.png --benchmark
@@ -28,7 +29,10 @@ docs: $(VENV)/installed
 	$(BIN)/python -m tests.stub > gpuimg_cli/__init__.pyi
 	$(BIN)/python -m tests.recipes
 
+wheel: $(VENV)/installed
+	$(BIN)/python -m build --outdir $(DIST)
+
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[test,lint$(CUDA)]"
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-compile --editable ".[test,lint$(CUDA)]"
 	touch $@
