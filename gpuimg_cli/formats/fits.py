@@ -1,121 +1,98 @@
-"""FITS images, from stored numbers to physical values.
-
-astropy takes longer to import than a refusal may, so it is loaded only for tiles and for writing.
-"""
+"""FITS images, through astropy. It is handed one unit, once that is known to be whole and not too large."""
 
 import math
-import re
-from io import BufferedReader
+from io import BufferedReader, BytesIO
 from pathlib import Path
 
 import numpy as np
+from astropy.io import fits  # type: ignore[import-untyped]
 from isal import igzip
 
-from ..arrays import working_type
-from . import atomic, fits_units
-from .buffers import read_bytes, scratch, settled
-from .fits_units import Header, Heritage, Unit
+from . import atomic, fits_units, logs
+from .buffers import settled
+from .fits_cards import Heritage, wcs_extensions
+from .fits_units import Unit
 from .stack import Allocate, Display, Stack
+
+#: The bytes of a pixel that stays an integer, by BITPIX and BZERO. Signed bytes are widened.
+_INTEGER_BYTES = {(8, 0): 1, (8, -128): 2, (16, 0): 2, (16, 2**15): 2, (32, 0): 4, (32, 2**31): 4}
+#: astropy does not check these. It crashes on the one, and hangs on the other.
+_TILE_LIMITS = {"ZDITHER0": 10_000, "TFIELDS": 999}
 
 
 def measure(file: BufferedReader, hdu: str | None = None) -> tuple[int, int]:
     """The count of pixels, and the most bytes that one takes."""
-    *_, unit = fits_units.up_to(fits_units.walk(fits_units.unpacked(file), []), hdu)
-    dtype = _physical_type(unit.header, unit.dtype)
-    return math.prod(unit.shape), max(dtype.itemsize, working_type(dtype).itemsize)
+    with logs.captured():
+        *_, unit = fits_units.up_to(fits_units.walk(fits_units.unpacked(file), []), hdu)
+        header, bits = unit.header, unit.header["ZBITPIX" if unit.tiled else "BITPIX"]
+        size = 4 if bits in (8, 16, -32) else 8
+        if header.get("BSCALE", 1) == 1 and not _has_blanks(header):
+            size = _INTEGER_BYTES.get((bits, header.get("BZERO", 0)), size)
+        return math.prod(unit.shape), size
 
 
 def decode(file: BufferedReader, allocate: Allocate, indices: bool, hdu: str | None = None) -> Stack:
     notices: list[str] = []
-    stream = fits_units.unpacked(file)
-    units = fits_units.walk(stream, notices)
-    *others, unit = fits_units.up_to(units, hdu)
-    cards, stored, raw = _load(stream, unit, allocate)
-    if not _sum_holds(unit, raw):
-        notices.append("its DATASUM does not match: the pixels were damaged or edited since it was written")
-    values = settled(_physical(stored, unit.header), allocate)
+    with logs.captured():
+        stream = fits_units.unpacked(file)
+        units = fits_units.walk(stream, notices)
+        *others, unit = fits_units.up_to(units, hdu)
+        cards, values = _image(unit, unit.read(stream), allocate, notices)
 
-    others += units
-    tables = [other for other in others if other.name in _wcs_extensions(unit.header)]
-    notices += fits_units.unread([other for other in others if other.size and other not in tables])
-    primary = "".join(other.cards for other in others if other.number == 0 and not other.size)
-    heritage = Heritage(cards, primary, b"".join(fits_units.whole(stream, table) for table in tables))
-    planes = list(values.reshape(-1, *unit.shape[-2:]))
-    return Stack(planes, unit.shape[:-2], "", tuple(notices), Display(bottom_up=True), heritage)
+        others += units
+        names = wcs_extensions(unit.header)
+        notices += fits_units.unread([other for other in others if other.name not in names])
+        bare = [other for other in others if other.number == 0 and not other.header.data_size]
+        heritage = Heritage(
+            cards,
+            "".join(primary.cards.decode() for primary in bare),
+            b"".join(other.read(stream) for other in others if other.number and other.name in names),
+            any("CHECKSUM" in each.header or "DATASUM" in each.header for each in (unit, *bare)),
+        )
+    planes = list(values.reshape(-1, *values.shape[-2:]))
+    return Stack(planes, values.shape[:-2], "", tuple(notices), Display(bottom_up=True), heritage)
+
+
+def _image(unit: Unit, data: bytes, allocate: Allocate, notices: list[str]) -> tuple[str, np.ndarray]:
+    """The cards and the physical values of the image in a unit's bytes."""
+    for keyword, most in _TILE_LIMITS.items() if unit.tiled else ():
+        if unit.header.get(keyword, 0) not in range(most + 1):
+            raise ValueError(f"HDU {unit.number} has no valid {keyword}")
+    summed = str(unit.header.get("DATASUM", "")).strip().isdecimal()
+    if summed and not fits.HDUList.fromstring(data, disable_image_compression=True)[0].verify_datasum():
+        notices.append("its DATASUM does not match: the pixels were damaged or edited since it was written")
+    # With `uint`, astropy would put NaN into signed bytes.
+    image = fits.HDUList.fromstring(data, uint=not _has_blanks(unit.header))[0]
+    cards = image.header.tostring() if unit.tiled else unit.cards.decode()
+    values = allocate(unit.shape, image.data.dtype.newbyteorder("="))
+    values[...] = image.data
+    return cards, settled(values, allocate)
+
+
+def _has_blanks(header: fits.Header) -> bool:
+    return isinstance(header.get("BLANK", header.get("ZBLANK")), int)
 
 
 def write(path: Path, stack: Stack) -> None:
     """One image HDU. Colours and alpha become its outermost axis."""
-    from .fits_astropy import encoded
-
     array = np.moveaxis(stack.array(), -1, 0) if stack.planes[0].ndim == 3 else stack.array()
     heritage = stack.header if isinstance(stack.header, Heritage) else Heritage()
-    data = encoded(array, heritage, stack.history, tiled=path.suffix.lower() == ".fz")
+    encoded = BytesIO()  # writing to the disk itself, astropy would lose the cause of a failure
+    with logs.captured():
+        header = heritage.header(array, stack.history)
+        units = _units(array.copy(), header, path.suffix.lower() == ".fz")  # astropy swaps bytes in place
+        if heritage.wcs_tables:
+            units[0].header.set("EXTEND", True, after=f"NAXIS{units[0].header['NAXIS'] or ''}")
+        units.writeto(encoded, output_verify="silentfix+ignore", checksum=heritage.summed)
+    encoded.write(heritage.wcs_tables)
+    data = encoded.getvalue()
     with atomic.replacing(path) as file:
         file.write(igzip.compress(data, 1, mtime=0) if path.suffix.lower() == ".gz" else data)
 
 
-def _load(stream: BufferedReader, unit: Unit, allocate: Allocate) -> tuple[str, np.ndarray, np.ndarray]:
-    """An image's cards, its stored numbers in native byte order, and the bytes that they came from."""
-    if unit.tiled:
-        from .fits_astropy import untiled
-
-        data = fits_units.whole(stream, unit)
-        return *untiled(data, unit), np.frombuffer(data, np.uint8, offset=len(unit.cards))
-    raw = read_bytes(stream, math.prod(unit.shape) * unit.dtype.itemsize, scratch)
-    stored = allocate(unit.shape, unit.dtype)
-    stored[...] = raw.view(unit.dtype.newbyteorder(">")).reshape(unit.shape)
-    return unit.cards, stored, raw
-
-
-def _sum_holds(unit: Unit, raw: np.ndarray) -> bool:
-    """DATASUM is the ones' complement sum of the data's 32-bit words."""
-    stated = str(unit.header.get("DATASUM", "")).strip()
-    if not stated.isdecimal():
-        return True
-    words, tail = np.split(raw, [len(raw) // 4 * 4])
-    total = int(words.view(">u4").sum(dtype=np.uint64)) + int.from_bytes(tail.tobytes().ljust(4, b"\0"))
-    return (total - int(stated)) % (2**32 - 1) == 0
-
-
-def _physical_type(header: Header, stored: np.dtype) -> np.dtype:
-    """astropy's choice, but BLANK always counts. It passes over one of 0, and any among unsigned values."""
-    scale, zero, bits = header.get("BSCALE", 1), header.get("BZERO", 0), 8 * stored.itemsize
-    if stored.kind == "f":
-        return stored
-    if _blank(header) is None and scale == 1:
-        if zero == 0:
-            return stored
-        if zero == (-128 if bits == 8 else 2 ** (bits - 1)):
-            return np.dtype("int8" if bits == 8 else f"uint{bits}")
-    return np.dtype("float32" if bits <= 16 else "float64")
-
-
-def _blank(header: Header) -> int | None:
-    blank = header.get("BLANK", header.get("ZBLANK"))
-    return blank if type(blank) is int else None
-
-
-def _physical(stored: np.ndarray, header: Header) -> np.ndarray:
-    """BSCALE times the stored number plus BZERO, and NaN for BLANK. `stored` is used up."""
-    dtype = _physical_type(header, stored.dtype)
-    if dtype.kind != "f":
-        if dtype != stored.dtype:  # half the range is added by flipping the top bit
-            stored.view(f"u{dtype.itemsize}")[...] ^= 1 << 8 * dtype.itemsize - 1
-        return stored.view(dtype)
-    values = stored.astype(dtype, copy=False)
-    if stored.dtype.kind != "f" and (blank := _blank(header)) is not None:
-        values[stored == blank] = np.nan
-    if (scale := header.get("BSCALE", 1)) != 1:
-        values *= scale
-    if zero := header.get("BZERO", 0):
-        values += zero
-    return values
-
-
-def _wcs_extensions(header: Header) -> set[str]:
-    """The names of the extensions in which the header's WCS looks up coordinates or distortions."""
-    names = {str(header[keyword]).upper() for keyword in header if re.match(r"PS\d+_0", keyword)}
-    if any(keyword.startswith(("CPDIS", "D2IM")) for keyword in header):
-        names |= {"WCSDVARR", "D2IMARR"}
-    return names - {""}
+def _units(array: np.ndarray, header: fits.Header, tiled: bool) -> fits.HDUList:
+    if not tiled:
+        return fits.HDUList([fits.PrimaryHDU(array, header)])
+    method = "GZIP_2" if array.dtype.kind == "f" else "RICE_1"  # unquantised, so both are lossless
+    image = fits.CompImageHDU(array, header, compression_type=method, quantize_level=0)
+    return fits.HDUList([fits.PrimaryHDU(), image])

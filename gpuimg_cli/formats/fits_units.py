@@ -1,89 +1,53 @@
 """The header and data units of a FITS file: where each lies, and which is meant.
 
-astropy would inflate a gzipped image before telling its size, and take a cut file for one with fewer units.
+`fits.open` would inflate a gzipped image before telling its size, and take a cut file for a shorter one.
 """
 
-import math
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
 from io import SEEK_END, BufferedReader
 from itertools import count
-from typing import Any, NamedTuple, TypeAlias, cast
+from types import SimpleNamespace
+from typing import NamedTuple, cast
 
-import numpy as np
+from astropy.io import fits  # type: ignore[import-untyped]
 from isal import igzip
 
 from ..errors import UsageError
 from .buffers import take
 from .catalog import GZIP_MAGIC
 
-Header: TypeAlias = dict[str, Any]
-
 _BLOCK = 2880
-_CARD = 80
 _MOST_HEADER_BLOCKS = 4096
-_TYPES = {8: "uint8", 16: "int16", 32: "int32", 64: "int64", -32: "float32", -64: "float64"}
 _MOST_NAMED = 6
-_KEYWORD_AND_VALUE = re.compile(r"([\w-]{1,8}) *= *('(?:[^']|'')*'|[^/]*)")
 #: Cameras write accents and tabs into their headers, which astropy would refuse to write back.
 _PRINTABLE = bytes(byte if 32 <= byte < 127 else ord(" " if byte < 32 else "?") for byte in range(256))
 
 
-class Heritage(NamedTuple):
-    """What an output takes over from its input."""
-
-    cards: str = ""
-    primary_cards: str = ""  # a primary header without data describes the whole observation
-    wcs_tables: bytes = b""  # whole extensions that the cards refer to
-
-
-@dataclass(frozen=True, eq=False)
-class Unit:
+class Unit(NamedTuple):
     number: int
-    cards: str  # the header's blocks
+    header: fits.Header
+    cards: bytes  # the header's blocks
     start: int  # of the data
-
-    @cached_property
-    def header(self) -> Header:
-        """The values by keyword. Of a repeated one the first counts."""
-        starts = reversed(range(0, len(self.cards), _CARD))
-        cards = (_KEYWORD_AND_VALUE.match(self.cards, at, at + _CARD) for at in starts)
-        return {card[1].upper(): _value(card[2].strip()) for card in cards if card}
 
     @property
     def name(self) -> str:
         return str(self.header.get("EXTNAME", "" if self.number else "PRIMARY")).upper()
 
     @property
-    def size(self) -> int:
-        """The bytes of data, without padding."""
-        axes = self._axes("NAXIS")
-        if not axes:
-            return 0
-        values = math.prod(axes[:-1] if self.header.get("GROUPS") else axes) + self._count("PCOUNT", 0)
-        return values * self._count("GCOUNT", 1) * self._type("BITPIX").itemsize
-
-    @property
     def tiled(self) -> bool:
-        return self.header.get("XTENSION") == "BINTABLE" and bool(self.header.get("ZIMAGE"))
+        return fits.CompImageHDU.match_header(self.header)
 
     @property
     def shape(self) -> tuple[int, ...]:
         """Of its array, the slowest axis first; () for a table."""
-        if self.tiled:
-            return self._axes("ZNAXIS")
-        return self._axes("NAXIS") if self.header.get("XTENSION", "IMAGE") in ("IMAGE", "IUEIMAGE") else ()
-
-    @property
-    def dtype(self) -> np.dtype:
-        return self._type("ZBITPIX" if self.tiled else "BITPIX")
+        if not self.tiled and self.header.get("XTENSION", "IMAGE") not in ("IMAGE", "IUEIMAGE"):
+            return ()
+        axes = "ZNAXIS" if self.tiled else "NAXIS"
+        return tuple(int(self.header[f"{axes}{axis}"]) for axis in range(self.header[axes], 0, -1))
 
     @property
     def is_image(self) -> bool:
-        return len(self.shape) >= 2 and 0 not in self.shape
+        return len(self.shape) >= 2 and min(self.shape) > 0
 
     def answers_to(self, choice: str) -> bool:
         name, _, version = (part.strip() for part in choice.upper().partition(","))
@@ -91,32 +55,15 @@ class Unit:
             return int(name) == self.number
         return name == self.name and version in ("", str(self.header.get("EXTVER", 1)))
 
+    def read(self, stream: BufferedReader) -> bytes:
+        """Header and data. The last unit of a file may lack its padding."""
+        stream.seek(self.start)
+        size = self.header.data_size
+        return b"".join([self.cards, take(stream, size), bytes(-size % _BLOCK)])
+
     def __str__(self) -> str:
-        kind = "x".join(map(str, self.shape[::-1])) or ("table" if self.size else "empty")
+        kind = "x".join(map(str, self.shape[::-1])) or ("table" if self.header.data_size else "empty")
         return f"{self.number} {self.name} ({kind})".replace("  ", " ")
-
-    def _axes(self, keyword: str) -> tuple[int, ...]:
-        return tuple(self._count(f"{keyword}{axis}") for axis in range(self._count(keyword), 0, -1))
-
-    def _count(self, keyword: str, default: int | None = None) -> int:
-        value = self.header.get(keyword, default)
-        if type(value) is not int or value < 0:
-            raise ValueError(f"HDU {self.number} has no valid {keyword}")
-        return value
-
-    def _type(self, keyword: str) -> np.dtype:
-        if self.header.get(keyword) not in _TYPES:
-            raise ValueError(f"HDU {self.number} has no valid {keyword}")
-        return np.dtype(_TYPES[self.header[keyword]])
-
-
-def _value(text: str) -> object:
-    if text.startswith("'"):
-        return text[1:-1].replace("''", "'").rstrip()
-    for number in int, float:
-        with suppress(ValueError):
-            return number(text.upper().replace("D", "E"))
-    return {"T": True, "F": False}.get(text, text)
 
 
 def unpacked(file: BufferedReader) -> BufferedReader:
@@ -126,6 +73,7 @@ def unpacked(file: BufferedReader) -> BufferedReader:
     stream = cast(BufferedReader, igzip.IGzipFile(fileobj=file))
     if take(stream, 6) != b"SIMPLE":
         raise UsageError("of gzipped files only FITS is read; unpack it with gunzip")
+    stream.seek(0)
     return stream
 
 
@@ -134,7 +82,6 @@ def walk(stream: BufferedReader, notices: list[str]) -> Iterator[Unit]:
 
     It never seeks back, which would inflate a gzipped file anew.
     """
-    stream.seek(0)
     for number in count():
         header_start, first = stream.tell(), stream.read(_BLOCK)
         if number and not (first and b"XTENSION".startswith(first[:8])):
@@ -142,27 +89,27 @@ def walk(stream: BufferedReader, notices: list[str]) -> Iterator[Unit]:
             if first.strip(b"\0 \r\n"):
                 notices.append(f"{stray:,} bytes after its last HDU were left unread")
             return
-        unit = Unit(number, _cards(first, stream), stream.tell())
+        unit = Unit(number, *_header(first, stream), stream.tell())
+        if (size := unit.header.data_size) < 0:
+            raise ValueError(f"HDU {number} has a negative size")
         yield unit
-        if stream.tell() < unit.start + unit.size:
-            stream.seek(unit.start + unit.size - 1)
+        if stream.tell() < unit.start + size:
+            stream.seek(unit.start + size - 1)
             take(stream, 1)
-        stream.seek(unit.start + _padded(unit.size))
+        stream.seek(unit.start + unit.header.data_size_padded)
 
 
-def _cards(first: bytes, stream: BufferedReader) -> str:
-    if len(first) < _BLOCK:
-        raise EOFError
-    blocks = [first]
-    while not any(blocks[-1].startswith(b"END     ", at) for at in range(0, _BLOCK, _CARD)):
+def _header(first: bytes, stream: BufferedReader) -> tuple[fits.Header, bytes]:
+    blocks: list[bytes] = []
+
+    def read(size: int) -> bytes:
         if len(blocks) == _MOST_HEADER_BLOCKS:
             raise ValueError("a header has no end")
-        blocks.append(take(stream, _BLOCK))
-    return b"".join(blocks).translate(_PRINTABLE).decode()
+        block = take(stream, size) if blocks else first + take(stream, size - len(first))
+        blocks.append(block.translate(_PRINTABLE))
+        return blocks[-1]
 
-
-def _padded(size: int) -> int:
-    return size + -size % _BLOCK
+    return fits.Header.fromfile(SimpleNamespace(read=read)), b"".join(blocks)
 
 
 def up_to(units: Iterator[Unit], choice: str | None) -> list[Unit]:
@@ -178,7 +125,8 @@ def up_to(units: Iterator[Unit], choice: str | None) -> list[Unit]:
 
 
 def unread(units: Sequence[Unit]) -> list[str]:
-    """A notice that names these units, if there are any."""
+    """A notice that names those of these units that have data, if any has."""
+    units = [unit for unit in units if unit.header.data_size]
     hint = "; --hdu picks another image" if any(unit.is_image for unit in units) else ""
     return [f"HDU {_listed(units)} left unread{hint}"] if units else []
 
@@ -186,9 +134,3 @@ def unread(units: Sequence[Unit]) -> list[str]:
 def _listed(units: Sequence[Unit]) -> str:
     more = f" and {len(units) - _MOST_NAMED} more" if len(units) > _MOST_NAMED else ""
     return ", ".join(map(str, units[:_MOST_NAMED])) + more
-
-
-def whole(stream: BufferedReader, unit: Unit) -> bytes:
-    """Header and data. The last unit of a file may lack its padding."""
-    stream.seek(unit.start - len(unit.cards))
-    return take(stream, len(unit.cards) + unit.size) + bytes(-unit.size % _BLOCK)

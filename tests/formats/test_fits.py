@@ -73,6 +73,13 @@ def test_a_dither_seed_that_would_crash_the_decoder(path):
         read(path)
 
 
+def test_a_count_of_columns_that_would_hang_the_decoder(path):
+    data = store(path, fits.PrimaryHDU(), fits.CompImageHDU(IMAGE)).read_bytes()
+    path.write_bytes(data.replace(b"TFIELDS = %20d" % 1, b"TFIELDS = %20d" % 10**11))
+    with pytest.raises(FileError, match="no valid TFIELDS"):
+        read(path)
+
+
 @pytest.mark.parametrize("kind", [fits.ImageHDU, fits.CompImageHDU])
 @pytest.mark.parametrize(
     ("stored", "cards", "values"),
@@ -83,8 +90,9 @@ def test_a_dither_seed_that_would_crash_the_decoder(path):
         (np.int16([[0, 5]]), {"BLANK": 0}, np.float32([[np.nan, 5]])),
         (np.int16([[-32768, 7]]), {"BZERO": 32768, "BLANK": -32768}, np.float32([[np.nan, 32775]])),
         (np.int32([[2**31 - 1, -1]]), {"BLANK": -1}, np.float64([[2**31 - 1, np.nan]])),
+        (np.uint8([[0, 255]]), {"BZERO": -128, "BLANK": 0}, np.float32([[np.nan, 127]])),
     ],
-    ids=["unsigned", "signed bytes", "scaled", "blank of 0", "unsigned blank", "32-bit blank"],
+    ids=["unsigned", "signed bytes", "scaled", "blank of 0", "unsigned blank", "32-bit blank", "byte blank"],
 )
 def test_stored_numbers_become_values_and_their_cards_do_not_go_stale(path, kind, stored, cards, values):
     store(path, fits.PrimaryHDU(), with_cards(stored, kind, **cards))
@@ -229,6 +237,13 @@ def test_a_cut_in_a_later_hdu_is_an_error(path):
             path.write_bytes(pack(data[:length]))
             with pytest.raises(FileError, match="cut off"):
                 read(path)
+
+
+def test_a_negative_size_does_not_lead_back_to_the_same_header(path):
+    data = store(path, fits.PrimaryHDU(IMAGE), fits.ImageHDU(np.zeros(2880, np.uint8))).read_bytes()
+    path.write_bytes(data.replace(b" 2880", b"-2880"))
+    with pytest.raises(FileError, match="HDU 1 has a negative size"):
+        read(path)
 
 
 @every_packing

@@ -1,0 +1,63 @@
+"""What a FITS output takes over from its input's header, and what would have gone stale."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+from astropy.io import fits  # type: ignore[import-untyped]
+
+from .. import __version__
+
+#: Cards about the file's layout or the stored numbers, which the output has anew or not at all.
+_STALE = re.compile(
+    r"SIMPLE|XTENSION|BITPIX|NAXIS\d*|EXTEND|NEXTEND|[PG]COUNT|INHERIT"
+    r"|BZERO|BSCALE|BLANK|IRAF-M(IN|AX)|CHECKSUM|DATASUM"
+)
+_CARD_AND_CONTINUATIONS = re.compile(r".{80}(?:CONTINUE.{72})*")
+_EXTREMES = {"DATAMIN": np.min, "DATAMAX": np.max}
+_NOTES = ("HISTORY", "COMMENT", "")
+
+
+class Heritage(NamedTuple):
+    cards: str = ""
+    primary_cards: str = ""  # a primary header without data describes the whole observation
+    wcs_tables: bytes = b""  # whole extensions that the cards refer to
+    summed: bool = False
+
+    def header(self, array: np.ndarray, history: str) -> fits.Header:
+        """For `array`, which the steps in `history` made of the input."""
+        own, primary = _mended(self.cards), _mended(self.primary_cards)
+        lacking = [card for card in primary.cards if card.keyword in _NOTES or card.keyword not in own]
+        header = fits.Header([card for card in (*lacking, *own.cards) if not _STALE.fullmatch(card.keyword)])
+        for keyword, extreme in _EXTREMES.items():
+            if keyword in header and (finite := array[np.isfinite(array)]).size:
+                header[keyword] = extreme(finite).item()
+            else:
+                header.remove(keyword, ignore_missing=True)
+        # A card holds printable ASCII alone.
+        header.add_history(f"gpuimg {__version__}: {history or 'convert'}".encode("unicode_escape").decode())
+        return header
+
+
+def wcs_extensions(header: fits.Header) -> set[str]:
+    """The names of the extensions in which the header's WCS looks up coordinates or distortions."""
+    names = {str(header[keyword]).upper() for keyword in header if re.match(r"PS\d+_0", keyword)}
+    if any(keyword.startswith(("CPDIS", "D2IM")) for keyword in header):
+        names |= {"WCSDVARR", "D2IMARR"}
+    return names - {""}
+
+
+def _mended(cards: str) -> fits.Header:
+    """A card that astropy can neither mend nor write is kept as a comment."""
+    header = []
+    for text in _CARD_AND_CONTINUATIONS.findall(cards):
+        if text.startswith("END     "):
+            break
+        try:
+            card = fits.Card.fromstring(text)
+            card.verify("silentfix+ignore")
+            _ = card.value, card.image
+        except (fits.VerifyError, ValueError):
+            card = fits.Card("COMMENT", text.rstrip())
+        header.append(card)
+    return fits.Header(header)
