@@ -55,6 +55,4 @@ if __name__ == "__main__":
     check_files()
     with tempfile.TemporaryDirectory() as scratch:
         check_commands(Path(scratch))
-    print(
-        f"gpuimg {gpuimg_cli.__version__} runs {len(COMMANDS)} commands, installed for Python {sys.version.split()[0]}"
-    )
+    print(f"The installed gpuimg runs {len(COMMANDS)} commands on Python {sys.version.split()[0]}.")
