@@ -1,4 +1,4 @@
-"""TIFF: tifffile finds the first series of pages and writes the tags; libtiff and ISA-L do the bulk work."""
+"""TIFF: tifffile finds the series of pages and writes the tags; libtiff and ISA-L do the bulk work."""
 
 import json
 import logging
@@ -29,7 +29,7 @@ _CLASSIC_BYTES = 3 << 30  # of pixels; deflate can enlarge noise, and offsets en
 def measure(file: BufferedReader) -> tuple[int, int]:
     """The count of pixels, and the bytes that one takes."""
     with _opened(file) as tiff:
-        series = tiff.series[0]
+        series = _main(tiff)
         tiff_samples.check(series.keyframe)
         channels = tiff_samples.channels(series.keyframe)
         itemsize = max(series.dtype.itemsize, working_type(series.dtype).itemsize)
@@ -39,7 +39,7 @@ def measure(file: BufferedReader) -> tuple[int, int]:
 
 def decode(file: BufferedReader, allocate: Allocate, indices: bool) -> Stack:
     with _opened(file) as tiff:
-        series = tiff.series[0]
+        series = _main(tiff)
         page = series.keyframe
         _check_whole(series, size_of(file))
         stored = allocate(series.shape, series.dtype)
@@ -62,9 +62,24 @@ def _opened(file: BufferedReader) -> Iterator[TiffFile]:
             tiff.is_ome = False
         if not len(tiff.pages) or not tiff.series:
             raise EOFError
+        if _was_appended(tiff):
+            file.seek(0)
+            tiff = TiffFile(file, is_shaped=False)
         _raise_damage(records)
         yield tiff
         _raise_damage(records)
+
+
+def _was_appended(tiff: TiffFile) -> bool:
+    """tifffile makes a series of each page of a stack that it wrote one page at a time."""
+    page = tiff.series[0].keyframe
+    alike = (each.size == page.size and each.keyframe.hash == page.hash for each in tiff.series)
+    return tiff.series[0].kind == "shaped" and len(tiff.series) > 1 and all(alike)
+
+
+def _main(tiff: TiffFile) -> TiffPageSeries:
+    """The first series that is no thumbnail."""
+    return next((series for series in tiff.series if not series.keyframe.is_reduced), tiff.series[0])
 
 
 def _raise_damage(records: list[logging.LogRecord]) -> None:
@@ -111,10 +126,13 @@ def _leading_axes(series: TiffPageSeries) -> tuple[tuple[int, ...], str]:
 
 
 def _unread(tiff: TiffFile) -> tuple[str, ...]:
-    """A notice for each kind of image that the file has besides its first series."""
+    """A notice for each kind of image that the file has besides its main series."""
+    main = _main(tiff)
+    alike = sum(each.shape == main.shape and each.keyframe.hash == main.keyframe.hash for each in tiff.series)
     others = {
-        "further images of another size or kind": len(tiff.series) - 1,
-        "smaller copies of the image": len(tiff.series[0].levels) - 1,
+        "further series of the same size, such as stage positions,": alike - 1,
+        "further images of another size or kind": len(tiff.series) - alike,
+        "smaller copies of the image": len(main.levels) - 1,
     }
     return tuple(f"{what} were left unread ({count})" for what, count in others.items() if count)
 

@@ -57,6 +57,7 @@ WRITERS = {
     "pages.tif": by_tifffile(metadata=None, compression="zlib"),
     "tiles.tif": by_tifffile(tile=(16, 16)),
     "shaped.tif": by_tifffile(),
+    "appended.tif": lambda path: [tifffile.imwrite(path, page, append=True) for page in noise((5, 24, 20))],
     "one-directory.tif": by_tifffile(truncate=True),
     "imagej.tif": by_tifffile(imagej=True, truncate=True),
     "a.ome.tif": lambda path: tifffile.imwrite(path, noise((2, 5, 24, 20))),

@@ -30,6 +30,23 @@ def test_three_pages_are_not_rgb_and_three_separate_samples_are(path):
     assert_same(read(path), np.moveaxis(array, 0, -1))
 
 
+@pytest.mark.parametrize("shape", [(3, 6, 7), (9, 1, 6, 7), (2, 6, 7, 3)])
+def test_a_stack_that_was_written_page_by_page(path, shape):
+    pages = noise(shape, "uint16")
+    for page in pages:
+        tifffile.imwrite(path, page, append=True)
+    assert_same(read(path), pages.squeeze())
+    assert load(path).notices == ()
+
+
+def test_a_thumbnail_that_comes_first_is_not_taken_for_the_image(path):
+    with tifffile.TiffWriter(path) as writer:
+        writer.write(noise((4, 5, 3)), subfiletype=1, metadata=None)
+        writer.write(plane := noise((21, 35), "uint16"), compression="lzw", metadata=None)
+    assert_same(read(path), plane)
+    assert load(path).notices == ("further images of another size or kind were left unread (1)",)
+
+
 @pytest.mark.parametrize("bands", [2, 3, 5])
 def test_other_samples_become_planes(path, bands):
     array = noise((6, 7, bands))
@@ -71,6 +88,15 @@ def test_min_is_white_is_inverted_but_not_its_alpha(path):
         path, plane, photometric="miniswhite", planarconfig="contig", extrasamples=["unassalpha"]
     )
     assert read(path).tolist() == [[[245, 20]]]
+
+
+def test_the_other_positions_of_an_ome_file_are_named(path):
+    with tifffile.TiffWriter(path, ome=True) as writer:
+        for position in noise((3, 2, 6, 7)):
+            writer.write(position, metadata={"axes": "CYX"})
+    assert load(path).notices == (
+        "further series of the same size, such as stage positions, were left unread (2)",
+    )
 
 
 def test_what_is_left_unread_is_named(path):
