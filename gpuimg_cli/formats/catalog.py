@@ -49,7 +49,10 @@ PNM = Format("PNM", (".pnm", ".pgm", ".ppm", ".pbm"), True, "opencv", rb"P[1-6]\
 _FITS_NAMES = (".fits", ".fit", ".fts")
 _FITS_SUFFIXES = (*(name + packing for packing in ("", ".gz", ".fz") for name in _FITS_NAMES), ".fz")
 FITS = Format("FITS", _FITS_SUFFIXES, False, "fits", rb"SIMPLE  =", _ALL)
-DICOM = Format("DICOM", (".dcm", ".dicom", ".ima"), False, "dicom", rb".{128}DICM", ())
+# What leads up to the class of a DICOM object: in the meta information after the preamble, or in an old
+# file that has neither, among the first elements.
+_DICOM_CLASS = rb"(.{128}DICM.{,32}\x02\x00\x02\x00|(?=\x08\x00).*?\x08\x00\x16\x00)....1\.2\.840\.10008\."
+DICOM = Format("DICOM", (".dcm", ".dicom", ".ima"), False, "dicom", rb".{128}DICM|" + _DICOM_CLASS, ())
 
 #: Those that are written as well as read.
 FORMATS = (PNG, JPEG, TIFF, NPY, FITS, BMP, WEBP, PNM)
@@ -59,12 +62,10 @@ READ = (*FORMATS, DICOM)
 HEAD_BYTES = 512
 GZIP_MAGIC = b"\x1f\x8b"
 
-# The classes of DICOM object that never have pixels, as the file's meta information names them: DICOMDIR;
-# then spectra, waveforms, presentation states, reports, documents, raw data and registrations, and
-# radiotherapy's structure sets, plans and records.
+# The classes of DICOM object that never have pixels: DICOMDIR; then spectra, waveforms, presentation states,
+# reports, documents, raw data and registrations, and radiotherapy's structure sets, plans and records.
 _DICOM_WITHOUT_PIXELS = re.compile(
-    rb".{128}DICM.{,32}\x02\x00\x02\x00UI..1\.2\.840\.10008\."
-    rb"(1\.3\.10|5\.1\.4\.1\.1\.(4\.2|(9|11|88|104)\.[\d.]+|66(\.[123])?|481\.[3-9]))[^\d.]",
+    _DICOM_CLASS + rb"(1\.3\.10|5\.1\.4\.1\.1\.(4\.2|(9|11|88|104)\.[\d.]+|66(\.[123])?|481\.[3-9]))[^\d.]",
     re.DOTALL,
 )
 

@@ -154,11 +154,15 @@ def test_any_name_will_do(tmp_path, name):
     assert_same(read(tmp_path / name), STORED)
 
 
-def test_an_old_file_without_a_preamble(path):
-    dataset = image(STORED)
-    del dataset.file_meta
-    dataset.save_as(path, implicit_vr=True)
-    assert_same(read(path), STORED)
+@pytest.mark.parametrize("implicit", [True, False])
+@pytest.mark.parametrize("name", ["a.dcm", "IM0001"])
+def test_an_old_file_without_a_preamble(tmp_path, name, implicit):
+    scan, plan = image(STORED, ImageType=["ORIGINAL", "PRIMARY"]), blank(uid.RTPlanStorage)
+    for dataset, path in (scan, tmp_path / name), (plan, tmp_path / f"plan-{name}"):
+        del dataset.file_meta
+        dataset.save_as(path, implicit_vr=implicit, little_endian=True)
+        assert formats.is_image(path) == (dataset is scan)
+    assert_same(read(tmp_path / name), STORED)
 
 
 @pytest.mark.parametrize(
