@@ -72,14 +72,8 @@ def cases():
     yield case("watershed relief, depth 3", workloads.relief, settings=deep)
     yield case("watershed photograph, depth 3, 4476x2984", workloads.large_photo, settings=deep)
     hard = functools.partial(case, target=100_000)
-    for name, image, markers in (
-        ("constant", constant, one),
-        ("flat valley", flat_valley, one),
-        ("sloping valley", sloping_valley, one),
-        ("half flat", half_flat, lattice),
-    ):
-        yield hard(f"watershed {name}, no markers", image)
-        yield hard(
-            f"watershed {name}, {'1 marker' if markers is one else '2,040 markers'}", image, layers=markers
-        )
-        yield hard(f"watershed {name}, depth 3", image, settings=deep)
+    yield hard("watershed constant, 1 marker", constant, layers=one)
+    yield hard("watershed flat valley, no markers", flat_valley)
+    yield hard("watershed sloping valley, 1 marker", sloping_valley, layers=one)
+    yield hard("watershed half flat, 2,040 markers", half_flat, layers=lattice)
+    yield hard("watershed half flat, depth 3", half_flat, settings=deep)
