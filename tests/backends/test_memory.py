@@ -54,6 +54,7 @@ def test_no_operation_leaks_on_the_card(name):
 
 @conftest.needs_card
 def test_the_card_works_on_after_it_was_out_of_memory():
-    with pytest.raises(OutOfMemory), backends.choose("cuda").stream() as stream:
+    message = "needs at least 4,096.0 GiB.*--backend multicore"
+    with pytest.raises(OutOfMemory, match=message), backends.choose("cuda").stream() as stream:
         stream.empty(1 << 42, np.uint8)
     assert gpuimg.median([[1, 9, 2]], backend="cuda").tolist() == [[1, 2, 2]]

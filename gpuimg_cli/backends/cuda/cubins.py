@@ -68,7 +68,7 @@ class Cubins:
         if isinstance(reply, str):
             raise BackendError(
                 f"There is a GPU, but no working CUDA compiler ({reply}). "
-                f'Install it with: pip install "numba-cuda[{self._extra}]"'
+                f'Install it, under Python 3.11 to 3.14, with: pip install "numba-cuda[{self._extra}]"'
             )
         _write(path, reply)
         return reply

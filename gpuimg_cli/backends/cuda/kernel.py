@@ -62,7 +62,7 @@ class Variant(NamedTuple):
 def _describe(arg: Any) -> tuple[str, str]:
     if isinstance(arg, Buffer):
         return "image" if isinstance(arg, Image) else "buffer", arg.sample_type
-    return "scalar", scalar_type(type(arg))
+    return "scalar", scalar_type(arg.__class__)
 
 
 @functools.cache  # NumPy takes as long to name a type as the driver to launch a kernel

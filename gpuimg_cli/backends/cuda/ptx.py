@@ -174,10 +174,10 @@ def atomic_compare_swap(items: Address, index: Any, expected: Any, number: Any) 
 
 
 @unrolled
-def shuffle(value: Value, lane: Any) -> Value:
+def shuffle(value: Any, lane: Any) -> Any:
     if value.dtype.itemsize == 8:
         bits = reinterpret(value, value.dtype, np.uint64)
-        low, high = (convert(shuffle(convert(bits >> shift, _WORD), lane), np.uint64) for shift in (0, 32))
+        low, high = (cast(shuffle(cast(bits >> shift, _WORD), lane), np.uint64) for shift in (0, 32))
         return reinterpret(high << 32 | low, np.uint64, value.dtype)
     word, _ = common(value, 0)
     text = "shfl.sync.idx.b32 $0, $1, $2, 31, -1;"
@@ -187,7 +187,7 @@ def shuffle(value: Value, lane: Any) -> Value:
 @unrolled
 def contagious(vote: Any) -> Any:
     active = assembly("activemask.b32 $0;", _WORD, in_order=True)
-    return _ballot(vote, active) != 0
+    return _ballot(vote, active) != convert(0, _WORD)
 
 
 @unrolled

@@ -38,7 +38,7 @@ class Network:
     def median(self, size: int, row: Callable[[int], Sequence[Any]]) -> Any:
         """`row(y)` has the value of rank y of each column. It is asked for late, to spare registers."""
         half = size * size // 2 + 1
-        grid = {}
+        grid: dict[tuple[int, int], Any] = {}
         for y in range(size):
             open_ = [x for x in range(size) if max((y + 1) * (x + 1), (size - y) * (size - x)) <= half]
             places = range(open_[0], open_[-1] + 1)

@@ -40,7 +40,7 @@ def _keys(values: np.ndarray) -> tuple[np.ndarray, int]:
     highest = np.iinfo(bits.dtype).max
     keys = bits ^ (bits >> 8 * values.itemsize - 1 & highest)
     keys[holes] = highest
-    return keys, len(values) - np.count_nonzero(holes)
+    return keys, len(values) - int(np.count_nonzero(holes))
 
 
 @jit
