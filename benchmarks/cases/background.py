@@ -17,7 +17,7 @@ def with_cupy(tile, image):
 
 
 def cases():
-    for dtype, tiles in ("uint8", [64]), ("uint16", [64]), ("float32", [8, 32, 64, 128, 1024]):
+    for dtype, tiles in ("uint16", [64]), ("float32", [8, 64, 1024]):
         for tile in tiles:
             image = functools.partial(workloads.photo, dtype)
             peers = [("CuPy", functools.partial(nvidia.with_cupy, functools.partial(with_cupy, tile)))]

@@ -15,7 +15,7 @@ def cases():
         "T value", "float32 scaled", "scaled = value * {gain}f + {offset}".format(**SETTINGS)
     )
     peers = [("CuPy", functools.partial(nvidia.with_cupy, fused))]
-    for dtype in "uint8", "uint16", "float32":
+    for dtype in "uint8", "float32":
         image = functools.partial(workloads.photo, dtype)
         yield Case(
             f"scale {dtype}",

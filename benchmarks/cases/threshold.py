@@ -24,18 +24,15 @@ def nearly(output, expected):
 
 
 def cases():
-    for title, dtype, image in (
-        ("uint8", "uint8", workloads.photo),
-        ("uint16", "uint16", lambda: workloads.photo("uint16")),
-        ("uint16 of 12 bits", "uint16", lambda: workloads.photo("uint16") >> 4),
-        ("float32", "float32", lambda: workloads.photo("float32")),
-    ):
-        number = {"uint8": 100, "uint16": 3000, "float32": 0.5}[dtype]
-        for level, name, work in (
-            (number, "CuPy", lambda image, number=number: image > number),
-            ("otsu", "cuCIM", above_otsu),
-            ("5sigma", "CuPy", above_noise),
-        ):
+    number, otsu = (100, "CuPy", lambda image: image > 100), ("otsu", "cuCIM", above_otsu)
+    sigmas = "5sigma", "CuPy", above_noise
+    for dtype, rules in ("uint8", [number, otsu]), ("uint16", [otsu, sigmas]), ("float32", [otsu, sigmas]):
+        for level, name, work in rules:
             peers = nvidia.installed({name: functools.partial(nvidia.with_cupy, work)})
             options = {"settings": {"level": level}, "peers": peers, "peer_checks": {name: nearly}}
-            yield Case(f"threshold {level} {title}", image, "threshold", **options)
+            yield Case(
+                f"threshold {level} {dtype}",
+                functools.partial(workloads.photo, dtype),
+                "threshold",
+                **options,
+            )
