@@ -71,6 +71,14 @@ def test_no_workers_at_the_start_or_later(cluster):
     assert all(name.endswith(".npy") for name in files(Path("out")))
 
 
+def test_a_worker_that_dask_has_paused(cluster):
+    inputs(2)
+    cluster.add("--no-nanny", "--memory-limit", "10MB")
+    cluster.wait_for(1)
+    until(lambda: "Pausing" in (cluster.folder / "worker-1.log").read_text())
+    assert "Raise their --memory-limit" in refusal(cluster.address, 2)
+
+
 def test_strangers_and_a_scheduler_that_goes(cluster):
     """Before that: a worker of one thread reads the next chunk while it still writes this one."""
     cluster.add("--no-nanny", *MISHAPS)

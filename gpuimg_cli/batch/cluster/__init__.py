@@ -39,9 +39,8 @@ def runner(
     timings: Timings | None,
 ) -> Runner:
     """`workers` is a scheduler's address, or the `cards` that each get a worker on this machine."""
-    remote = isinstance(workers, str)
     if not find_spec("distributed"):
-        option = "--scheduler" if remote else "--device all"
+        option = "--scheduler" if isinstance(workers, str) else "--device all"
         raise BackendError(f"{option} needs Dask (the extra 'cluster'). Install it: pip install distributed")
     with ONCE.measure("startup"):
         from . import connection, local

@@ -8,7 +8,7 @@ import pkgutil
 import time
 import uuid
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from concurrent import futures
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -73,7 +73,8 @@ class Connection:
         """
         work = Task(None, pkgutil.resolve_name, f"{__package__}.worker:work")
         key = f"gpuimg-{uuid.uuid4().hex}"
-        task = self._client.submit(operator.call, work, __version__, order, pickle.dumps(chunk), key=key)
+        with self._connected():
+            task = self._client.submit(operator.call, work, __version__, order, pickle.dumps(chunk), key=key)
         fetching = self._client.gather(task, asynchronous=True)
         return asyncio.run_coroutine_threadsafe(fetching, self._client.loop.asyncio_loop)
 
@@ -102,7 +103,7 @@ class Connection:
 
     def _look(self, patience: float) -> int:
         """Count the workers. To have had none for `patience` seconds is an error."""
-        workers = self._ask(self._client.scheduler.identity, n_workers=-1)["workers"].values()
+        workers = self._ask(lambda: self._client.scheduler.identity(n_workers=-1))["workers"].values()
         self.workers = sum(map(_can_work, workers))
         self._looked = time.monotonic()
         if self.workers:
@@ -118,10 +119,12 @@ class Connection:
         return self.workers
 
     def _refuse_strangers(self) -> None:
-        name = f"{__name__.partition('.')[0]}:__version__"
-        versions = self._ask(
-            self._client.run, pkgutil.resolve_name, name, on_error="return", asynchronous=True
-        )
+        question = pkgutil.resolve_name, "gpuimg_cli:__version__"
+        try:
+            versions = self._ask(lambda: self._client.run(*question, on_error="return", asynchronous=True))
+        except BackendError:
+            self._look(_UNDER_WAY * self._patience)
+            return  # the scheduler answers, so it was a frozen worker. Each task checks the version too.
         for worker, version in versions.items():
             if isinstance(version, ImportError) or (isinstance(version, str) and version != __version__):
                 found = f"gpuimg {version}" if isinstance(version, str) else f"no gpuimg ({version})"
@@ -130,19 +133,21 @@ class Connection:
                     "Install the same version there, and restart the worker."
                 )
 
-    def _ask(self, question: Any, *args: Any, **options: Any) -> Any:
-        async def ask() -> Any:
-            return await asyncio.wait_for(question(*args, **options), _UNDER_WAY * self._patience)
+    def _ask(self, question: Callable[[], Awaitable[Any]]) -> Any:
+        """Within a time limit, which the client's own methods lack."""
+        with self._connected():
+            return self._client.sync(question, callback_timeout=_UNDER_WAY * self._patience)
 
-        try:
-            if self._client.status != "running":
-                raise ConnectionError
-            return self._client.sync(ask)
-        except OSError:
-            raise BackendError(
-                f"The scheduler at {self._address} no longer answers. "
-                "Check it; --skip-existing then resumes a batch."
-            ) from None
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        with suppress(OSError):
+            if self._client.status == "running":
+                yield
+                return
+        raise BackendError(
+            f"The scheduler at {self._address} no longer answers. "
+            "Check it; --skip-existing then resumes a batch."
+        )
 
 
 def _can_work(worker: dict[str, Any]) -> bool:

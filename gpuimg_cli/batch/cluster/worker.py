@@ -45,14 +45,28 @@ def work(version: str, order: bytes, chunk: bytes) -> bytes:
         return pickle.dumps(error)
 
 
-class _Line(logging.Handler):
-    """A `Batch` that runs for as long as chunks of one order keep coming. It passes the notices on."""
+class _Notices(logging.Handler):
+    """Passes them on to the order's client."""
 
     #: A process says only once why it has no GPU, and every client that leaves it the choice is to hear.
     _warnings: tuple[str, ...] = ()
 
-    def __init__(self, order: Order, first: Chunk) -> None:
+    def __init__(self, worker: Worker, order: Order) -> None:
         super().__init__()
+        self._send = lambda text: worker.log_event(NOTICES, (order.name, text))
+        for text in _Notices._warnings if order.backend == "auto" else ():
+            self._send(text)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._send(record.getMessage())
+        if record.levelno == logging.WARNING:
+            _Notices._warnings += (record.getMessage(),)
+
+
+class _Line:
+    """A `Batch` that runs for as long as chunks of one order keep coming."""
+
+    def __init__(self, order: Order, first: Chunk) -> None:
         self.order = order
         self.tasks = 0
         self.ended = False
@@ -98,10 +112,8 @@ class _Line(logging.Handler):
 
     def _run(self) -> Generator[Outcome, None, None]:
         order = self.order
-        for text in _Line._warnings if order.backend == "auto" else ():
-            self._send(text)
         _log.setLevel(logging.INFO)
-        _log.addHandler(self)
+        _log.addHandler(notices := _Notices(self._worker, order))
         try:
             backend = backends.choose(order.backend, order.device)
             jobs, timings = iter(self._jobs.get, None), self._timings if order.timed else None
@@ -110,15 +122,7 @@ class _Line(logging.Handler):
         except BackendError as error:
             raise BackendError(f"On the worker {self._called}: {error}") from None
         finally:
-            _log.removeHandler(self)
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self._send(record.getMessage())
-        if record.levelno == logging.WARNING:
-            _Line._warnings += (record.getMessage(),)
-
-    def _send(self, notice: str) -> None:
-        self._worker.log_event(NOTICES, (self.order.name, notice))
+            _log.removeHandler(notices)
 
 
 class _Queue:
