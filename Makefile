@@ -34,5 +34,5 @@ wheel: $(VENV)/installed
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --disable-pip-version-check --no-compile --editable ".[test,lint$(CUDA)]"
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[test,lint$(CUDA)]"
 	touch $@
