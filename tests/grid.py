@@ -27,11 +27,7 @@ def _meet(purpose, value=None):
 
 def _shared_array(shape, dtype):
     caller = sys._getframe(1)
-    return _shared.setdefault((caller.f_code, caller.f_lasti), _rubbish(shape, dtype))
-
-
-def _rubbish(shape, dtype):
-    return np.full(shape, 0x5A, dtype)
+    return _shared.setdefault((caller.f_code, caller.f_lasti), np.full(shape, 0x5A, dtype))
 
 
 vars(cuda).update(
@@ -41,11 +37,8 @@ vars(cuda).update(
     blockDim=SimpleNamespace(x=THREADS),
     gridDim=SimpleNamespace(x=BLOCKS),
     shared=SimpleNamespace(array=_shared_array),
-    local=SimpleNamespace(array=_rubbish),
     syncthreads=lambda: _meet("barrier"),
     syncthreads_or=lambda vote: int(any(_meet("barrier", vote).values())),
-    syncthreads_and=lambda vote: int(all(_meet("barrier", vote).values())),
-    syncthreads_count=lambda vote: sum(map(bool, _meet("barrier", vote).values())),
     syncwarp=lambda: _meet("warp"),
     shfl_sync=lambda mask, value, lane: _meet("shuffle", value)[lane % WARP],
     ballot_sync=lambda mask, vote: sum(bool(each) << lane for lane, each in _meet("ballot", vote).items()),

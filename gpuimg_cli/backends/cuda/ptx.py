@@ -139,11 +139,6 @@ def load_fresh(items: Address, index: Any) -> Value:
     return convert(assembly(text, loaded, _address(items, index), in_order=True), items.dtype)
 
 
-@unrolled
-def fence() -> None:
-    Target.builder.asm(ir.FunctionType(ir.VoidType(), []), "membar.gl;", "~{memory}", [], True)
-
-
 def _atomic(signed: str, unsigned: str = "") -> Callable[..., Value]:
     def atomic(items: Address, index: Any, number: Any) -> Value:
         if items.dtype.kind == "f":  # NVVM's LLVM is older than atomics on floats
@@ -163,7 +158,6 @@ atomic_or = _atomic("or")
 atomic_xor = _atomic("xor")
 atomic_min = _atomic("min", "umin")
 atomic_max = _atomic("max", "umax")
-atomic_swap = _atomic("xchg")
 
 
 @unrolled

@@ -138,10 +138,6 @@ def load_fresh(items: pointer, index: int) -> Any:
     return items[index]
 
 
-def fence() -> None:
-    """Other blocks see this thread's stores so far before any of its later ones."""
-
-
 def _atomic(combine: Callable[[Any, Any], Any]) -> Callable[[pointer, int, Any], Any]:
     def atomic(items: pointer, index: int, number: Any) -> Any:
         """Combine `number` into an integer of 32 or 64 bits, or add it to a float. Gives what was there."""
@@ -157,7 +153,6 @@ atomic_or = _atomic(operator.or_)
 atomic_xor = _atomic(operator.xor)
 atomic_min = _atomic(min)
 atomic_max = _atomic(max)
-atomic_swap = _atomic(lambda old, new: new)
 
 
 def atomic_compare_swap(items: pointer, index: int, expected: int, number: int) -> int:
