@@ -134,6 +134,17 @@ def test_progress_shows_on_a_terminal_only(words, unit):
     assert unit.encode() in os.read(screen, 1 << 16)
 
 
+def test_a_librarys_process_lock_goes_without_a_warning():
+    """It has a name, and so a process that tracks it, on macOS and from Python 3.14."""
+    script = (
+        "import multiprocessing; from gpuimg_cli import __main__, cli; held = []\n"
+        "cli.gpuimg.callback = lambda: held.append(multiprocessing.get_context('spawn').RLock())\n"
+        "__main__.main()"
+    )
+    done = subprocess.run([sys.executable, "-c", script, "info", "--help"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_a_damaged_cache_mends_itself():
     image = noise((9, 33), "uint16")
     np.save("in.npy", image)
