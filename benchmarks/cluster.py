@@ -1,7 +1,7 @@
 """Dask clusters on loopback, whole processes: python -m benchmarks.cluster SCRATCH [SECTION ...]
 
 SCRATCH is a folder for up to 5 GB, in which this makes and removes a folder of its own. The sections are
-scaling and many, which are the default and need 3 and 5 idle cores; and card, which needs a GPU.
+scaling and many, which are the default and need idle cores; and card, which needs a GPU.
 """
 
 import os
@@ -32,8 +32,8 @@ def inputs(scratch, count, height, width):
     return folder, lambda number: cv2.medianBlur(pictures[number], 5)
 
 
-def on(*cores):
-    return "taskset", "--cpu-list", ",".join(map(str, cores))
+def on(core):
+    return "taskset", "--cpu-list", str(core)
 
 
 def checked(scratch, source, expected, *options, before=()):
@@ -51,33 +51,35 @@ def warm(scratch, cluster, workers, backend):
     return options
 
 
-def scaling(scratch, count=200):
+def scaling(scratch, count=300):
     """Workers of one core each. The client's start-up is in the times."""
     seconds = {}
     with Cluster(fresh(scratch / "cluster")) as cluster:
         for workers in (1, 2):
-            cluster.add(before=on(CORES[workers - 1]))
+            cluster.add("--no-nanny", before=on(CORES[workers - 1]))
             options = warm(scratch, cluster, workers, "multicore")
             work = inputs(scratch, count, 2160, 3840)
-            seconds[workers] = checked(scratch, *work, *options, before=on(*CORES[2:])).seconds
+            seconds[workers] = checked(scratch, *work, *options).seconds
     alone = checked(scratch, *work, "--backend", "multicore", before=on(CORES[0])).seconds
     rates = f"one core without Dask {count / alone:.1f}/s, one worker {count / seconds[1]:.1f}/s"
     print(f"{count} 4K PNGs: {rates}, two {count / seconds[2]:.1f}/s: {seconds[1] / seconds[2]:.2f} times")
 
 
-def many(scratch, count=100_000, workers=4):
+def many(scratch, count=100_000):
+    workers = min(len(CORES), 8)
+
     def first_output():
         until(lambda: any(not entry.name.startswith(".") for entry in os.scandir(scratch / "out")))
         return time.perf_counter()
 
     with Cluster(fresh(scratch / "cluster")) as cluster, ThreadPoolExecutor(1) as watcher:
         for core in CORES[:workers]:
-            cluster.add(before=on(core))
+            cluster.add("--no-nanny", before=on(core))
         options = *warm(scratch, cluster, workers, "multicore"), "--summary", scratch / "summary.csv"
         source, expected = inputs(scratch, count, 64, 64)
         fresh(scratch / "out")
         start, first = time.perf_counter(), watcher.submit(first_output)
-        cost = run(*on(*CORES[workers:]), *MEDIAN, source, scratch / "out", *options)
+        cost = run(*MEDIAN, source, scratch / "out", *options)
     names = sorted(path.name for path in source.iterdir())
     check(scratch / "out", expected, names)
     rows = (scratch / "summary.csv").read_text().splitlines()[1:]
@@ -91,7 +93,7 @@ def card(scratch, count=1024):
     rates = []
     with Cluster(fresh(scratch / "cluster")) as cluster:
         for workers in (1, 2):
-            cluster.add()
+            cluster.add("--no-nanny")
             options = warm(scratch, cluster, workers, "cuda")
             work = inputs(scratch, count, 2160, 3840)
             rates.append(count / checked(scratch, *work, *options, "--jobs", len(CORES) // workers).seconds)
