@@ -17,7 +17,7 @@ def main() -> None:
     sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()  # either may be closed
     # Nothing here multiplies matrices, and OpenBLAS would start a thread for each core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Numba and tqdm make a process lock. After `_leave`, Python's helper process removes it, and would say so.
+    # Numba and tqdm make a process lock. After `_leave`, Python's tracker removes it, and would say so.
     sys.warnoptions.append("ignore:resource_tracker")
 
     from .cli import gpuimg
