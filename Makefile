@@ -28,6 +28,7 @@ docs: $(VENV)/installed
 	$(BIN)/python -m tests.reference > docs/operations.md
 	$(BIN)/python -m tests.stub > gpuimg_cli/__init__.pyi
 	$(BIN)/python -m tests.recipes
+	$(BIN)/python -m tests.overview
 
 wheel: $(VENV)/installed
 	$(BIN)/python -m build --outdir $(DIST)

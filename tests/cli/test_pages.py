@@ -31,7 +31,7 @@ def test_the_readme():
 def test_the_recipes_and_their_pictures():
     run_page(PAGE)
     kept = PAGE.with_name("pictures")
-    assert sorted(pictures()) == sorted(path.name for path in kept.iterdir())
+    assert sorted(pictures()) == sorted(path.name for path in kept.glob("*.png"))
     for name in pictures():
         made = gpuimg_cli.read(Path("out", name))
         np.testing.assert_array_equal(gpuimg_cli.read(kept / name), made, f"{name} is stale: run `make docs`")
