@@ -128,24 +128,16 @@ def store_words(items: Address, index: Any, words: Sequence[Any]) -> None:
     Target.builder.store(vector, items.at(index, vector.type), align=4 * len(words))
 
 
-def _address(items: Address, index: Any) -> Value:
-    return Value(Target.builder.ptrtoint(items.at(index), ir.IntType(64)), np.dtype(np.uint64))
-
-
 @unrolled
 def load_fresh(items: Address, index: Any) -> Value:
     loaded = np.promote_types(items.dtype, f"{items.dtype.kind}4")
+    address = Value(Target.builder.ptrtoint(items.at(index), ir.IntType(64)), np.dtype(np.uint64))
     text = f"ld.relaxed.gpu.{suffix(items.dtype)} $0, [$1];"
-    return convert(assembly(text, loaded, _address(items, index), in_order=True), items.dtype)
+    return convert(assembly(text, loaded, address, in_order=True), items.dtype)
 
 
 def _atomic(signed: str, unsigned: str = "") -> Callable[..., Value]:
     def atomic(items: Address, index: Any, number: Any) -> Value:
-        if items.dtype.kind == "f":  # NVVM's LLVM is older than atomics on floats
-            text = f"atom.{signed}.{suffix(items.dtype)} $0, [$1], $2;"
-            return assembly(
-                text, items.dtype, _address(items, index), convert(number, items.dtype), in_order=True
-            )
         name = unsigned if unsigned and items.dtype.kind == "u" else signed
         operand = convert(number, items.dtype).llvm
         return Value(Target.builder.atomic_rmw(name, items.at(index), operand, "monotonic"), items.dtype)

@@ -140,7 +140,7 @@ def load_fresh(items: pointer, index: int) -> Any:
 
 def _atomic(combine: Callable[[Any, Any], Any]) -> Callable[[pointer, int, Any], Any]:
     def atomic(items: pointer, index: int, number: Any) -> Any:
-        """Combine `number` into an integer of 32 or 64 bits, or add it to a float. Gives what was there."""
+        """Combine `number` into an integer of 32 or 64 bits, and return what was there."""
         old = items[index]
         items[index] = combine(old, cast(number, items.dtype))
         return old
