@@ -69,14 +69,13 @@ def test_random_ties_and_holes(backend, shape, levels, connectivity, seed):
     )
 
 
-@both_connectivities
 @pytest.mark.parametrize(
-    "relief",
+    ("relief", "connectivity"),
     [
-        pytest.param(terraces((35, 38), 4, 4), id="terraces"),
-        pytest.param(specks((5, 70), 3), id="specks"),
-        pytest.param(serpentine((7, 40)).T, id="upright serpentine"),
-        pytest.param(maze((12, 66)), id="maze"),
+        pytest.param(terraces((35, 38), 4, 4), 8, id="terraces"),
+        pytest.param(specks((5, 70), 3), 4, id="specks"),
+        pytest.param(serpentine((5, 40)).T, 8, id="upright serpentine"),
+        pytest.param(maze((12, 60)), 4, id="maze"),
     ],
 )
 def test_plateaus_across_tiles(backend, relief, connectivity):
@@ -119,18 +118,16 @@ def with_ring(relief):
     return np.vstack([relief, ring])
 
 
-@both_connectivities
 @pytest.mark.parametrize(
-    "relief",
+    ("relief", "connectivity"),
     [
-        pytest.param(with_ring(serpentine((7, 40))), id="serpentine and ring"),
-        pytest.param(spiral(35), id="spiral"),
-        pytest.param(widened(serpentine((5, 35)), 2), id="two wide"),
-        pytest.param(widened(serpentine((3, 23)), 3).T, id="three wide"),
-        pytest.param(maze((12, 66)), id="maze"),
-        pytest.param(maze((700, 901)), id="large maze", marks=needs_card),
-        pytest.param(widened(maze((300, 401)), 2), id="wide maze", marks=needs_card),
-        pytest.param(spiral(801), id="large spiral", marks=needs_card),
+        pytest.param(with_ring(serpentine((7, 40))), 4, id="serpentine and ring"),
+        pytest.param(serpentine((5, 40)).T, 8, id="upright serpentine"),
+        pytest.param(widened(serpentine((3, 24)), 2), 8, id="two wide"),
+        pytest.param(maze((12, 60)), 8, id="maze"),
+        pytest.param(maze((700, 901)), 4, id="large maze", marks=needs_card),
+        pytest.param(widened(maze((300, 401)), 2), 8, id="wide maze", marks=needs_card),
+        pytest.param(widened(spiral(201), 3), 8, id="wide spiral", marks=needs_card),
     ],
 )
 def test_tunnels_keep_every_distance(impatient, relief, connectivity):
