@@ -82,7 +82,7 @@ def measure(case, options):
         stream.wait()
         expected, written = (None, 0) if options.unchecked else case.check(stream, kept[0], image)
         calls = copies(prepare)
-        row = {"title": case.title, "target": case.target, "busy": busy_time(calls)}
+        row = {"title": case.title, "busy": busy_time(calls)}
         if options.passes:
             row["passes"] = {_short(name): round(spent, 1) for name, spent in passes(calls).items() if spent}
     if options.unchecked:
@@ -136,6 +136,9 @@ def main():
             figures["rows"].append(row := measure(case, options))
             others = {name: row[name] for name in ("wall", "floor") if name in row} | row.get("peers", {})
             notes = ", ".join(f"{name} {spent:,.1f}" for name, spent in others.items())
+            notes += (
+                f"; OVER ITS TARGET OF {case.target:,}" if case.target and row["busy"] > case.target else ""
+            )
             print(f"{case.title:48}{row['busy']:10,.1f}   {notes} {row.get('passes', '')}", flush=True)
             if options.json:
                 options.json.write_text(json.dumps(figures, indent=1))

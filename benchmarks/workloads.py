@@ -76,3 +76,8 @@ def large_photo() -> np.ndarray:
     )
     noise = np.random.default_rng(4).normal(0, 2, large.shape).astype(np.float32)
     return np.clip(np.rint(large + noise), 0, 255).astype(np.uint8)
+
+
+def tenfold(make):
+    """Makes an image of ten times the pixels, 19200x4320."""
+    return lambda: np.tile(make(), (2, 5))

@@ -61,3 +61,4 @@ def cases():
         yield case(f"label {pattern}, connectivity 4", functools.partial(mask_of, pattern), 4)
     yield case("label photograph, 4476x2984", bright_parts)
     yield Case("label blobs, min-area 50", lambda: mask_of("blobs"), "label", settings={"min_area": 50})
+    yield Case("label blobs, 19200x4320", workloads.tenfold(lambda: mask_of("blobs")), "label", with_scipy)

@@ -71,7 +71,11 @@ def cases():
     yield case("watershed relief, 2,040 markers", workloads.relief, layers=lattice, target=10_000)
     yield case("watershed relief, depth 3", workloads.relief, settings=deep)
     yield case("watershed photograph, depth 3, 4476x2984", workloads.large_photo, settings=deep)
+    large, many = workloads.tenfold(workloads.relief), {"markers": workloads.tenfold(workloads.markers)}
+    yield case("watershed relief, no markers, 19200x4320", large)
+    yield case("watershed relief, 20,400 markers, 19200x4320", large, layers=many)
     hard = functools.partial(case, target=100_000)
+    yield hard("watershed constant, no markers", constant)
     yield hard("watershed constant, 1 marker", constant, layers=one)
     yield hard("watershed flat valley, no markers", flat_valley)
     yield hard("watershed sloping valley, 1 marker", sloping_valley, layers=one)
