@@ -69,7 +69,6 @@ def write(
     image: _Array,
     *,
     render: Literal["auto", "raw"] = "auto",
-    window: _Window = None,
 ) -> None:
     """Store an image in the format of the path's extension. TIFF, NPY and FITS get the exact values.
 
@@ -77,7 +76,6 @@ def write(
     longer than 4 is a stack.
 
     render: "auto" stretches other values to 8 bits, and logs a warning. "raw" stores them exactly or refuses.
-    window: First map (center, width), or with "auto" each plane's full range of values, to uint8.
     """
 
 def measure(

@@ -12,11 +12,13 @@ from astropy.io import fits
 from scipy import ndimage
 
 import gpuimg_cli as gpuimg
+from gpuimg_cli import formats
 from gpuimg_cli.ops import OPERATIONS
 from gpuimg_cli.ops.measure import COLUMNS
 
 from . import reference, stub
 from .conformance.images import noise
+from .formats import dicom_files
 
 #: Each function's parameters. A released one keeps its name and its default, and its place unless after *.
 SIGNATURES = {
@@ -51,7 +53,7 @@ def test_the_public_names_and_their_signatures():
         **{name: f"({own}, window=None, backend=None)" for name, own in SIGNATURES.items()},
         "measure": "(labels, intensities=None, *, backend=None)",
         "read": "(path, *, max_pixels=500000000, hdu=None)",
-        "write": "(path, image, *, render='auto', window=None)",
+        "write": "(path, image, *, render='auto')",
     }
 
 
@@ -205,9 +207,28 @@ def test_read_picks_an_hdu(tmp_path):
         gpuimg.read(path, hdu=7)
 
 
-def test_write_takes_a_window(tmp_path):
-    gpuimg.write(tmp_path / "a.png", np.int16([[-1000, 100]]), window=(0, 510))
-    assert gpuimg.read(tmp_path / "a.png").tolist() == [[0, 178]]
+def test_a_read_that_runs_out_of_memory_names_no_option(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise MemoryError
+
+    gpuimg.write(tmp_path / "a.npy", [[1]])
+    monkeypatch.setattr(formats.NPY.codec(), "decode", refuse)
+    with pytest.raises(gpuimg.FileError, match=r"not enough memory to read it; free some$"):
+        gpuimg.read(tmp_path / "a.npy")
+
+
+def test_a_dicomdir_names_no_option(tmp_path):
+    dicom_files.store(tmp_path / "DICOMDIR", dicom_files.blank("1.2.840.10008.1.3.10"))
+    with pytest.raises(gpuimg.FileError, match=r"no pixels; name one of the files that it lists$"):
+        gpuimg.read(tmp_path / "DICOMDIR")
+
+
+def test_the_fall_back_names_the_keyword():
+    script = "import gpuimg_cli; gpuimg_cli.scale([[1]])"
+    variables = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    ended = subprocess.run([sys.executable, "-c", script], env=variables, capture_output=True, timeout=120)
+    assert ended.stderr.startswith(b"Using the multicore backend.")
+    assert ended.stderr.rstrip().endswith(b'choose backend="multicore".')
 
 
 @pytest.mark.parametrize(

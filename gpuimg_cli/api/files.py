@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import logging
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .. import backends, chain, formats
+from .. import backends, formats
 from ..errors import UsageError
-from ..operation import Param
+from ..operation import Param, Result
 from ..params import Choice, Integer
-from .wording import PythonsWords
+from .wording import in_pythons_words
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -46,51 +47,52 @@ def read(
     hdu: Which image of a FITS file, such as 2, "SCI" or ("SCI", 2). By default its first.
     """
     file = _path(path)
-    with PythonsWords(("max_pixels", "hdu"), file) as words:
+    with in_pythons_words(("max_pixels", "hdu"), file):
         stack = formats.inspect(file, _MAX_PIXELS.check(max_pixels), _HDU.check(hdu)).decode()
-    for notice in stack.notices:
-        _log.warning("%s: %s", path, words(notice))
+        _tell(path, stack.notices)
     return stack.array()
 
 
 def read_layer(path: str) -> NDArray[Any]:
     """The file that a step of a chain names. A palette gives its indices."""
-    stack = formats.inspect(Path(path)).decode(indices=True)
+    with in_pythons_words((), path):
+        stack = formats.inspect(Path(path)).decode(indices=True)
     if len(stack.planes) > 1:
         raise UsageError(
             f"{path}: it has {len(stack.planes)} planes, and the image has one; name a file of one"
         )
-    for notice in stack.notices:
-        _log.warning("%s: %s", path, notice)
+    _tell(path, stack.notices)
     return stack.planes[0]
 
 
-def write(path: str | os.PathLike[str], image: Any, *, render: str = "auto", window: Any = None) -> None:
+def write(path: str | os.PathLike[str], image: Any, *, render: str = "auto") -> None:
     """Store an image in the format of the path's extension. TIFF, NPY and FITS get the exact values.
 
     A picture format gets those too where it holds the type. An array of three or more axes whose last is
     longer than 4 is a stack.
 
     render: "auto" stretches other values to 8 bits, and logs a warning. "raw" stores them exactly or refuses.
-    window: First map (center, width), or with "auto" each plane's full range of values, to uint8.
     """
     from ..arrays import split_shape
-    from ..pipeline import run_steps
     from ..render import render as rendered
     from .workspace import on_host
 
     file = _path(path)
-    with PythonsWords(("render", "window", "backend"), file) as words:
-        mode, steps, array = _RENDER.check(render), chain.windowed(window), on_host(image)
+    with in_pythons_words(("render", "backend"), file):
+        mode, array = _RENDER.check(render), on_host(image)
         leading, shape = split_shape(array.shape)
-        with backends.choose("multicore").stream() as stream:
-            results = [run_steps(stream, plane, steps) for plane in array.reshape(-1, *shape)]
-            if (format := formats.for_name(file)) and len(results) == 1:
-                results = [rendered(stream, results[0].image, results[0], mode, format)]
-            planes = [stream.download(result.image) for result in results]
-        for notice in results[0].notices:
-            _log.warning("%s: %s", path, words(notice))
+        planes = list(array.reshape(-1, *shape))
+        if (format := formats.for_name(file)) and len(planes) == 1:
+            with backends.choose("multicore").stream() as stream:
+                shown = rendered(stream, planes[0], Result(planes[0]), mode, format)
+                planes = [stream.download(shown.image)]
+            _tell(path, shown.notices)
         formats.write(file, formats.Stack(planes, leading, history="write"))
+
+
+def _tell(path: object, notices: Iterable[str]) -> None:
+    for notice in notices:
+        _log.warning("%s: %s", path, notice)
 
 
 def _path(path: Any) -> Path:

@@ -11,13 +11,11 @@ from ..operation import Operation, Result, Step
 from ..ops import OPERATIONS
 from ..ops.window import WINDOW
 from .files import read_layer
-from .wording import PythonsWords
+from .wording import in_pythons_words, reworded
 
 _BACKEND_HELP = '"auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".'
 _WINDOW_HELP = 'First map (center, width), or with "auto" the full range of values, to uint8.'
 
-_BACKEND = PythonsWords(("backend",))
-_WINDOW = PythonsWords(("window",))
 _parse = functools.lru_cache(maxsize=64)(chain.parse)
 
 
@@ -28,11 +26,11 @@ def run(image: Any, steps: str, *, window: Any = None, backend: str | None = Non
     """
     if not isinstance(steps, str):
         raise UsageError(f"steps takes text, such as 'median --size 5 | label', not {type(steps).__name__}.")
-    with _WINDOW:
+    with in_pythons_words(("window",)):
         first = chain.windowed(window)
     parsed = _parse(steps)
     files = {repr(path): read_layer(path) for step in parsed for path in step.layers.values()}
-    with _BACKEND:
+    with in_pythons_words(("backend",)):
         return _apply(image, first + parsed, files, lambda _, path: repr(path), backend)
 
 
@@ -50,7 +48,7 @@ def measure(labels: Any, intensities: Any = None, *, backend: str | None = None)
     from .workspace import workspace
 
     arrays = {"labels": labels} | ({} if intensities is None else {"intensities": intensities})
-    with _BACKEND, workspace(backend, arrays) as space:
+    with in_pythons_words(("backend",)), workspace(backend, arrays) as space:
         objects = as_labels(space.stream, space.images["labels"])
         columns = measured(space.stream, objects, space.images.get("intensities"))
     return columns()
@@ -58,10 +56,9 @@ def measure(labels: Any, intensities: Any = None, *, backend: str | None = None)
 
 def _function(operation: Operation) -> Callable[..., Any]:
     keywords = {param.name: param.default for param in (*operation.params, WINDOW)} | {"backend": None}
-    words = PythonsWords(keywords)
 
     def call(image: Any, *, backend: str | None = None, **given: Any) -> Any:
-        with words:
+        with in_pythons_words(keywords):
             if not given.keys() <= keywords.keys():
                 stray = min(given.keys() - keywords.keys())
                 way_out = chain.did_you_mean(stray, keywords) or f" It takes {', '.join(keywords)}."
@@ -77,7 +74,7 @@ def _function(operation: Operation) -> Callable[..., Any]:
     call.__name__ = call.__qualname__ = operation.identifier
     lines = [f"{param.name}: {param.help}" for param in operation.params]
     lines += [f"window: {_WINDOW_HELP}", f"backend: {_BACKEND_HELP}"]
-    call.__doc__ = words("\n".join([operation.help, *lines]))
+    call.__doc__ = reworded("\n".join([operation.help, *lines]), keywords)
     return call
 
 
