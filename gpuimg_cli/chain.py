@@ -3,12 +3,13 @@
 import difflib
 import shlex
 from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from .errors import UsageError
 from .operation import Operation, Param, Step
 from .ops import OPERATIONS, window
-from .params import Choice, flag
+from .params import Choice, flag, layer
 
 
 def steps_of(operation: Operation, **given: Any) -> tuple[Step, ...]:
@@ -45,7 +46,7 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 def _parts(text: str) -> Iterator[tuple[str, list[str]]]:
     """Each step's text and its words, split as a shell would. A | in quotes parts nothing."""
     pieces = []
-    for piece in text.split("|"):
+    for piece in text.replace("\\\n", "").split("|"):  # a backslash joins lines, which shlex does not know
         pieces.append(piece)
         part = "|".join(pieces)
         try:
@@ -91,6 +92,8 @@ def _values(operation: Operation, words: Iterator[str], outside: Collection[str]
         if not joined and ((value := next(words, option)) in params):
             raise UsageError(f"{option} needs a value.")
         _check_choice(param, value)
+        if param.kind is layer and value.startswith("~/"):  # in quotes, the shell has left it alone
+            value = str(Path(value).expanduser())
         values[param.name] = [*values.get(param.name, ()), value] if param.repeats else value
     return values
 

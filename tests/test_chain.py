@@ -27,6 +27,16 @@ def test_a_quoted_bar_is_text(name):
     assert watershed.layers == {"mask": "a | b.png"}
 
 
+def test_a_backslash_joins_lines():
+    assert chain.parse("median \\\n  --size 5 \\\n| label") == chain.parse("median --size 5 | label")
+
+
+def test_a_tilde_is_the_home_folder(monkeypatch):
+    monkeypatch.setenv("HOME", "/home/ada")
+    (watershed,) = chain.parse("watershed --markers ~/seeds.png --mask ./~/mask.png")
+    assert watershed.layers == {"markers": "/home/ada/seeds.png", "mask": "./~/mask.png"}
+
+
 @pytest.mark.parametrize(
     "text",
     [
