@@ -42,6 +42,7 @@ def with_own_window(steps: Sequence[Step], display: Display) -> list[Step]:
 
 def displayed_after(step: Step, display: Display) -> Display:
     """What still holds of the way that a file asks to be shown."""
-    if step.operation.same_scale:
+    binary = step.operation.draws and not step.draws  # the drawing alone, without its input
+    if step.operation.same_scale and not binary:
         return display
     return replace(display, window=None, inverted=display.inverted and is_window(step))

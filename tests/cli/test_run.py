@@ -107,6 +107,13 @@ def test_a_files_display_holds_only_for_values_on_its_scale():
     np.testing.assert_array_equal(pixels("out/ct.png"), pixels("out/plain.png"))
 
 
+def test_a_binary_mask_is_not_on_the_files_scale():
+    dicom("ct", RAMP, "MONOCHROME1")
+    np.save("plain.npy", RAMP)
+    gpuimg("run ct plain.npy out/ 'mask --mode binary --ring 4,1 | gaussian' --format png")
+    np.testing.assert_array_equal(pixels("out/ct.png"), pixels("out/plain.png"))
+
+
 def test_edges_are_drawn_over_the_windowed_picture():
     values = np.minimum(RAMP, RAMP[::-1])
     dicom("ct", values)
