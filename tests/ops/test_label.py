@@ -209,9 +209,14 @@ def test_earlier_labels_are_only_dropped(backend, kind):
     labels, result = run(backend, earlier, kind, 9, min_area=2)
     np.testing.assert_array_equal(labels, drawn("2211.2", "2211.."))
     assert not result.notices
-    labels, result = run(backend, earlier, kind, 9, threshold=5)
-    assert result.count == 3
-    assert "no effect" in result.notices[0]
+
+
+@pytest.mark.parametrize(("name", "value"), [("threshold", 5), ("invert", True), ("connectivity", 4)])
+def test_an_option_that_cannot_act_on_earlier_labels_is_named(name, value):
+    labels, result = run("multicore", drawn("7.2", ".7."), "objects", 7, **{name: value})
+    np.testing.assert_array_equal(labels, drawn("2.1", ".2."))
+    (notice,) = result.notices
+    assert f"--{name}" in notice and "no effect" in notice
 
 
 def test_earlier_labels_that_share_seats_in_a_block(backend):

@@ -43,8 +43,11 @@ def apply(
     notices, number = [], math.nan
     if labelled:
         labels, count, _ = compact(stream, source)
-        if threshold != 0 or invert:
-            notices.append("The step before label gave labels, so --threshold and --invert have no effect.")
+        if threshold != 0 or invert or connectivity != CONNECTIVITY.default:
+            notices.append(
+                "The step before label gave labels, "
+                "so --threshold, --invert and --connectivity have no effect."
+            )
     else:
         grey = to_grey(stream, source.image)
         number = cutoff(stream, grey, threshold)
