@@ -51,7 +51,7 @@ def warm(scratch, cluster, workers, backend):
     return options
 
 
-def scaling(scratch, count=300):
+def scaling(scratch, count=160):
     """Workers of one core each. The client's start-up is in the times."""
     seconds = {}
     with Cluster(fresh(scratch / "cluster")) as cluster:
@@ -60,9 +60,10 @@ def scaling(scratch, count=300):
             options = warm(scratch, cluster, workers, "multicore")
             work = inputs(scratch, count, 2160, 3840)
             seconds[workers] = checked(scratch, *work, *options).seconds
+            speed = f"{count / seconds[workers]:.1f}/s, {seconds[1] / seconds[workers]:.2f} times"
+            print(f"{count} 4K PNGs, one-core workers: {workers}, {speed}", flush=True)
     alone = checked(scratch, *work, "--backend", "multicore", before=on(CORES[0])).seconds
-    rates = f"one core without Dask {count / alone:.1f}/s, one worker {count / seconds[1]:.1f}/s"
-    print(f"{count} 4K PNGs: {rates}, two {count / seconds[2]:.1f}/s: {seconds[1] / seconds[2]:.2f} times")
+    print(f"{count} 4K PNGs, one core without Dask: {count / alone:.1f}/s")
 
 
 def many(scratch, count=100_000):
