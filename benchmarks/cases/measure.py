@@ -4,8 +4,8 @@ import cupy as cp
 import numpy as np
 
 import gpuimg_cli as gpuimg
-from gpuimg_cli.ops.label import as_labels
 from gpuimg_cli.ops.measure import measure
+from gpuimg_cli.ops.numbering import as_labels
 
 from .. import nvidia, workloads
 from . import Case

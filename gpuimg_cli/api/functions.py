@@ -43,8 +43,8 @@ def measure(labels: Any, intensities: Any = None, *, backend: str | None = None)
     labels: Whole numbers, with 0 for the background.
     intensities: An image of the same height and width, whose grey is measured.
     """
-    from ..ops.label import as_labels
     from ..ops.measure import measure as measured
+    from ..ops.numbering import as_labels
     from .workspace import workspace
 
     arrays = {"labels": labels} | ({} if intensities is None else {"intensities": intensities})

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from .. import formats
 from ..errors import UsageError
 from ..operation import Step
-from ..ops.label import as_labels
+from ..ops.numbering import as_labels
 from .transfers import upload
 
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ FRAME = np.zeros((3008, 4112), np.uint8)
 
 
 def test_the_metering_pattern(backend):
-    if backend == "cuda" and not CARD:
-        pytest.skip("too large for the simulator: needs a GPU")
+    if backend != "multicore" and not CARD:
+        pytest.skip("plain Python takes most of a minute, so this is left to the full run on a GPU")
     assert np.count_nonzero(gpuimg.mask(FRAME, backend=backend)) == 257_078
 
 

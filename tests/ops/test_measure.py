@@ -9,8 +9,8 @@ from scipy import ndimage
 from skimage.measure import regionprops_table
 
 from gpuimg_cli import backends
-from gpuimg_cli.ops.label import as_labels
 from gpuimg_cli.ops.measure import COLUMNS, measure
+from gpuimg_cli.ops.numbering import as_labels
 
 from ..conformance import images
 from ..conftest import needs_card

@@ -3,7 +3,8 @@ import pytest
 
 from gpuimg_cli import UsageError, backends
 from gpuimg_cli.operation import Result
-from gpuimg_cli.ops.label import OPERATION, as_labels
+from gpuimg_cli.ops.label import OPERATION
+from gpuimg_cli.ops.numbering import as_labels
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -7,7 +7,6 @@ from ...operation import CONNECTIVITY, Operation, Param, Result
 from ...params import Integer, flag
 from ..grey import to_grey
 from ..measure import measure
-from ..numbering import as_labels as as_labels
 from ..numbering import compact
 from ..threshold import Level, cutoff, foreground, level
 

@@ -11,7 +11,8 @@ from ...params import Number, flag, layer
 from ..gaussian import LARGEST_SIGMA, gaussian
 from ..gradient import gradient as gradient_of
 from ..grey import to_grey
-from ..label import as_labels, components
+from ..label import components
+from ..numbering import as_labels
 
 HELP = """Divide the image into the basins of its relief.
 
