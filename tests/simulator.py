@@ -65,6 +65,7 @@ class SimulatedDevice:
         return [self._argument(arg) for arg in args]
 
     def launch(self, stream, variant, blocks, packed):
+        assert type(blocks) is type(variant.threads) is int, "ctypes passes no NumPy integer"
         grid.run(self.kernels[variant], packed, variant.threads)
 
     def _argument(self, arg):

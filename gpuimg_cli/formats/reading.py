@@ -36,9 +36,11 @@ class Source:
         import numpy as np
 
         with self.open() as file:
-            return self.format.codec().decode(
-                file, allocate or np.empty, indices, **_part(self.format, self.hdu)
-            )
+            part = _part(self.format, self.hdu)
+            stack = self.format.codec().decode(file, allocate or np.empty, indices, **part)
+            if not (len(stack.planes) and stack.planes[0].size):
+                raise ValueError("its header promises pixels, and none were found")
+            return stack
 
     @contextmanager
     def open(self) -> Iterator[BufferedReader]:

@@ -106,6 +106,16 @@ def test_a_corrupted_file_gives_an_error_or_an_image_and_under_a_checksum_the_ri
                 assert_same(pixels, whole)
 
 
+@pytest.mark.parametrize("planes", [[], [np.empty((0, 4), np.uint8)]])
+def test_a_decoder_that_finds_no_pixels_is_an_error(tmp_path, monkeypatch, planes):
+    """tifffile has done so with a damaged header."""
+    path = tmp_path / "ours.tif"
+    WRITERS[path.name](path)
+    monkeypatch.setattr(formats.TIFF.codec(), "decode", lambda *_: formats.Stack(planes))
+    with pytest.raises(FileError, match=r"damaged.*none were found"):
+        read(path)
+
+
 @pytest.mark.parametrize("name", [*CHECKSUMMED, "ours.tif"])
 def test_changed_pixel_data_is_noticed(tmp_path, name):
     path = tmp_path / name

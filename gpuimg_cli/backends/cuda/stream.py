@@ -134,7 +134,7 @@ class CudaStream(Stream):
     def launch_blocks(self, kernel: Kernel, items: int, *args: Any, threads: int = 256) -> None:
         """Run a kernel whose blocks share out `items` by `block_items`."""
         variant = Variant.of(kernel, args, threads)
-        blocks = max(1, min(items, self.device.multiprocessors * _BLOCKS_PER_MULTIPROCESSOR))
+        blocks = max(1, min(int(items), self.device.multiprocessors * _BLOCKS_PER_MULTIPROCESSOR))
         if not self.device.request(variant):
             self._compiling.append(variant)
         self._queue(self.device.launch, variant, blocks, self.device.pack(args))
