@@ -50,7 +50,7 @@ def draw(text):
     axes.axvline(1, color="black", linewidth=0.8)
     axes.set(
         xlim=(0, 1.3 * max(leads)),
-        xlabel="Speed over the best of CV-CUDA, NPP, cuCIM and CuPy; H100, 3840x2160",
+        xlabel="Speed over the best NVIDIA library that was timed; H100, 3840x2160",
     )
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)

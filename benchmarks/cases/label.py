@@ -1,5 +1,7 @@
+import ctypes
 import functools
 
+import cupy as cp
 import numpy as np
 from scipy import ndimage
 
@@ -26,6 +28,25 @@ def same_partition(a, b):
     return len(pairs) == a.max() + 1 == b.max() + 1
 
 
+@functools.cache
+def _scratch():
+    return cp.empty(1 << 30, cp.uint8)
+
+
+def with_npp(connectivity, image):
+    """NPP labels the background's parts too, so its output is not ours."""
+    source, labels = cp.asarray(image), cp.empty(image.shape, cp.uint32)
+    whole, norm, found = nvidia.Pair(*image.shape[::-1]), {8: 0, 4: 1}[connectivity], ctypes.c_int()
+    target = labels, 4 * whole.x, whole
+
+    def run():
+        nvidia.npp()("LabelMarkersUF_8u32u_C1R", source, whole.x, *target, norm, _scratch())
+        nvidia.npp()("CompressMarkerLabelsUF_32u_C1IR", *target, labels.size, ctypes.byref(found), _scratch())
+        return labels
+
+    return run
+
+
 def peers(connectivity):
     def with_cucim(image):
         from cucim.skimage import measure
@@ -38,7 +59,8 @@ def peers(connectivity):
         return on_card.label(image, ndimage.generate_binary_structure(2, connectivity // 4))[0]
 
     works = {"cuCIM": with_cucim, "CuPy": with_ndimage}
-    return nvidia.installed({name: functools.partial(nvidia.with_cupy, work) for name, work in works.items()})
+    contenders = {name: functools.partial(nvidia.with_cupy, work) for name, work in works.items()}
+    return nvidia.installed(contenders | {"NPP": functools.partial(with_npp, connectivity)})
 
 
 def case(title, image, connectivity=8, target=None):
