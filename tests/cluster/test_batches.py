@@ -80,6 +80,13 @@ def test_the_benchmark_adds_the_workers_up(where):
     assert figures["seconds"]["read"] >= 24 * 0.02 and figures["seconds"]["kernel"] > 0
 
 
+def test_the_benchmark_counts_start_up_once(where):
+    """In a new process, which has yet to import Dask."""
+    assert start(f"convert in.png null: --benchmark-json times.json {where}").wait(60) == 0
+    seconds = json.loads(Path("times.json").read_text())["seconds"]
+    assert 0 < seconds["startup"] < seconds["wall"]
+
+
 def test_only_auto_falls_back_and_every_client_is_told(where):
     inputs(4)
     for _ in range(2):
@@ -191,7 +198,4 @@ def test_two_workers_share_the_card(tmp_path_factory):
     assert many.stdout == one.stdout and files(Path("many")) == files(Path("one"))
     for name in files(Path("one")):
         np.testing.assert_array_equal(gpuimg_cli.read(f"many/{name}"), gpuimg_cli.read(f"one/{name}"))
-    tables = [
-        np.loadtxt(f"{each}.csv", delimiter=",", skiprows=1, usecols=range(1, 16)) for each in ("one", "many")
-    ]
-    np.testing.assert_allclose(*tables, rtol=1e-9)
+    assert Path("many.csv").read_bytes() == Path("one.csv").read_bytes()

@@ -12,7 +12,7 @@ from pathlib import Path
 from ...cores import cores
 from ...errors import BackendError
 from ...pipeline import Pipeline
-from ...timing import ONCE, Timings
+from ...timing import Timings
 from ..jobs import Job
 from ..outcome import Runner
 
@@ -42,10 +42,9 @@ def runner(
     if not find_spec("distributed"):
         option = "--scheduler" if isinstance(workers, str) else "--device all"
         raise BackendError(f"{option} needs Dask (the extra 'cluster'). Install it: pip install distributed")
-    with ONCE.measure("startup"):
-        from . import connection, local
-        from .dispatch import Dispatch
-        from .messages import Order
+    from . import connection, local
+    from .dispatch import Dispatch
+    from .messages import Order
 
     if isinstance(workers, str):
         cluster = connection.to(workers)

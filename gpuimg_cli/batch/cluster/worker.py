@@ -112,6 +112,7 @@ class _Line:
 
     def _run(self) -> Generator[Outcome, None, None]:
         order = self.order
+        ONCE.take()  # what is left there was paid by a batch that broke off
         _log.setLevel(logging.INFO)
         _log.addHandler(notices := _Notices(self._worker, order))
         try:
