@@ -71,6 +71,22 @@ def test_no_workers_at_the_start_or_later(cluster):
     assert all(name.endswith(".npy") for name in files(Path("out")))
 
 
+def test_a_worker_that_is_told_to_stop_ends_after_its_chunk(cluster):
+    """Dask gives a task that holds it up 30 s."""
+    inputs(3, held=[0])
+    worker = cluster.add("--no-nanny", *MISHAPS)
+    cluster.wait_for(1)
+
+    def stop():
+        until(Path("out/001.npy").exists)  # so a second task waits for its turn
+        worker.terminate()
+        cluster.wait_for(0)
+        Path("go").touch()
+        worker.wait(20)
+
+    assert "has had no workers" in refusal(cluster.address, 1, meanwhile=stop)
+
+
 def test_a_worker_that_dask_has_paused(cluster):
     inputs(2)
     cluster.add("--no-nanny", "--memory-limit", "10MB")

@@ -15,7 +15,7 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from queue import SimpleQueue
 
-from distributed import Reschedule, Worker, get_worker, secede
+from distributed import Reschedule, Status, Worker, get_worker, secede
 
 from ... import __version__, backends
 from ...cores import cores
@@ -148,6 +148,8 @@ class _Queue:
         previous.wait()
         whole = False
         try:
+            if get_worker().status is Status.closing:
+                raise Reschedule  # `secede` would wait for the closing, which waits for this thread
             secede()  # even a worker of one thread now starts its next task
             yield line
             whole = True
