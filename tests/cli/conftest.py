@@ -1,4 +1,6 @@
+import csv
 import shlex
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -26,3 +28,14 @@ def gpuimg(words, status=0):
 
 def files(folder):
     return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+
+
+def contents(folder):
+    return {name: Path(folder, name).read_bytes() for name in files(Path(folder))}
+
+
+def rows(path):
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        found = list(csv.DictReader(file, strict=True))
+    assert all(None not in row and None not in row.values() for row in found)
+    return found

@@ -1,6 +1,5 @@
 """Whole jobs through the command line, on real images, against published masks and known answers."""
 
-import csv
 import shutil
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import gpuimg_cli
 
 from ..conformance.images import grey
 from ..conftest import needs_card
-from .conftest import gpuimg
+from .conftest import gpuimg, rows
 
 DATA = Path(__file__).parents[3] / "shared" / "data" / "real"
 if not DATA.is_dir():
@@ -27,10 +26,6 @@ def fast_backend(request, here, monkeypatch):
 def fetch(name):
     """A copy in the working folder, where no command can harm the original."""
     return Path(shutil.copyfile(DATA / name, Path(name).name))
-
-
-def rows(name):
-    return list(csv.DictReader(Path(name).read_text(encoding="utf-8").splitlines()))
 
 
 def matches(labels, truth):

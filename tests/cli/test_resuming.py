@@ -12,7 +12,7 @@ import gpuimg_cli
 from gpuimg_cli.formats import atomic
 
 from ..conformance.images import noise
-from .conftest import files, gpuimg
+from .conftest import contents, files, gpuimg
 from .test_folders import tree
 from .test_process import posix
 
@@ -39,10 +39,6 @@ def stuck(path):
 atomic.replacing = stuck
 main()
 """
-
-
-def contents(folder):
-    return {name: Path(folder, name).read_bytes() for name in files(Path(folder))}
 
 
 def hidden(folder):

@@ -1,4 +1,3 @@
-import csv
 import os
 import threading
 from pathlib import Path
@@ -16,7 +15,7 @@ from gpuimg_cli.batch import cells
 
 from ..conformance import laplace
 from ..conformance.images import noise
-from .conftest import files, gpuimg
+from .conftest import files, gpuimg, rows
 from .test_commands import pixels
 from .test_folders import tree
 
@@ -25,13 +24,6 @@ TABLE = (
     "mean,min,max,sum,touches_border\n"
 )
 SUMMARY = "file,plane,status,error,width,height,objects,threshold,pixels,mean,variance,min,max,saturated\n"
-
-
-def rows(path):
-    with Path(path).open(encoding="utf-8", newline="") as file:
-        found = list(csv.DictReader(file, strict=True))
-    assert all(None not in row and None not in row.values() for row in found)
-    return found
 
 
 def statistics(row):

@@ -7,7 +7,7 @@ import pytest
 
 from gpuimg_cli.batch.cluster.connection import PATIENCE
 
-from ..cli.conftest import files, gpuimg, here  # noqa: F401  (a fixture)
+from ..cli.conftest import contents, gpuimg, here  # noqa: F401  (a fixture)
 from ..conformance.images import noise
 
 collect_ignore_glob = [] if os.name == "posix" else ["test_*"]
@@ -30,10 +30,6 @@ def inputs(count, **special):
     for number in range(count):
         words = "".join(f"-{word}" for word, numbers in special.items() if number in numbers)
         np.save(f"in/{number:03}{words}.npy", np.roll(noise((12, 20), "uint8"), 7 * number) ^ number % 256)
-
-
-def contents(folder):
-    return {name: Path(folder, name).read_bytes() for name in files(Path(folder))}
 
 
 def as_on_one_machine(words, where, status=0):

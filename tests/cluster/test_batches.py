@@ -13,11 +13,11 @@ import pytest
 import gpuimg_cli
 from gpuimg_cli.batch.cluster.connection import Connection
 
-from ..cli.conftest import files, gpuimg
+from ..cli.conftest import contents, files, gpuimg
 from ..cli.test_process import start
 from ..conformance.images import noise
 from ..conftest import needs_card
-from .conftest import MISHAPS, NO_GPU, NO_GPUIMG, as_on_one_machine, contents, inputs
+from .conftest import MISHAPS, NO_GPU, NO_GPUIMG, as_on_one_machine, inputs
 from .processes import Cluster, until
 
 LABEL = "label in OUT --threshold 200 --table OUT/objects.csv --summary OUT/summary.csv"

@@ -12,9 +12,9 @@ import pytest
 from gpuimg_cli.backends.cuda import driver
 from gpuimg_cli.batch import cluster
 
-from ..cli.conftest import files, gpuimg
+from ..cli.conftest import contents, files, gpuimg
 from ..conftest import CARD
-from .conftest import MISHAPS, contents, inputs
+from .conftest import MISHAPS, inputs
 from .processes import until
 
 _TWO_CARDS = """
