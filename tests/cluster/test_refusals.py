@@ -71,7 +71,7 @@ def test_no_workers_at_the_start_or_later(cluster):
     assert all(name.endswith(".npy") for name in files(Path("out")))
 
 
-def test_a_worker_that_is_told_to_stop_ends_after_its_chunk(cluster):
+def test_a_worker_that_is_told_to_stop_ends_at_once(cluster):
     """Dask gives a task that holds it up 30 s."""
     inputs(3, held=[0])
     worker = cluster.add("--no-nanny", *MISHAPS)
