@@ -25,10 +25,10 @@ lint: $(VENV)/installed
 	$(BIN)/mypy
 
 docs: $(VENV)/installed
-	$(BIN)/python -m tests.reference > docs/operations.md
-	$(BIN)/python -m tests.stub > gpuimg_cli/__init__.pyi
-	$(BIN)/python -m tests.recipes
-	$(BIN)/python -m tests.overview
+	$(BIN)/python -m tools.reference > docs/operations.md
+	$(BIN)/python -m tools.stub > gpuimg_cli/__init__.pyi
+	$(BIN)/python -m tools.recipes
+	$(BIN)/python -m tools.overview
 
 wheel: $(VENV)/installed
 	$(BIN)/python -m build --outdir $(DIST)

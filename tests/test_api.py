@@ -15,8 +15,8 @@ import gpuimg_cli as gpuimg
 from gpuimg_cli import formats
 from gpuimg_cli.ops import OPERATIONS
 from gpuimg_cli.ops.measure import COLUMNS
+from tools import reference, stub
 
-from . import reference, stub
 from .conformance.images import noise
 from .formats import dicom_files
 
@@ -265,3 +265,10 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 """
     output = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120)
     assert output == "[[1 2 2]]\n" * 2
+
+
+def test_a_type_checker_takes_right_calls_and_refuses_wrong_ones():
+    pytest.importorskip("mypy")
+    command = sys.executable, "-m", "mypy", "--follow-imports=silent", "tests/typed_calls.py"
+    checked = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
+    assert checked.returncode == 0, checked.stdout

@@ -18,6 +18,7 @@ from gpuimg_cli.render import render
 from gpuimg_cli.render.colours import INK, SECOND_INK
 
 from .conftest import needs_card
+from .formats.helpers import assert_same
 
 
 def rendered(backend, image, target=PNG, mode="auto", kind="values", source=None, **more):
@@ -51,10 +52,6 @@ def inked(picture):
     return (picture == INK).all(axis=2)
 
 
-def assert_identical(found, expected):
-    np.testing.assert_array_equal(found, expected, strict=True)
-
-
 def test_importing_loads_nothing_heavy():
     code = "import sys, gpuimg_cli.render, gpuimg_cli.ops.threshold; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
@@ -65,7 +62,7 @@ def test_importing_loads_nothing_heavy():
 def test_data_formats_get_the_values(backend, dtype, kind, mode):
     image = noise(dtype, (3, 5))
     picture, notices = rendered(backend, image, TIFF, mode, kind)
-    assert_identical(picture, image)
+    assert_same(picture, image)
     assert not notices
 
 
@@ -73,9 +70,9 @@ def test_data_formats_get_the_values(backend, dtype, kind, mode):
 @pytest.mark.parametrize("channels", [(), (2,), (3,), (4,)])
 def test_values_that_the_format_holds_stay(backend, channels, mode):
     image, mask = noise("uint16", (3, 5, *channels)), noise("bool", (3, 5, *channels))
-    assert_identical(rendered(backend, image, PNG, mode)[0], image)
+    assert_same(rendered(backend, image, PNG, mode)[0], image)
     picture, notices = rendered(backend, mask, PNG, mode)
-    assert_identical(picture, mask * np.uint8(255))
+    assert_same(picture, mask * np.uint8(255))
     assert not notices
 
 
@@ -94,9 +91,7 @@ def test_other_intensities_are_stretched_between_percentiles(backend, dtype):
     image = noise(dtype, (7, 33))
     low, high = np.percentile(image.astype(float), [0.5, 99.5])
     picture, (notice,) = rendered(backend, image, BMP)
-    assert_identical(
-        picture, np.rint((image.astype(float) - low) / (high - low) * 255).clip(0, 255).astype("u1")
-    )
+    assert_same(picture, np.rint((image.astype(float) - low) / (high - low) * 255).clip(0, 255).astype("u1"))
     assert f"{low:g} to {high:g}" in notice
 
 
@@ -131,10 +126,10 @@ def test_alpha_is_dropped_with_a_notice_or_the_grey_widened(backend):
     grey, colour = noise("uint8", (3, 5, 2)), noise("uint16", (3, 5, 4))
     for image, target, expected in (grey, JPEG, grey[..., 0]), (colour, PNM, colour[..., :3]):
         picture, (notice,) = rendered(backend, image, target)
-        assert_identical(picture, expected)
+        assert_same(picture, expected)
         assert "alpha" in notice
     picture, notices = rendered(backend, grey, BMP)
-    assert_identical(picture, grey[..., [0, 0, 0, 1]])
+    assert_same(picture, grey[..., [0, 0, 0, 1]])
     assert not notices
 
 
@@ -154,19 +149,19 @@ def test_objects_get_bright_colours_of_their_own_on_black(backend):
     assert len(set(map(tuple, colours))) == len(colours)
     steps = np.diff([colorsys.rgb_to_hsv(*colour)[0] for colour in colours[:-1]]) % 1
     assert np.minimum(steps, 1 - steps).min() > 1 / 3
-    assert_identical(picture, rendered("multicore", labels, NPY, "color", "regions")[0])
+    assert_same(picture, rendered("multicore", labels, NPY, "color", "regions")[0])
 
 
 def test_regions_get_borders_of_one_pixel(backend):
     labels = sketch("111222", "111222", "333322", "333322")
     borders = sketch("..1...", "1111..", "...1..", "...1..")
-    assert_identical(inked(rendered(backend, labels, kind="regions")[0]), borders == 1)
+    assert_same(inked(rendered(backend, labels, kind="regions")[0]), borders == 1)
 
 
 def test_an_objects_edge_lies_inside_it(backend):
     labels = sketch(".....", ".111.", ".111.", ".111.", ".....")
     edges = sketch(".....", ".111.", ".1.1.", ".111.", ".....")
-    assert_identical(inked(rendered(backend, labels, PNG, "edges", "objects")[0]), edges == 1)
+    assert_same(inked(rendered(backend, labels, PNG, "edges", "objects")[0]), edges == 1)
 
 
 @pytest.mark.parametrize(
@@ -179,13 +174,13 @@ def test_lines_are_drawn_over_the_input_in_8_bits(backend, dtype, channels):
     picture, _ = rendered(backend, sketch("1222", "1222", "1222"), kind="regions", source=source)
     assert (picture[:, 1:] == shown[:, 1:]).all()
     assert {tuple(pixel) for pixel in picture[:, 0]} <= {INK, SECOND_INK}
-    assert_identical(source, before)
+    assert_same(source, before)
 
 
 def test_lines_show_on_their_own_colour(backend):
     source = np.full((1, 2, 3), INK, np.uint8)
     picture, _ = rendered(backend, sketch("12"), kind="regions", source=source)
-    assert_identical(picture, np.uint8([[SECOND_INK, INK]]))
+    assert_same(picture, np.uint8([[SECOND_INK, INK]]))
 
 
 def outlines(labels):
@@ -198,13 +193,13 @@ def outlines(labels):
 
 @given(arrays(np.int32, array_shapes(min_dims=2, max_dims=2, max_side=9), elements=st.integers(0, 6)))
 def test_boxes_bound_the_labels(backend, labels):
-    assert_identical(inked(rendered(backend, labels, JPEG, "boxes", "objects")[0]), outlines(labels))
+    assert_same(inked(rendered(backend, labels, JPEG, "boxes", "objects")[0]), outlines(labels))
 
 
 def test_boxes_take_labels_of_any_number(backend):
     labels = sketch("111.2", "1.1..", "111..", "....2")
     sparse = np.where(labels == 2, 2**31 - 1, labels)
-    assert_identical(inked(rendered(backend, sparse, PNG, "boxes", "regions")[0]), outlines(labels))
+    assert_same(inked(rendered(backend, sparse, PNG, "boxes", "regions")[0]), outlines(labels))
 
 
 @pytest.mark.parametrize(("side", "first", "last"), [(7, 0, 0), (8, 0, 1), (12, -1, 1), (21, -1, 2)])
@@ -213,7 +208,7 @@ def test_lines_widen_with_the_picture(backend, monkeypatch, side, first, last):
     labels, expected = np.zeros((side, side + 4), np.int32), np.zeros((side, side + 4), bool)
     labels[0, 0] = labels[4, 5] = 1
     expected[: last + 1, : last + 1] = expected[4 + first : 5 + last, 5 + first : 6 + last] = True
-    assert_identical(inked(rendered(backend, labels, PNG, "edges", "objects")[0]), expected)
+    assert_same(inked(rendered(backend, labels, PNG, "edges", "objects")[0]), expected)
 
 
 @pytest.mark.parametrize(
@@ -247,14 +242,14 @@ def test_every_picture_of_a_bottom_up_file_is_turned(backend, dtype, mode):
     image = noise(dtype, (4, 5)) if mode == "auto" else sketch("11...", "11..2", "....2", ".....")
     job = {"mode": mode, "kind": "values" if mode == "auto" else "objects", "source": noise("uint8", (4, 5))}
     picture, notices = rendered(backend, image, display=Display(bottom_up=True), **job)
-    assert_identical(picture, rendered("multicore", image, **job)[0][::-1])
+    assert_same(picture, rendered("multicore", image, **job)[0][::-1])
     assert any("first row is at the bottom" in notice for notice in notices) == (dtype in ("uint16", "bool"))
 
 
 @pytest.mark.parametrize(("target", "mode"), [(PNG, "raw"), (TIFF, "auto")])
 def test_exact_values_heed_no_display(target, mode):
     image, display = noise("uint16", (4, 5)), Display((40, 400), inverted=True, bottom_up=True)
-    assert_identical(rendered("multicore", image, target, mode, display=display)[0], image)
+    assert_same(rendered("multicore", image, target, mode, display=display)[0], image)
 
 
 def test_a_drawing_comes_before_the_turn():
@@ -276,7 +271,7 @@ def test_a_drawing_comes_before_the_turn():
     ],
 )
 def test_raw_narrows_integers_that_fit(backend, image, kind, target, dtype):
-    assert_identical(rendered(backend, image, target, "raw", kind)[0], image.astype(dtype))
+    assert_same(rendered(backend, image, target, "raw", kind)[0], image.astype(dtype))
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,11 @@ class _Commands(click.Group):
         except GpuimgError as error:
             console.error(str(error))
             ctx.exit(2 if isinstance(error, UsageError) else 1)
+        except FileNotFoundError as error:
+            if error.filename:  # only os.getcwd names no file
+                raise
+            console.error("The working folder has been deleted. Change to one that exists.")
+            ctx.exit(1)
         lost = ctx.meta.get(console.LOST_OUTPUT)
         if lost and not isinstance(lost, BrokenPipeError):  # `| head` has read all that it wants
             console.error(f"stdout cannot be written ({lost.strerror}), so the printed results are lost.")

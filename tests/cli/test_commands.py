@@ -214,3 +214,10 @@ def test_a_write_protected_output_is_not_replaced(monkeypatch):
     monkeypatch.setattr("os.access", lambda path, mode: Path(path).is_dir())
     assert "write-protected" in gpuimg("convert in.png out.png", 1).stderr
     assert Path("out.png").read_text() == "precious"
+
+
+def test_a_working_folder_that_is_gone(here, monkeypatch):
+    (here / "gone").mkdir()
+    monkeypatch.chdir(here / "gone")
+    (here / "gone").rmdir()
+    assert "working folder has been deleted" in gpuimg(f"median {here / 'in.png'} out/", 1).stderr

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 import gpuimg_cli
+from tools.recipes import PAGE, ROOT, commands, pictures
 
-from ..recipes import PAGE, ROOT, commands, pictures
 from .conftest import gpuimg
 
 

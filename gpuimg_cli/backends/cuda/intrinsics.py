@@ -2,7 +2,7 @@
 
 - `@kernel` and `@device` functions are Numba CUDA. Their integer arithmetic widens to 64 bits, so cast a
   value that a loop carries (`i32`, `u32`). Never let one variable hold both a signed value and a uint64:
-  Numba makes it a float. Float products and sums may be fused; use `multiply` where the bits matter.
+  Numba makes it a float. Float products and sums may be fused; where the bits matter, use the next kind.
 - `@unrolled` functions become straight-line code (see `tracing`). They can loop and keep lists, but only
   call their own kind and never branch on a run-time value. Their arithmetic is C's, and never fused.
 - The primitives can be called from both. `twins` defines them, and `ptx` gives their instructions.
@@ -10,6 +10,7 @@
 A kernel must give the same result with any number of blocks, and of threads in a block.
 """
 
+import functools
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -102,9 +103,9 @@ def f64(number: Any) -> Any:
 
 
 @unrolled
-def multiply(a: Any, b: Any) -> Any:
-    """A product that is rounded before it is added to anything, as on the CPU."""
-    return a * b
+def greatest(numbers: Any) -> Any:
+    """Of a few. It passes over NaN."""
+    return functools.reduce(maximum, numbers)
 
 
 @unrolled

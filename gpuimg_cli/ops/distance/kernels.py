@@ -13,13 +13,13 @@ from ...backends.cuda.intrinsics import (
     device,
     f32,
     f64,
+    greatest,
     grid_stride,
     i32,
     i64,
     kernel,
     leading_zeros,
     load_words,
-    maximum,
     minimum,
     reinterpret,
     reverse_bits,
@@ -171,11 +171,6 @@ def lowered(lifted: Pointer, row: Any, first: Any, last: Any, x: Any, squares: A
         others = least_in_chunk(lifted, row, minimum(first + offset, last), x, CHUNK)
         squares = tuple(map(minimum, squares, others))
     return squares
-
-
-@unrolled
-def greatest(squares: Any) -> Any:
-    return functools.reduce(maximum, squares)
 
 
 @device

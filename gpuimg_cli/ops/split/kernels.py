@@ -1,4 +1,3 @@
-import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,12 +7,12 @@ from ...backends.cuda.intrinsics import (
     Pixels,
     clamp,
     device,
+    greatest,
     grid_stride,
     i32,
     i64,
     kernel,
     load_words,
-    maximum,
     minimum,
     select,
     split,
@@ -29,16 +28,11 @@ from .squares import MOST_SAMPLES
 SIGN = 0x80000000
 
 
-def highest(values: Sequence[Any]) -> Any:
-    """It passes over NaN."""
-    return functools.reduce(maximum, values)
-
-
 @unrolled
 def highest_of_nine(maxima: Pixels, y: Any, x: Any, side: Any) -> Any:
     rows = [i64(clamp(y + step * side, 0, maxima.height - 1)) * maxima.pitch for step in (-1, 0, 1)]
     columns = [clamp(x + step * side, 0, maxima.width - 1) for step in (-1, 0, 1)]
-    return highest([maxima.data[row + column] for row in rows for column in columns])
+    return greatest([maxima.data[row + column] for row in rows for column in columns])
 
 
 @kernel
@@ -53,7 +47,7 @@ def grow(maxima: Pixels, side: int, grown: Pixels) -> None:
 def highest_in_row(maxima: Pixels, y: Any, left: Any, right: Any, side: Any) -> Any:
     """The last samples step back, so that their squares end with the large one."""
     row = i64(y) * maxima.pitch
-    return highest([maxima.data[row + minimum(left + i * side, right)] for i in range(2 * MOST_SAMPLES + 1)])
+    return greatest([maxima.data[row + minimum(left + i * side, right)] for i in range(2 * MOST_SAMPLES + 1)])
 
 
 @device
@@ -76,7 +70,7 @@ def find_peaks(height: int) -> Any:
         starts = [i64(y + dy) * solid.pitch + x for dy in range(height)]
         solids = [load_words(solid.data, start, 1)[0] for start in starts]
         across = [
-            [highest([tiling.sample(row, dx + step) for step in (-1, 0, 1)]) for dx in range(width)]
+            [greatest([tiling.sample(row, dx + step) for step in (-1, 0, 1)]) for dx in range(width)]
             for row in rows
         ]
         bits = u32(0)
@@ -85,7 +79,7 @@ def find_peaks(height: int) -> Any:
             store_words(relief.data, start, [word ^ SIGN for word in own[tiling.halo :][:width]])
             store_words(peaks.data, start, [0])
             for dx in range(width):
-                tops = tiling.sample(own, dx) >= highest([row[dx] for row in across[dy : dy + 3]])
+                tops = tiling.sample(own, dx) >= greatest([row[dx] for row in across[dy : dy + 3]])
                 inside = (x + dx < solid.width) & (y + dy < solid.height)
                 bits |= select(tops & inside, solids[dy] >> 8 * dx & 1, 0) << dy * width + dx
         return bits

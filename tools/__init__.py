@@ -1,0 +1,1 @@
+"""What `make docs` runs: the generated reference, type stub and pictures."""
