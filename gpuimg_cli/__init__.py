@@ -8,7 +8,7 @@ from .api import FUNCTIONS as _FUNCTIONS
 from .api import measure, read, run, write
 from .errors import BackendError, FileError, GpuimgError, UsageError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["BackendError", "FileError", "GpuimgError", "UsageError", "measure", "read", "run", "write"]
 __all__ += _FUNCTIONS
 
