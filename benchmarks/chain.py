@@ -67,7 +67,7 @@ def ours(image, backend):
             stream.wait()
             table = columns()
             seconds.append(time.perf_counter() - start)
-        labels = stream.download(result.image, pooled=False)
+        labels = stream.download(result.pixels, pooled=False)
     return labels, table, seconds[1:]  # the first run compiles
 
 

@@ -4,34 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from .errors import UsageError
 from .params import Choice, flag, layer
 
 if TYPE_CHECKING:
-    from .backends.base import Image, Stream
-
-
-@dataclass(frozen=True)
-class Result:
-    """An image on its way through the steps, with what is known about it."""
-
-    image: Image
-    #: "objects" are labels on a background of 0; "regions" are labels that tile the image.
-    kind: Literal["values", "objects", "regions"] = "values"
-    #: How many objects or regions there are.
-    count: int = 0
-    #: Advice for the user of the command line.
-    notices: tuple[str, ...] = ()
-    #: How many numbers below the highest label are unused. Only labels that the user gave have gaps.
-    gaps: int = 0
-    #: The number that this step took as its threshold, if it took one.
-    level: float | None = None
-
-    @property
-    def highest(self) -> int:
-        return self.count + self.gaps
+    from .backends.base import Stream
+    from .model import Array, Plane
 
 
 @dataclass(frozen=True)
@@ -77,10 +57,10 @@ class Operation:
     #: A one-line summary, then paragraphs that fix the result.
     help: str
     params: tuple[Param, ...]
-    #: apply(stream, source: Result, **params) -> Result
-    apply: Callable[..., Result]
+    #: apply(stream, source: Plane, **params) -> Plane
+    apply: Callable[..., Plane]
     #: Takes the place of `apply` when the result is only to be looked at.
-    preview: Callable[..., Result] | None = None
+    preview: Callable[..., Plane] | None = None
     #: validate(**params) raises UsageError for values that are wrong only together.
     validate: Callable[..., None] | None = None
     #: Whether the result is labels, not intensities.
@@ -88,8 +68,8 @@ class Operation:
     #: draws(**params) says whether it only draws over its input. It then draws on the finished picture, so
     #: that its white is the picture's and does not upset the stretch.
     draws: Callable[..., bool] | None = None
-    #: covers(stream, source: Result, **params) gives the bool image of the pixels that a summary is about.
-    covers: Callable[..., Image] | None = None
+    #: covers(stream, source: Plane, **params) gives the bool image of the pixels that a summary is about.
+    covers: Callable[..., Array] | None = None
     #: Whether its values mean what its input's do, so that a DICOM file's window still shows them.
     same_scale: bool = False
     #: What follows the command's name in the example of its help.
@@ -129,7 +109,7 @@ class Step:
         """With other values, unchecked. Before `apply`, each layer becomes an image on the backend so."""
         return replace(self, values=tuple((dict(self.values) | values).items()))
 
-    def apply(self, stream: Stream, source: Result, preview: bool = False) -> Result:
+    def apply(self, stream: Stream, source: Plane, preview: bool = False) -> Plane:
         function = (preview and self.operation.preview) or self.operation.apply
         return function(stream, source, **dict(self.values))
 

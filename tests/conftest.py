@@ -3,6 +3,7 @@
 import os
 import pickle
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -54,3 +55,11 @@ def pytest_sessionfinish():
 @pytest.fixture(params=["cuda", "multicore", "python"], scope="session")
 def backend(request):
     return request.param
+
+
+def settled(stream, plane):
+    """An operation's result with its numbers and its advice read from the backend."""
+    stream.wait()
+    level = None if plane.level is None else float(plane.level)
+    advice = tuple(text for hint in plane.advice if (text := hint()))
+    return replace(plane, count=int(plane.count), level=level, advice=advice)

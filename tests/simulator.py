@@ -68,6 +68,9 @@ class SimulatedDevice:
         assert type(blocks) is type(variant.threads) is int, "ctypes passes no NumPy integer"
         grid.run(self.kernels[variant], packed, variant.threads)
 
+    def launch_cooperative(self, stream, variant, blocks, packed):
+        grid.run_cooperative(self.kernels[variant], packed, variant.threads)
+
     def _argument(self, arg):
         if not isinstance(arg, Buffer):
             dtype = scalar_type(type(arg))

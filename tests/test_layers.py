@@ -25,6 +25,7 @@ LAYERS = [
     "operation",
     "backends",
     "params",
+    "model",
     "arrays",
     "cores",
     "timing",

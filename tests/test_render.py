@@ -13,7 +13,7 @@ from gpuimg_cli.arrays import TYPES
 from gpuimg_cli.backends import choose
 from gpuimg_cli.errors import UsageError
 from gpuimg_cli.formats import BMP, FORMATS, JPEG, NPY, PNG, PNM, TIFF, WEBP, Display
-from gpuimg_cli.operation import Result
+from gpuimg_cli.model import Plane
 from gpuimg_cli.render import render
 from gpuimg_cli.render.colours import INK, SECOND_INK
 
@@ -27,10 +27,9 @@ def rendered(backend, image, target=PNG, mode="auto", kind="values", source=None
     count = 0 if kind == "values" else np.count_nonzero(np.unique(image))
     gaps = count and int(image.max()) - count
     with choose(backend).stream() as stream:
-        result = Result(stream.upload(image), kind, count, gaps=gaps)
+        result = Plane(stream.upload(image), kind, count, gaps=gaps)
         result = render(stream, stream.upload(source), result, mode, target, **more)
-        picture = stream.download(result.image)
-    assert (result.kind, result.count) == (kind, count)
+        picture = stream.download(result.pixels)
     assert target.holds(picture.dtype.name, picture[0, 0].size)
     return picture, result.notices
 
@@ -131,12 +130,6 @@ def test_alpha_is_dropped_with_a_notice_or_the_grey_widened(backend):
     picture, notices = rendered(backend, grey, BMP)
     assert_same(picture, grey[..., [0, 0, 0, 1]])
     assert not notices
-
-
-def test_earlier_notices_are_kept():
-    image = noise("float32", (2, 2))
-    with choose("multicore").stream() as stream:
-        assert render(stream, image, Result(image, notices=("first",)), "auto", PNG).notices[0] == "first"
 
 
 def test_objects_get_bright_colours_of_their_own_on_black(backend):

@@ -34,7 +34,7 @@ class Case:
         """Puts the inputs on the card. Gives a function that queues our work and returns its result."""
         layers = {name: stream.upload(make()) for name, make in self.layers.items()}
         step, source = OPERATIONS[self.operation].step(**self.settings).given(**layers), stream.upload(image)
-        return lambda: run_steps(stream, source, [step], self.preview).image
+        return lambda: run_steps(stream, source, [step], self.preview).pixels
 
     def check(self, stream, result, image):
         """Raises if the result is wrong. Gives what peers are checked against, and the bytes of output."""

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from .. import backends, formats
 from ..errors import UsageError
-from ..operation import Param, Result
+from ..model import Plane
+from ..operation import Param
 from ..params import Choice, Integer
 from .wording import in_pythons_words
 
@@ -84,8 +85,8 @@ def write(path: str | os.PathLike[str], image: Any, *, render: str = "auto") -> 
         planes = list(array.reshape(-1, *shape))
         if (format := formats.for_name(file)) and len(planes) == 1:
             with backends.choose("multicore").stream() as stream:
-                shown = rendered(stream, planes[0], Result(planes[0]), mode, format)
-                planes = [stream.download(shown.image)]
+                shown = rendered(stream, planes[0], Plane(planes[0]), mode, format)
+                planes = [stream.download(shown.pixels)]
             _tell(path, shown.notices)
         formats.write(file, formats.Stack(planes, leading, history="write"))
 

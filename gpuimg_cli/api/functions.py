@@ -7,7 +7,8 @@ from typing import Any
 
 from .. import chain
 from ..errors import UsageError
-from ..operation import Operation, Result, Step
+from ..model import Plane
+from ..operation import Operation, Step
 from ..ops import OPERATIONS
 from ..ops.window import WINDOW
 from .files import read_layer
@@ -89,14 +90,14 @@ def _apply(
     from .workspace import workspace
 
     with workspace(backend, {"image": image} | layers) as space:
-        result = Result(space.images["image"])
+        result = Plane(space.images["image"])
         for step in steps:
             if layers:
                 step = step.given(
                     **{name: space.images[key(name, each)] for name, each in step.layers.items()}
                 )
             result = step.apply(space.stream, result)
-        return space.result(result.image, keep_lone_channel=result.kind == "values")
+        return space.result(result.pixels, keep_lone_channel=result.kind == "values")
 
 
 FUNCTIONS = {operation.identifier: _function(operation) for operation in OPERATIONS.values()}

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from ..errors import GpuimgError
+from ..errors import GpuimgError, in_python
 
 _QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _WORDS = "auto|cuda|multicore|python|raw|otsu"
@@ -38,7 +38,7 @@ def reworded(message: str, keywords: Collection[str], path: object = None) -> st
 def in_pythons_words(keywords: Collection[str], path: object = None) -> Iterator[None]:
     """What the block raises or logs is `reworded`."""
     words = functools.partial(reworded, keywords=keywords, path=path)
-    before = _words.set(words)
+    before, speaking = _words.set(words), in_python.set(True)
     try:
         yield
     except GpuimgError as error:
@@ -46,6 +46,7 @@ def in_pythons_words(keywords: Collection[str], path: object = None) -> Iterator
         raise
     finally:
         _words.reset(before)
+        in_python.reset(speaking)
 
 
 def _reword_record(record: logging.LogRecord) -> bool:

@@ -6,23 +6,14 @@ import importlib
 import sys
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
+from ..model import Array
 from ..timing import ONCE, Timings
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import DTypeLike
-
-
-class Image(Protocol):
-    """Pixels where a backend keeps them: (height, width), or (height, width, 2 to 4 channels)."""
-
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-
-    @property
-    def dtype(self) -> np.dtype: ...
 
 
 class Stream(ABC):
@@ -39,7 +30,7 @@ class Stream(ABC):
             return importlib.import_module(name)
 
     @abstractmethod
-    def upload(self, array: np.ndarray) -> Image:
+    def upload(self, array: np.ndarray) -> Array:
         """`array` is C-contiguous, and must stay as it is until `wait` returns."""
 
     @abstractmethod

@@ -53,7 +53,7 @@ def _run(backend: Backend, work: Work) -> Run:
     timings = Timings()
     with backend.stream(timings) as stream:
         steps = [work.layers.bind(stream, step, 0, work.part) for step in work.steps]
-        result = download(stream, run_steps(stream, upload(stream, staged), steps).image)
+        result = download(stream, run_steps(stream, upload(stream, staged), steps).pixels)
     return Run(timings["kernel"], timings["kernel"] + timings["upload"] + timings["download"], result)
 
 

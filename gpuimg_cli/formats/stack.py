@@ -6,20 +6,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeAlias
 
+from ..model import Display as Display
+
 if TYPE_CHECKING:
     import numpy as np
 
 # Like numpy.empty(shape, dtype). The batch pipeline's hands out pooled memory.
 Allocate: TypeAlias = Callable[[tuple[int, ...], "np.dtype"], "np.ndarray"]
-
-
-@dataclass(frozen=True)
-class Display:
-    """How a file asks to be shown. Only pictures heed it: the pixels stay as they are stored."""
-
-    window: tuple[float, float] | None = None  # the centre and width of the values from black to white
-    inverted: bool = False  # the least value is white
-    bottom_up: bool = False  # the first row is the lowest
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import chain, formats
-from ..backends.base import Image, Stream
+from ..backends.base import Stream
 from ..errors import UsageError
-from ..operation import Result, Step
+from ..model import Array, Plane
+from ..operation import Step
 from ..ops import OPERATIONS
 from ..render import render
 from . import measuring, transfers
@@ -56,16 +57,16 @@ class Product:
 class _Trail:
     """One plane on its way through the steps. It keeps only the images that are needed at the end."""
 
-    result: Result
+    result: Plane
     display: formats.Display
     #: What labels are drawn over, and how that is shown: the input, or what a window made of it.
-    backdrop: tuple[Image, formats.Display]
-    intensities: Image
+    backdrop: tuple[Array, formats.Display]
+    intensities: Array
 
     def take(self, stream: Stream, step: Step, measured: bool = False, preview: bool = False) -> _Trail:
         result, display = advance(stream, self.result, step, preview), displayed_after(step, self.display)
-        backdrop = (result.image, display) if is_window(step) else self.backdrop
-        return _Trail(result, display, backdrop, result.image if measured else self.intensities)
+        backdrop = (result.pixels, display) if is_window(step) else self.backdrop
+        return _Trail(result, display, backdrop, result.pixels if measured else self.intensities)
 
 
 @dataclass(frozen=True)
@@ -148,14 +149,14 @@ class Pipeline:
     def _plane(
         self,
         stream: Stream,
-        source: Image,
+        source: Array,
         steps: Sequence[Step],
         display: formats.Display,
         target: formats.Format | None,
         product: Product,
-    ) -> Image | None:
+    ) -> Array | None:
         """Run the steps and measure. Gives the image to write, if one is wanted."""
-        before = _Trail(Result(source), display, (source, display), source)
+        before = _Trail(Plane(source), display, (source, display), source)
         for number, step in enumerate(steps[:-1]):
             before = before.take(stream, step, number == self._measured_step)
 
@@ -173,8 +174,10 @@ class Pipeline:
 
         findings, result = product.findings, shown.result
         findings.pixels += source.shape[0] * source.shape[1]
-        findings.counts += [(result.count, result.kind)] if last and last.operation.labels else []
-        findings.advice += [notice for notice in result.notices if notice not in findings.advice]
+        findings.counts += [(int(result.count), result.kind)] if last and last.operation.labels else []
+        findings.advice += [
+            text for hint in result.advice if (text := hint()) and text not in findings.advice
+        ]
         if target is None:
             return None
         backdrop, display = (source, shown.display) if result.kind == "values" else shown.backdrop
@@ -182,24 +185,22 @@ class Pipeline:
             picture = render(
                 stream,
                 backdrop,
-                replace(result, notices=()),
+                result,
                 self.render,
                 target,
                 display,
-                lambda image: run_steps(stream, image, drawn).image,
+                lambda image: run_steps(stream, image, drawn).pixels,
             )
         findings.notices += [notice for notice in picture.notices if notice not in findings.notices]
-        return picture.image
+        return picture.pixels
 
-    def _measure(
-        self, stream: Stream, before: Result, last: Step | None, exact: _Trail
-    ) -> measuring.Measured:
+    def _measure(self, stream: Stream, before: Plane, last: Step | None, exact: _Trail) -> measuring.Measured:
         result, intensities, under = exact.result, exact.intensities, None
         if result.kind != "values":
-            under = result.image
+            under = result.pixels
         elif last and last.operation.covers:
             with stream.stage("measure"):
                 under = last.operation.covers(stream, before, **dict(last.values))
         elif self.measure_after is None:
-            intensities = result.image
+            intensities = result.pixels
         return measuring.measure(stream, result, intensities, under, self.table, self.summary)

@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..backends.base import Image, Stream
+from ..backends.base import Stream
 from ..chain import did_you_mean
 from ..errors import UsageError
-from ..operation import Result, Step
+from ..model import Array, Plane
+from ..operation import Step
 from ..ops.measure import measure as measure_objects
 from ..ops.summary import Summary, summarise
 from .steps import is_window
@@ -38,15 +39,15 @@ class Measured:
 
 
 def measure(
-    stream: Stream, result: Result, intensities: Image, under: Image | None, table: bool, summary: bool
+    stream: Stream, result: Plane, intensities: Array, under: Array | None, table: bool, summary: bool
 ) -> Measured:
-    height, width = result.image.shape[:2]
+    height, width = result.pixels.shape[:2]
     with stream.stage("measure"):
         return Measured(
             width,
             height,
-            None if result.kind == "values" else result.count,
-            result.level,
+            None if result.kind == "values" else int(result.count),
+            None if result.level is None else float(result.level),
             measure_objects(stream, result, intensities) if table else None,
             summarise(stream, intensities, under) if summary else None,
         )

@@ -1,28 +1,30 @@
 """Steps, one after another, on an image that is already on the backend."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..backends.base import Image, Stream
+from ..backends.base import Stream
 from ..formats import Display
-from ..operation import Result, Step
+from ..model import Array, Plane
+from ..operation import Step
 from ..ops import window
 
 
-def run_steps(stream: Stream, image: Image, steps: Sequence[Step], preview: bool = False) -> Result:
+def run_steps(stream: Stream, image: Array, steps: Sequence[Step], preview: bool = False) -> Plane:
     """With `preview`, the last step may give something to look at in place of its exact values."""
-    result = Result(image)
+    result = Plane(image)
     for number, step in enumerate(steps, 1):
         result = advance(stream, result, step, preview and number == len(steps))
     return result
 
 
-def advance(stream: Stream, source: Result, step: Step, preview: bool = False) -> Result:
+def advance(stream: Stream, source: Plane, step: Step, preview: bool = False) -> Plane:
     """The step's result, with the notices so far and the last level that any step took."""
     with stream.stage("kernel"):
-        result = step.apply(stream, replace(source, notices=()), preview)
-    level = source.level if result.level is None else result.level
-    return replace(result, notices=source.notices + result.notices, level=level)
+        result = step.apply(stream, replace(source, advice=()), preview)
+    level = source.level if result.level is None or not math.isfinite(result.level) else result.level
+    return replace(result, advice=source.advice + result.advice, level=level)
 
 
 def is_window(step: Step) -> bool:

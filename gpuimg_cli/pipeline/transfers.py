@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, cast
 
 from .. import formats
-from ..backends.base import Image, Stream
+from ..backends.base import Stream
+from ..model import Array
 
 if TYPE_CHECKING:
     import numpy as np
@@ -39,7 +40,7 @@ class Planes:
         formats.write(path, self.stack)
 
 
-def upload(stream: Stream, plane: np.ndarray | Scanlines) -> Image:
+def upload(stream: Stream, plane: np.ndarray | Scanlines) -> Array:
     from ..arrays import check_size
 
     check_size(plane.shape)
@@ -51,16 +52,16 @@ def upload(stream: Stream, plane: np.ndarray | Scanlines) -> Image:
         return stream.upload(plane)
 
 
-def download(stream: Stream, image: Image) -> np.ndarray:
+def download(stream: Stream, image: Array) -> np.ndarray:
     with stream.stage("download"):
         return stream.download(image)
 
 
-def card_encodes(stream: Stream, target: formats.Format, image: Image) -> bool:
+def card_encodes(stream: Stream, target: formats.Format, image: Array) -> bool:
     return stream.backend_name == "cuda" and target is formats.PNG and max(image.shape) <= target.max_side
 
 
-def encode(image: Image) -> Generator[None, None, Output]:
+def encode(image: Array) -> Generator[None, None, Output]:
     from ..formats import png_cuda
 
     return png_cuda.encode(cast("CardImage", image))

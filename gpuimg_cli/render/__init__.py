@@ -5,13 +5,12 @@ Every choice is made here. The backends only carry it out, with the same arithme
 
 import importlib
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..backends.base import Image, Stream
+from ..backends.base import Stream
 from ..errors import UsageError
 from ..formats import JPEG, PNG, Display, Format
-from ..operation import Result
+from ..model import Array, Plane
 from ..ops import statistics
 from ..ops.alpha import channels_of, colours_of
 from ..ops.numbering import compact
@@ -30,26 +29,32 @@ _WIDEST_LINE = 4
 _AS_STORED = Display()
 
 
+class Picture(NamedTuple):
+    pixels: Array
+    #: How it was made, where that is not plain to see.
+    notices: tuple[str, ...] = ()
+
+
 def render(
     stream: Stream,
-    source: Image,
-    result: Result,
+    source: Array,
+    result: Plane,
     mode: str,
     target: Format,
     display: Display = _AS_STORED,
-    draw: Callable[[Image], Image] | None = None,
-) -> Result:
-    """`result` with an image that `target` holds, and with any notices added.
+    draw: Callable[[Array], Array] | None = None,
+) -> Picture:
+    """The result as pixels that `target` holds.
 
     Labels are drawn over `source`. `display` is about the intensities that are shown: those of the result,
     or for labels those of `source`. `draw` gets the finished picture while its rows are still the result's.
     """
     if mode in ("auto", "raw") and not target.picture:
-        return result
+        return Picture(result.pixels)
     if mode == "raw":
-        return replace(result, image=_exact(stream, result, target))
+        return Picture(_exact(stream, result, target))
     if mode == "auto" and result.kind == "values":
-        image, notices = _picture(stream, result.image, target, display)
+        image, notices = _picture(stream, result.pixels, target, display)
     else:
         drawing = _DRAWINGS[result.kind] if mode == "auto" else mode
         image, notices = _drawn(stream, source, result, drawing, display), []
@@ -59,10 +64,10 @@ def render(
         image = _painter(stream).convert(image, same._replace(flipped=True))
         if result.kind == "values" and not notices:  # it could be taken for the data
             notices.append("The first row is at the bottom, as in FITS viewers; --render raw puts it on top.")
-    return replace(result, image=image, notices=(*result.notices, *notices))
+    return Picture(image, tuple(notices))
 
 
-def _picture(stream: Stream, image: Image, target: Format, display: Display) -> tuple[Image, list[str]]:
+def _picture(stream: Stream, image: Array, target: Format, display: Display) -> tuple[Array, list[str]]:
     notices = []
     channels, colours = channels_of(image), colours_of(image)
     if not target.holds("uint8", channels):
@@ -84,7 +89,7 @@ def _picture(stream: Stream, image: Image, target: Format, display: Display) -> 
     return _painter(stream).convert(image, Conversion("uint8", channels, ramp, alpha)), notices
 
 
-def _shading(stream: Stream, image: Image, display: Display) -> tuple[Ramp, str]:
+def _shading(stream: Stream, image: Array, display: Display) -> tuple[Ramp, str]:
     """The ramp that shows the image in 8 bits, and a clause that says what it does."""
     if image.dtype.itemsize == 1:
         ramp, clause = Ramp.exact(image), "its 8 bits are shown"
@@ -99,7 +104,7 @@ def _shading(stream: Stream, image: Image, display: Display) -> tuple[Ramp, str]
     return ramp, clause
 
 
-def _stretch(stream: Stream, image: Image) -> tuple[Ramp, str]:
+def _stretch(stream: Stream, image: Array) -> tuple[Ramp, str]:
     ends = statistics.quantiles(stream, image, _STRETCH)
     if ends is None:
         return Ramp(), "the picture shows only that no value is finite"
@@ -107,8 +112,8 @@ def _stretch(stream: Stream, image: Image) -> tuple[Ramp, str]:
     return Ramp.between(low, high), f"{low:g} to {high:g} is stretched to 8 bits"
 
 
-def _exact(stream: Stream, result: Result, target: Format) -> Image:
-    image, channels = result.image, channels_of(result.image)
+def _exact(stream: Stream, result: Plane, target: Format) -> Array:
+    image, channels = result.pixels, channels_of(result.pixels)
     if target == JPEG:
         raise UsageError(f"JPEG is lossy, and --render raw asks for exact values; write {_keeper(image)}.")
     if not target.holds("uint8", channels):
@@ -129,21 +134,21 @@ def _exact(stream: Stream, result: Result, target: Format) -> Image:
     raise UsageError(f"{target.name} cannot hold {what} for --render raw; write {way_out}.")
 
 
-def _fitting_types(stream: Stream, result: Result) -> list[str]:
+def _fitting_types(stream: Stream, result: Plane) -> list[str]:
     """The types of picture formats that hold every value of the result, the widest first."""
-    if result.image.dtype.kind == "f":
+    if result.pixels.dtype.kind == "f":
         return []
-    ends = statistics.value_range(stream, result.image, "all") if result.kind == "values" else None
+    ends = statistics.value_range(stream, result.pixels, "all") if result.kind == "values" else None
     least, greatest = ends or (0, result.highest)
     return [dtype for dtype, ceiling in _CEILINGS.items() if least >= 0 and greatest <= ceiling]
 
 
-def _keeper(image: Image) -> str:
+def _keeper(image: Array) -> str:
     return "PNG or TIFF" if PNG.holds(image.dtype.name, channels_of(image)) else "TIFF"
 
 
-def _drawn(stream: Stream, source: Image, result: Result, drawing: str, display: Display) -> Image:
-    painter, labels = _painter(stream), result.image
+def _drawn(stream: Stream, source: Array, result: Plane, drawing: str, display: Display) -> Array:
+    painter, labels = _painter(stream), result.pixels
     if drawing == "color":
         return painter.colour(labels)
     if drawing == "edges":
@@ -157,7 +162,7 @@ def _drawn(stream: Stream, source: Image, result: Result, drawing: str, display:
     return picture
 
 
-def _converted(stream: Stream, image: Image, conversion: Conversion) -> Image:
+def _converted(stream: Stream, image: Array, conversion: Conversion) -> Array:
     if (image.dtype.name, channels_of(image)) == (conversion.dtype, conversion.channels):
         return image
     return _painter(stream).convert(image, conversion)

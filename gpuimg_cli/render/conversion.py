@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..backends.base import Image
+from ..model import Array
 from ..ops.window import Ramp
 
 
@@ -18,5 +18,5 @@ class Conversion(NamedTuple):
     flipped: bool = False  # the rows come in the opposite order
 
     @classmethod
-    def exact(cls, image: Image, dtype: str, channels: int) -> Conversion:
+    def exact(cls, image: Array, dtype: str, channels: int) -> Conversion:
         return cls(dtype, channels, Ramp.exact(image), Ramp.exact(image))

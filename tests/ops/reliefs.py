@@ -6,10 +6,11 @@ from scipy import ndimage
 
 import gpuimg_cli as gpuimg
 from gpuimg_cli.backends import choose
-from gpuimg_cli.operation import Result
+from gpuimg_cli.model import Plane
 from gpuimg_cli.ops.watershed import OPERATION
 
 from ..conformance.watershed import reference
+from ..conftest import settled
 
 both_connectivities = pytest.mark.parametrize("connectivity", [4, 8])
 
@@ -27,7 +28,7 @@ def outcome(backend, image, **settings):
     with choose(backend).stream() as stream:
         step = OPERATION.step(**settings)
         step = step.given(**{name: stream.upload(layer) for name, layer in step.layers.items()})
-        return step.apply(stream, Result(stream.upload(image)))
+        return settled(stream, step.apply(stream, Plane(stream.upload(image))))
 
 
 def hills(shape, sigma, seed=0):

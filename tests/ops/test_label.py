@@ -10,11 +10,11 @@ from skimage.filters import threshold_otsu
 import gpuimg_cli as gpuimg
 from gpuimg_cli import backends
 from gpuimg_cli.backends.cuda.stream import CudaStream
-from gpuimg_cli.operation import Result
+from gpuimg_cli.model import Plane
 from gpuimg_cli.ops.label import OPERATION, components
 
 from ..conformance.label import dropped, reference
-from ..conftest import needs_card
+from ..conftest import needs_card, settled
 
 both_connectivities = pytest.mark.parametrize("connectivity", [4, 8])
 
@@ -22,10 +22,10 @@ both_connectivities = pytest.mark.parametrize("connectivity", [4, 8])
 def run(backend, image, kind="values", count=0, **settings):
     """The labels, and the result that holds their count and the notices."""
     with backends.choose(backend).stream() as stream:
-        result = OPERATION.step(**settings).apply(stream, Result(stream.upload(image), kind, count))
-        labels = stream.download(result.image)
+        source = Plane(stream.upload(image), kind, count)
+        result = settled(stream, OPERATION.step(**settings).apply(stream, source))
+        labels = stream.download(result.pixels)
     assert (labels.dtype, result.kind, result.count) == (np.int32, "objects", labels.max())
-    assert type(result.count) is int
     return labels, result
 
 
@@ -208,14 +208,14 @@ def test_earlier_labels_are_only_dropped(backend, kind):
     np.testing.assert_array_equal(run(backend, earlier, kind, 9)[0], drawn("3311.3", "3311.2"))
     labels, result = run(backend, earlier, kind, 9, min_area=2)
     np.testing.assert_array_equal(labels, drawn("2211.2", "2211.."))
-    assert not result.notices
+    assert not result.advice
 
 
 @pytest.mark.parametrize(("name", "value"), [("threshold", 5), ("invert", True), ("connectivity", 4)])
 def test_an_option_that_cannot_act_on_earlier_labels_is_named(name, value):
     labels, result = run("multicore", drawn("7.2", ".7."), "objects", 7, **{name: value})
     np.testing.assert_array_equal(labels, drawn("2.1", ".2."))
-    (notice,) = result.notices
+    (notice,) = result.advice
     assert f"--{name}" in notice and "no effect" in notice
 
 
@@ -259,7 +259,7 @@ def test_round_trips_are_few(monkeypatch, settings, trips):
     waits, wait = [], CudaStream.wait
     with backends.choose("cuda").stream() as stream:
         monkeypatch.setattr(CudaStream, "wait", lambda stream: waits.append(wait(stream)))
-        OPERATION.step(**settings).apply(stream, Result(stream.upload(PHOTO)))
+        OPERATION.step(**settings).apply(stream, Plane(stream.upload(PHOTO)))
         assert len(waits) == trips
 
 
@@ -281,7 +281,7 @@ def test_round_trips_are_few(monkeypatch, settings, trips):
     ],
 )
 def test_otsu_is_suggested_when_one_object_fills_a_picture(backend, image, settings, suggests):
-    notices = run(backend, image, **settings)[1].notices
+    notices = run(backend, image, **settings)[1].advice
     assert ["--threshold otsu" in notice for notice in notices] == [True] * suggests
 
 
@@ -330,7 +330,7 @@ def test_working_memory(monkeypatch, shape, settings, most):
     """In bytes for each pixel: all that the step reserves, its result too, with as many objects as can be."""
     sizes, reserve = [], CudaStream.reserve
     with backends.choose("cuda").stream() as stream:
-        source = Result(stream.upload(checkerboard(*shape).view(np.uint8)))
+        source = Plane(stream.upload(checkerboard(*shape).view(np.uint8)))
         monkeypatch.setattr(
             CudaStream, "reserve", lambda self, size: sizes.append(size) or reserve(self, size)
         )

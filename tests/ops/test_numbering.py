@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gpuimg_cli import UsageError, backends
-from gpuimg_cli.operation import Result
+from gpuimg_cli.model import Plane
 from gpuimg_cli.ops.label import OPERATION
 from gpuimg_cli.ops.numbering import as_labels
 
@@ -15,7 +15,7 @@ def run(backend, image, step=None):
     with backends.choose(backend).stream() as stream:
         result = as_labels(stream, stream.upload(image))
         result = step.apply(stream, result) if step else result
-        labels = stream.download(result.image)
+        labels = stream.download(result.pixels)
     assert (labels.dtype, result.kind) == (np.int32, "objects")
     return labels.tolist(), result.count, result.gaps
 
@@ -55,5 +55,5 @@ def test_label_drops_from_numbers_with_gaps(backend, factor):
 def test_labels_that_are_all_gaps(backend):
     """Such are the regions of markers that all lie outside the mask."""
     with backends.choose(backend).stream() as stream:
-        nothing = Result(stream.upload(np.zeros((2, 3), np.int32)), "regions", 0, gaps=2**31 - 1)
+        nothing = Plane(stream.upload(np.zeros((2, 3), np.int32)), "regions", 0, gaps=2**31 - 1)
         assert OPERATION.step().apply(stream, nothing).highest == 0

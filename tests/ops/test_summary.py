@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from gpuimg_cli import backends
-from gpuimg_cli.operation import Result
+from gpuimg_cli.model import Plane
 from gpuimg_cli.ops import mask
 from gpuimg_cli.ops.summary import Summary, summarise
 
@@ -82,9 +82,7 @@ def test_a_mask_covers_its_shapes_in_every_mode(backend, mode, invert):
     inside[2:5, 2:7] = True
     with backends.choose(backend).stream() as stream:
         source = stream.upload(image)
-        summary = summarise(
-            stream, source, step.operation.covers(stream, Result(source), **dict(step.values))
-        )
+        summary = summarise(stream, source, step.operation.covers(stream, Plane(source), **dict(step.values)))
     assert summary()[:2] == (np.count_nonzero(inside != invert), image[inside != invert].mean())
 
 

@@ -183,15 +183,15 @@ def test_the_gradient_puts_the_border_on_an_edge(backend):
 
 def test_the_result_counts_its_regions(backend):
     result = outcome(backend, serpentine((9, 30)))
-    assert (result.kind, result.count, result.notices) == ("regions", 2, ())
+    assert (result.kind, result.count, result.advice) == ("regions", 2, ())
     assert outcome(backend, np.full((3, 3), np.nan)).count == 0
-    assert outcome(backend, np.zeros((3, 3))).notices == ()
+    assert outcome(backend, np.zeros((3, 3))).advice == ()
 
 
 @pytest.mark.parametrize("sigma", [0, 0.5])
 @pytest.mark.parametrize("gradient", [False, True])
 def test_small_regions_bring_advice(sigma, gradient):
-    (notice,) = outcome("multicore", hills((40, 40), 0), sigma=sigma, gradient=gradient).notices
+    (notice,) = outcome("multicore", hills((40, 40), 0), sigma=sigma, gradient=gradient).advice
     assert ("larger --sigma" if sigma else "--sigma 2") in notice
     assert ("--gradient" in notice) != gradient
     assert "--depth" in notice

@@ -60,7 +60,7 @@ def test_200_runs_give_the_same_bits(workload, marked):
         step = OPERATION.step().given(**{name: stream.upload(layer) for name, layer in layers.items()})
         source = stream.upload(relief)
         for _ in range(200):
-            labels = stream.download(run_steps(stream, source, [step]).image)
+            labels = stream.download(run_steps(stream, source, [step]).pixels)
             stream.wait()
             assert np.array_equal(labels, expected)
 

@@ -137,8 +137,8 @@ def test_the_count_is_of_the_regions_that_are_there(backend):
         (outcome(backend, relief, markers=markers, mask=markers < 9000), 2, 700),
         (outcome(backend, drawn("nan 0 0 0"), markers=markers), 2, 9000),
     ):
-        assert (result.kind, result.count, result.highest, result.notices) == ("regions", count, highest, ())
-    assert "all 0" in outcome(backend, relief, markers=markers, mask=markers == 0).notices[0]
+        assert (result.kind, result.count, result.highest, result.advice) == ("regions", count, highest, ())
+    assert "all 0" in outcome(backend, relief, markers=markers, mask=markers == 0).advice[0]
 
 
 def test_markers_and_mask_stay_as_they_are(backend):

@@ -3,7 +3,7 @@ import pytest
 
 from gpuimg_cli.backends import choose
 from gpuimg_cli.errors import UsageError
-from gpuimg_cli.operation import Result
+from gpuimg_cli.model import Plane
 from gpuimg_cli.ops.window import OPERATION, WINDOW
 
 from ..conformance.images import assert_same_bits, noise
@@ -11,8 +11,8 @@ from ..conformance.images import assert_same_bits, noise
 
 def windowed(backend, image, window):
     with choose(backend).stream() as stream:
-        result = OPERATION.step(window=window).apply(stream, Result(stream.upload(image)))
-        return stream.download(result.image, pooled=False)
+        result = OPERATION.step(window=window).apply(stream, Plane(stream.upload(image)))
+        return stream.download(result.pixels, pooled=False)
 
 
 def test_the_range_is_spread_over_8_bits(backend):

@@ -176,6 +176,18 @@ class Device:
         grid = blocks, 1, 1, variant.threads, 1, 1
         self._driver.call("cuLaunchKernel", self._functions[variant], *grid, 0, stream, packed, None)
 
+    def launch_cooperative(self, stream: c_void_p, variant: Variant, blocks: int, packed: Any) -> None:
+        function, resident = self._functions[variant], c_int()
+        self._driver.call(
+            "cuOccupancyMaxActiveBlocksPerMultiprocessor",
+            byref(resident),
+            function,
+            variant.threads,
+            c_size_t(0),
+        )
+        grid = min(blocks, resident.value * self.multiprocessors), 1, 1, variant.threads, 1, 1
+        self._driver.call("cuLaunchCooperativeKernel", function, *grid, 0, stream, packed)
+
     def new_event(self) -> c_void_p:
         """An event that lets a waiting thread sleep, so that its core can decode."""
         event = c_void_p()

@@ -68,3 +68,16 @@ class Image(Buffer):
     def tiles(self, height: int) -> int:
         """How many tiles of so many rows cover the image."""
         return -(-self.row_bytes // TILE_BYTES) * -(-self.height // height)
+
+
+class Scalar(Buffer):
+    """One number that stays on the card. Kernels get a pointer to it; `int` and `float` wait, and read it."""
+
+    def __int__(self) -> int:
+        return int(self.stream.get(self)[0])
+
+    def __float__(self) -> float:
+        return float(self.stream.get(self)[0])
+
+    def __bool__(self) -> bool:
+        raise TypeError("Host code that branches on a scalar has to read it first.")

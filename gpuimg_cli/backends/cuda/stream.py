@@ -14,7 +14,7 @@ from ..base import Stream
 from ..pool import Pool
 from .device import Device, Rows
 from .kernel import Kernel, Variant
-from .memory import Buffer, Image
+from .memory import Buffer, Image, Scalar
 
 #: Enough blocks to even out the multiprocessors' loads. More items than that are reached by striding.
 _BLOCKS_PER_MULTIPROCESSOR = 64
@@ -52,6 +52,12 @@ class CudaStream(Stream):
         buffer = self.empty(count, dtype)
         self.fill(buffer, 0)
         return buffer
+
+    def scalar(self, dtype: DTypeLike) -> Scalar:
+        """It starts as 0."""
+        scalar = Scalar(self, 1, dtype)
+        self.fill(scalar, 0)
+        return scalar
 
     def fill(self, buffer: Buffer, byte: int) -> None:
         self._queue(self.device.fill, buffer.address, byte, buffer.nbytes)
@@ -138,6 +144,13 @@ class CudaStream(Stream):
         if not self.device.request(variant):
             self._compiling.append(variant)
         self._queue(self.device.launch, variant, blocks, self.device.pack(args))
+
+    def launch_cooperative(self, kernel: Kernel, items: int, *args: Any, threads: int = 256) -> None:
+        """As `launch_blocks`, with no more blocks than run at once. So they may wait for each other."""
+        variant = Variant.of(kernel, args, threads)
+        if not self.device.request(variant):
+            self._compiling.append(variant)
+        self._queue(self.device.launch_cooperative, variant, max(1, int(items)), self.device.pack(args))
 
     # Order and time
 

@@ -3,23 +3,24 @@
 import math
 from typing import Any
 
-from ...backends.base import Image, Stream
+from ...backends.base import Stream
+from ...model import Array
 
 
-def channels_of(image: Image) -> int:
+def channels_of(image: Array) -> int:
     return math.prod(image.shape[2:])
 
 
-def colours_of(image: Image) -> int:
+def colours_of(image: Array) -> int:
     """How many channels are not alpha."""
     return 1 if channels_of(image) < 3 else 3
 
 
-def has_alpha(image: Image) -> bool:
+def has_alpha(image: Array) -> bool:
     return channels_of(image) > colours_of(image)
 
 
-def restore_alpha(stream: Stream, source: Image, result: Any) -> Image:
+def restore_alpha(stream: Stream, source: Array, result: Any) -> Array:
     """Filters run over all channels alike, and then have alpha put back as it was."""
     if not has_alpha(source):
         return result

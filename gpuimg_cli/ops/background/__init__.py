@@ -8,7 +8,8 @@
 """
 
 from ...backends.base import Stream
-from ...operation import Operation, Param, Result
+from ...model import Plane
+from ...operation import Operation, Param
 from ...params import Integer
 from ..alpha import restore_alpha
 
@@ -24,10 +25,10 @@ stay where they are and count in no median. A tile with nothing else takes the m
 """
 
 
-def apply(stream: Stream, source: Result, tile: int) -> Result:
-    height, width = source.image.shape[:2]
-    flat = stream.load(__name__).subtract_background(source.image, min(tile, height), min(tile, width))
-    return Result(restore_alpha(stream, source.image, flat))
+def apply(stream: Stream, source: Plane, tile: int) -> Plane:
+    height, width = source.pixels.shape[:2]
+    flat = stream.load(__name__).subtract_background(source.pixels, min(tile, height), min(tile, width))
+    return Plane(restore_alpha(stream, source.pixels, flat))
 
 
 OPERATION = Operation(

@@ -5,8 +5,9 @@ least (x - c)**2 + gap(c)**2 over the columns c of its row. All of that is done 
 root is rounded: to float64 and then to float32.
 """
 
-from ...backends.base import Image, Stream
-from ...operation import Operation, Result
+from ...backends.base import Stream
+from ...model import Array, Plane
+from ...operation import Operation
 from ..grey import to_grey
 from ..no_data import restore_no_data
 from ..threshold import foreground
@@ -19,13 +20,13 @@ border is background, and an image without any is infinite everywhere. NaN stays
 """
 
 
-def distance(stream: Stream, grey: Image) -> Image:
+def distance(stream: Stream, grey: Array) -> Array:
     background = foreground(stream, grey, 0, invert=True)
     return restore_no_data(stream, grey, stream.load(__name__).distance(background))
 
 
-def apply(stream: Stream, source: Result) -> Result:
-    return Result(distance(stream, to_grey(stream, source.image)))
+def apply(stream: Stream, source: Plane) -> Plane:
+    return Plane(distance(stream, to_grey(stream, source.pixels)))
 
 
 OPERATION = Operation("distance", HELP, (), apply, example="mask.png distance.tif")

@@ -1,5 +1,6 @@
 from ...backends.base import Stream
-from ...operation import Operation, Result
+from ...model import Plane
+from ...operation import Operation
 from ..grey import to_grey
 from ..label import components
 from ..no_data import restore_no_data
@@ -13,11 +14,11 @@ pixels, and cannot slip through a corner. NaN is no foreground, and is never fil
 """
 
 
-def apply(stream: Stream, source: Result) -> Result:
-    grey = to_grey(stream, source.image)
+def apply(stream: Stream, source: Plane) -> Plane:
+    grey = to_grey(stream, source.pixels)
     rest = foreground(stream, foreground(stream, grey, 0, invert=False), 0, invert=True)  # NaN too
     filled = stream.load(__name__).enclosed(*components(stream, rest, 4))
-    return Result(restore_no_data(stream, grey, filled))
+    return Plane(restore_no_data(stream, grey, filled))
 
 
 OPERATION = Operation("fill-holes", HELP, (), apply, example="mask.png filled.png")

@@ -6,8 +6,9 @@ neighbour to the last. So a flat area keeps its value exactly, and every backend
 
 import math
 
-from ...backends.base import Image, Stream
-from ...operation import Operation, Param, Result
+from ...backends.base import Stream
+from ...model import Array, Plane
+from ...operation import Operation, Param
 from ...params import Number
 from ..alpha import restore_alpha
 
@@ -21,7 +22,7 @@ the border the edge pixel repeats. NaN stays where it is, and as a neighbour cou
 LARGEST_SIGMA = 100
 
 
-def gaussian(stream: Stream, image: Image, sigma: float) -> Image:
+def gaussian(stream: Stream, image: Array, sigma: float) -> Array:
     """As float32. Infinities stay where they are, like NaN, but spread to their neighbours."""
     return restore_alpha(stream, image, stream.load(__name__).gaussian(image, _weights(sigma)))
 
@@ -37,8 +38,8 @@ def _weights(sigma: float) -> list[float]:
     return [height / total for height in bell]
 
 
-def apply(stream: Stream, source: Result, sigma: float) -> Result:
-    return Result(gaussian(stream, source.image, sigma))
+def apply(stream: Stream, source: Plane, sigma: float) -> Plane:
+    return Plane(gaussian(stream, source.pixels, sigma))
 
 
 OPERATION = Operation(

@@ -4,8 +4,9 @@ It is worked out in float64 and rounded once, so that the squares of float32 val
 nor vanish.
 """
 
-from ...backends.base import Image, Stream
-from ...operation import Operation, Result
+from ...backends.base import Stream
+from ...model import Array, Plane
+from ...operation import Operation
 from ..alpha import restore_alpha
 
 HELP = """Measure the slope: the Sobel magnitude, divided by 8.
@@ -16,13 +17,13 @@ pixel.
 """
 
 
-def gradient(stream: Stream, image: Image) -> Image:
+def gradient(stream: Stream, image: Array) -> Array:
     """As float32. Equal infinities are level."""
     return restore_alpha(stream, image, stream.load(__name__).gradient(image))
 
 
-def apply(stream: Stream, source: Result) -> Result:
-    return Result(gradient(stream, source.image))
+def apply(stream: Stream, source: Plane) -> Plane:
+    return Plane(gradient(stream, source.pixels))
 
 
 OPERATION = Operation("gradient", HELP, (), apply, example="part.png edges.png")

@@ -1,9 +1,10 @@
 import math
 from typing import Any
 
-from ...backends.base import Image, Stream
+from ...backends.base import Stream
 from ...errors import UsageError
-from ...operation import CONNECTIVITY, Operation, Param, Result
+from ...model import Array, Later, Plane
+from ...operation import CONNECTIVITY, Operation, Param
 from ...params import Integer, flag
 from ..grey import to_grey
 from ..measure import measure
@@ -23,49 +24,52 @@ FILLS = 0.9
 FEW = 100
 
 
-def components(stream: Stream, binary: Image, connectivity: int) -> tuple[Image, int]:
+def components(stream: Stream, binary: Array, connectivity: int) -> tuple[Array, int]:
     """The labels of a two-dimensional bool image, as `scipy.ndimage.label` gives them, and their count."""
     return stream.load(__name__).components(binary, connectivity)[:2]
 
 
 def apply(
     stream: Stream,
-    source: Result,
+    source: Plane,
     threshold: Level,
     invert: bool,
     connectivity: int,
     min_area: int,
     max_area: int | None,
     clear_border: bool,
-) -> Result:
+) -> Plane:
     labelled = source.kind != "values"
-    notices, number = [], math.nan
+    advice: list[Later[str | None]] = []
+    number = math.nan
     if labelled:
         labels, count, _ = compact(stream, source)
         if threshold != 0 or invert or connectivity != CONNECTIVITY.default:
-            notices.append(
-                "The step before label gave labels, "
-                "so --threshold, --invert and --connectivity have no effect."
+            advice.append(
+                lambda: (
+                    "The step before label gave labels, "
+                    "so --threshold, --invert and --connectivity have no effect."
+                )
             )
     else:
-        grey = to_grey(stream, source.image)
+        grey = to_grey(stream, source.pixels)
         number = cutoff(stream, grey, threshold)
         binary = foreground(stream, grey, number, invert)
         labels, count, covered = stream.load(__name__).components(binary, connectivity)
         if threshold != "otsu" and _swamped(stream, grey, labels, count, covered):
-            notices.append(
-                "One object fills the picture. To find a level that parts it, try --threshold otsu."
+            advice.append(
+                lambda: "One object fills the picture. To find a level that parts it, try --threshold otsu."
             )
 
     if count and (labelled or min_area > 1 or max_area is not None or clear_border):
         most = math.prod(labels.shape) if max_area is None else max_area
         labels, count = stream.load(__name__).drop(labels, count, max(min_area, 1), most, clear_border)
     # A mask was parted by the step that made it, so the level that counts is that step's.
-    parted = math.isfinite(number) and source.image.dtype != bool
-    return Result(labels, "objects", count, tuple(notices), level=number if parted else None)
+    parted = math.isfinite(number) and source.pixels.dtype != bool
+    return Plane(labels, "objects", count, tuple(advice), level=number if parted else None)
 
 
-def _swamped(stream: Stream, grey: Image, labels: Image, count: int, covered: int) -> bool:
+def _swamped(stream: Stream, grey: Array, labels: Array, count: int, covered: int) -> bool:
     """Whether one object fills the picture, and holds values that another threshold would tell apart.
 
     The count of `covered` pixels comes with that of the objects, so a threshold that works costs no wait.
@@ -73,7 +77,7 @@ def _swamped(stream: Stream, grey: Image, labels: Image, count: int, covered: in
     full = FILLS * math.prod(grey.shape)
     if grey.dtype == bool or count > FEW or covered < full:
         return False
-    measured = measure(stream, Result(labels, "objects", count), grey)
+    measured = measure(stream, Plane(labels, "objects", count), grey)
     stream.wait()
     table = measured()
     return bool(((table["area"] >= full) & (table["min"] < table["max"])).any())

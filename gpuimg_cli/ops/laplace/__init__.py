@@ -1,5 +1,6 @@
 from ...backends.base import Stream
-from ...operation import Operation, Param, Result
+from ...model import Plane
+from ...operation import Operation, Param
 from ...params import Choice
 from ..alpha import restore_alpha
 
@@ -23,23 +24,23 @@ SIGNED = {
 }
 
 
-def apply(stream: Stream, source: Result, neighbors: int) -> Result:
-    return _laplace(stream, source, neighbors, SIGNED[source.image.dtype.name])
+def apply(stream: Stream, source: Plane, neighbors: int) -> Plane:
+    return _laplace(stream, source, neighbors, SIGNED[source.pixels.dtype.name])
 
 
-def preview(stream: Stream, source: Result, neighbors: int) -> Result:
-    name = source.image.dtype.name
+def preview(stream: Stream, source: Plane, neighbors: int) -> Plane:
+    name = source.pixels.dtype.name
     return _laplace(stream, source, neighbors, name if name in ("uint8", "uint16") else SIGNED[name])
 
 
-def _laplace(stream: Stream, source: Result, neighbors: int, dtype: str) -> Result:
+def _laplace(stream: Stream, source: Plane, neighbors: int, dtype: str) -> Plane:
     """An unsigned `dtype` asks for the saturated magnitude.
 
     Floats are summed in their own type: the differences from the neighbours in raster order, leaving out
     those that are NaN. That order is part of the result.
     """
-    filtered = stream.load(__name__).laplace(source.image, neighbors, dtype)
-    return Result(restore_alpha(stream, source.image, filtered))
+    filtered = stream.load(__name__).laplace(source.pixels, neighbors, dtype)
+    return Plane(restore_alpha(stream, source.pixels, filtered))
 
 
 def offsets(neighbors: int) -> tuple[tuple[int, int], ...]:

@@ -1,7 +1,8 @@
 from typing import Any
 
-from ...backends.base import Image, Stream
-from ...operation import Operation, Param, Result
+from ...backends.base import Stream
+from ...model import Array, Plane
+from ...operation import Operation, Param
 from ...params import Choice, Number, Numbers, flag
 from ..alpha import restore_alpha
 from .shapes import Values, layout
@@ -17,25 +18,25 @@ R = 0.75 min(width, height) / 2 and spokes of length R at -90, -45, 0, 45 and 90
 
 def apply(
     stream: Stream,
-    source: Result,
+    source: Plane,
     ring: tuple[Values, ...] | None,
     spoke: tuple[Values, ...] | None,
     segment: tuple[Values, ...] | None,
     center: Values | None,
     mode: str,
     invert: bool,
-) -> Result:
-    image = source.image
+) -> Plane:
+    image = source.pixels
     height, width = image.shape[:2]
     masked = stream.load(__name__).mask(
         image, layout(width, height, center, ring, spoke, segment), mode, invert
     )
-    return Result(masked if mode == "binary" else restore_alpha(stream, image, masked))
+    return Plane(masked if mode == "binary" else restore_alpha(stream, image, masked))
 
 
-def covers(stream: Stream, source: Result, **params: Any) -> Image:
+def covers(stream: Stream, source: Plane, **params: Any) -> Array:
     params["mode"] = "binary"
-    return apply(stream, source, **params).image
+    return apply(stream, source, **params).pixels
 
 
 def draws(mode: str, **_: object) -> bool:

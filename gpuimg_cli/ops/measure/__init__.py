@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from ...backends.base import Image, Stream
-from ...operation import Result
+from ...backends.base import Stream
+from ...model import Array, Plane
 from ..grey import to_grey
 from ..numbering import compact
 
@@ -20,7 +20,7 @@ COLUMNS = (
 )
 
 
-def measure(stream: Stream, labels: Result, grey: Image | None) -> Callable[[], Columns]:
+def measure(stream: Stream, labels: Plane, grey: Array | None) -> Callable[[], Columns]:
     """Queue the work. Once the stream has been waited for, the callable gives a row for each label present.
 
     `grey` has the labels' height and width. Without it, the columns from `weighted_x` to `sum` are left out.

@@ -1,5 +1,6 @@
 from ...backends.base import Stream
-from ...operation import Operation, Param, Result
+from ...model import Plane
+from ...operation import Operation, Param
 from ...params import Integer
 from ..alpha import restore_alpha
 
@@ -11,9 +12,9 @@ count the lower middle value wins.
 """
 
 
-def apply(stream: Stream, source: Result, size: int) -> Result:
-    filtered = stream.load(__name__).median(source.image, size)
-    return Result(restore_alpha(stream, source.image, filtered))
+def apply(stream: Stream, source: Plane, size: int) -> Plane:
+    filtered = stream.load(__name__).median(source.pixels, size)
+    return Plane(restore_alpha(stream, source.pixels, filtered))
 
 
 OPERATION = Operation(

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from ...backends.base import Image, Stream
+from ...backends.base import Stream
+from ...model import Array
 
 
-def restore_no_data(stream: Stream, grey: Image, result: Any) -> Image:
+def restore_no_data(stream: Stream, grey: Array, result: Any) -> Array:
     """Where `grey` is NaN, a float32 result becomes NaN and a bool one False, in place."""
     import numpy as np
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ...backends.base import Image, Stream
+from ...backends.base import Stream
 from ...errors import UsageError
-from ...operation import Result
+from ...model import Array, Plane
 from ..grey import to_grey
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ _FAULTS = {NEGATIVE: "negative values", FRACTIONAL: "fractions", TOO_HIGH: "high
 FEW_GAPS = 2**14
 
 
-def as_labels(stream: Stream, image: Image) -> Result:
+def as_labels(stream: Stream, image: Array) -> Plane:
     """A label image of any type as int32, with its numbers kept. NaN is background."""
     if image.shape[2:] in ((3,), (4,)):
         raise UsageError("Labels are numbers, not colours. Give a grey image with 0 for the background.")
@@ -33,15 +33,15 @@ def as_labels(stream: Stream, image: Image) -> Result:
             "To find the objects in a picture, label it first."
         )
     count = len(backend.distinct(labels, highest)) if highest > 1 else highest
-    return Result(labels, "objects", count, gaps=highest - count)
+    return Plane(labels, "objects", count, gaps=highest - count)
 
 
-def compact(stream: Stream, labels: Result) -> tuple[Image, int, np.ndarray | None]:
+def compact(stream: Stream, labels: Plane) -> tuple[Array, int, np.ndarray | None]:
     """The labels in their order, but fit to index a table; their highest; and any numbers that they had."""
-    if not labels.count:
-        return labels.image, 0, None
-    if labels.gaps <= max(labels.count, FEW_GAPS):
-        return labels.image, labels.highest, None
+    if not (count := int(labels.count)):
+        return labels.pixels, 0, None
+    if labels.gaps <= max(count, FEW_GAPS):
+        return labels.pixels, labels.highest, None
     backend = stream.load(__name__)
-    numbers = backend.distinct(labels.image, labels.highest)
-    return backend.close_up(labels.image, numbers), len(numbers), numbers
+    numbers = backend.distinct(labels.pixels, labels.highest)
+    return backend.close_up(labels.pixels, numbers), len(numbers), numbers

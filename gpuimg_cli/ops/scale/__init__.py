@@ -1,8 +1,9 @@
 import sys
 from typing import Any, NamedTuple
 
-from ...backends.base import Image, Stream
-from ...operation import Operation, Param, Result
+from ...backends.base import Stream
+from ...model import Array, Plane
+from ...operation import Operation, Param
 from ...params import Number
 
 HELP = """Multiply each value by a gain, and add an offset.
@@ -33,13 +34,13 @@ class Line(NamedTuple):
 _UNCHANGED = Line(0.0, 1.0, -0.0)
 
 
-def along(stream: Stream, image: Image, colour: Line, alpha: Line, dtype: str) -> Image:
+def along(stream: Stream, image: Array, colour: Line, alpha: Line, dtype: str) -> Array:
     """`dtype` is float32, or uint8: then results are clipped to its range and cut, and NaN is 0."""
     return stream.load(__name__).along(image, colour, alpha, dtype)
 
 
-def apply(stream: Stream, source: Result, gain: float, offset: float) -> Result:
-    return Result(along(stream, source.image, Line(0.0, gain, offset), _UNCHANGED, "float32"))
+def apply(stream: Stream, source: Plane, gain: float, offset: float) -> Plane:
+    return Plane(along(stream, source.pixels, Line(0.0, gain, offset), _UNCHANGED, "float32"))
 
 
 OPERATION = Operation(

@@ -1,5 +1,6 @@
 from ...backends.base import Stream
-from ...operation import Operation, Param, Result
+from ...model import Plane
+from ...operation import Operation, Param
 from ...params import Integer, Number
 from ..distance import distance
 from ..gaussian import LARGEST_SIGMA, gaussian
@@ -23,9 +24,9 @@ fall apart, raise --sigma or --radius; if they stay joined, lower them.
 CONNECTIVITY = 8
 
 
-def apply(stream: Stream, source: Result, sigma: float, radius: int) -> Result:
+def apply(stream: Stream, source: Plane, sigma: float, radius: int) -> Plane:
     backend = stream.load(__name__)
-    grey = to_grey(stream, source.image)
+    grey = to_grey(stream, source.pixels)
     solid = foreground(stream, grey, 0, invert=False)
     depth = gaussian(stream, distance(stream, grey), sigma)
     peaks, relief = backend.peaks_and_relief(depth, solid, min(radius, max(grey.shape)))
@@ -34,7 +35,7 @@ def apply(stream: Stream, source: Result, sigma: float, radius: int) -> Result:
     others, unmarked = components(stream, backend.unreached(labels, solid), CONNECTIVITY)
     if unmarked:
         backend.append(labels, others, marked)
-    return Result(labels, "objects", marked + unmarked)
+    return Plane(labels, "objects", marked + unmarked)
 
 
 OPERATION = Operation(

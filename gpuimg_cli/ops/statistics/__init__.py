@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from ...backends.base import Image, Stream
+from ...backends.base import Stream
+from ...model import Array
 from ..alpha import channels_of, colours_of
 
 if TYPE_CHECKING:
@@ -19,19 +20,19 @@ if TYPE_CHECKING:
 Channels = Literal["colour", "alpha", "all"]
 
 
-def value_range(stream: Stream, image: Image, channels: Channels = "colour") -> tuple[Any, Any] | None:
+def value_range(stream: Stream, image: Array, channels: Channels = "colour") -> tuple[Any, Any] | None:
     """The least and the greatest sample as Python numbers, or None if there is none."""
     found = stream.load(__name__).value_range(image, counted(image, channels))
     return found and (found[0] + 0, found[1] + 0)  # the sum turns -0.0 into 0.0, and bool into int
 
 
-def counted(image: Image, channels: Channels = "colour") -> range:
+def counted(image: Array, channels: Channels = "colour") -> range:
     """The numbers of the channels that count."""
     count, colours = channels_of(image), colours_of(image)
     return {"colour": range(colours), "alpha": range(colours, count), "all": range(count)}[channels]
 
 
-def histogram(stream: Stream, image: Image) -> Histogram | None:
+def histogram(stream: Stream, image: Array) -> Histogram | None:
     """A bin for each value of an integer image, and 256 bins over the range of a float image."""
     from . import histograms
 
@@ -43,7 +44,7 @@ def histogram(stream: Stream, image: Image) -> Histogram | None:
     return found and count(backend, image, *found)
 
 
-def quantiles(stream: Stream, image: Image, fractions: Sequence[float]) -> list[float] | None:
+def quantiles(stream: Stream, image: Array, fractions: Sequence[float]) -> list[float] | None:
     """The values at these fractions of the sorted samples, on the line between the two nearest."""
     count, pairs = _neighbours(stream, image, fractions)
     if not count:
@@ -52,7 +53,7 @@ def quantiles(stream: Stream, image: Image, fractions: Sequence[float]) -> list[
     return [_between(lower, upper, weight) for (lower, upper), weight in zip(pairs, weights, strict=True)]
 
 
-def median_and_deviation(stream: Stream, image: Image) -> tuple[float, float] | None:
+def median_and_deviation(stream: Stream, image: Array) -> tuple[float, float] | None:
     """The median, and the median distance from it (the MAD), both rounded as NumPy rounds them."""
     if _is_narrow(image):
         from . import histograms
@@ -66,12 +67,12 @@ def median_and_deviation(stream: Stream, image: Image) -> tuple[float, float] | 
     return float(median), float(_median(stream, stream.load(__name__).distances(image, median)))
 
 
-def _is_narrow(image: Image) -> bool:
+def _is_narrow(image: Array) -> bool:
     """Whether the type has so few values that one count of them all answers every question."""
     return image.dtype.itemsize <= 2
 
 
-def _neighbours(stream: Stream, image: Image, fractions: Sequence[float]) -> tuple[int, list[Any]]:
+def _neighbours(stream: Stream, image: Array, fractions: Sequence[float]) -> tuple[int, list[Any]]:
     """The count of samples, and for each fraction the two whose ranks enclose `fraction * (count - 1)`."""
     backend = stream.load(__name__)
     if not _is_narrow(image):
@@ -82,7 +83,7 @@ def _neighbours(stream: Stream, image: Image, fractions: Sequence[float]) -> tup
     return int(tally.counts.sum()), [tally.neighbours(fraction) for fraction in fractions]
 
 
-def _median(stream: Stream, image: Image) -> Any:
+def _median(stream: Stream, image: Array) -> Any:
     """A NumPy float32 for an image of that type, else a float64."""
     import numpy as np
 

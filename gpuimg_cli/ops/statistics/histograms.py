@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...backends.base import Image
+from ...model import Array
 from .layout import FLOAT_BINS
 
 #: Integers that span more values than this share COARSE_BINS bins at most, each a power of two wide.
@@ -43,13 +43,13 @@ class Histogram(NamedTuple):
         return sum(bisect.bisect(range(2**17), rank // 2, key=within) for rank in (count - 1, count)) / 4
 
 
-def of_type(backend: Any, image: Image) -> Histogram:
+def of_type(backend: Any, image: Array) -> Histogram:
     """For 8 and 16 bits, counting every value of the type costs less than asking for the range first."""
     limits = np.iinfo(np.uint8 if image.dtype == bool else image.dtype)
     return of_integers(backend, image, limits.min, limits.max)
 
 
-def of_integers(backend: Any, image: Image, least: int, greatest: int) -> Histogram:
+def of_integers(backend: Any, image: Array, least: int, greatest: int) -> Histogram:
     span = greatest - least
     shift = 0 if span < MOST_BINS else (span // COARSE_BINS).bit_length()
     counts = backend.count_integers(image, least, shift, (span >> shift) + 1)
@@ -60,7 +60,7 @@ def of_integers(backend: Any, image: Image, least: int, greatest: int) -> Histog
     return Histogram(values, counts)
 
 
-def of_floats(backend: Any, image: Image, least: float, greatest: float) -> Histogram:
+def of_floats(backend: Any, image: Array, least: float, greatest: float) -> Histogram:
     """NumPy's bins, in the image's own precision; and sound ones for ranges that NumPy refuses."""
     low, high = image.dtype.type(least), image.dtype.type(greatest)
     if low == high:

@@ -8,7 +8,8 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ...backends.base import Image, Stream
+from ...backends.base import Stream
+from ...model import Array
 from ..grey import to_grey
 
 
@@ -35,7 +36,7 @@ class Sums(NamedTuple):
     saturated: int
 
 
-def summarise(stream: Stream, image: Image, under: Image | None) -> Callable[[], Summary]:
+def summarise(stream: Stream, image: Array, under: Array | None) -> Callable[[], Summary]:
     """Queue the work. The callable gives the summary once the stream has been waited for.
 
     With `under`, a bool image or labels, only the pixels where that is not 0 count.

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any
 
-from ...backends.base import Image, Stream
-from ...operation import Operation, Param, Result
+from ...backends.base import Stream
+from ...model import Array, Plane
+from ...operation import Operation, Param
 from ...params import flag
 from ..grey import to_grey
 
@@ -38,7 +39,7 @@ def level(value: Any) -> Level:
     return f"{number!r}".removesuffix(".0") + "sigma" if text.endswith("sigma") else number
 
 
-def cutoff(stream: Stream, grey: Image, level: Level) -> float:
+def cutoff(stream: Stream, grey: Array, level: Level) -> float:
     """The number that `level` stands for in this image. Rules go by the finite samples alone."""
     if not isinstance(level, str):
         return level
@@ -49,7 +50,7 @@ def cutoff(stream: Stream, grey: Image, level: Level) -> float:
     return rules.above_noise(stream, grey, float(level.removesuffix("sigma")))
 
 
-def foreground(stream: Stream, grey: Image, level: Level, invert: bool) -> Image:
+def foreground(stream: Stream, grey: Array, level: Level, invert: bool) -> Array:
     """The pixels strictly above the level, or with `invert` the rest. NaN is in neither.
 
     The result may be `grey` itself, and is not to be changed.
@@ -80,10 +81,10 @@ def _interval(dtype: np.dtype, number: float, invert: bool) -> tuple[Any, Any]:
     return (sample(least), sample(below)) if invert else (sample(above), sample(most))
 
 
-def apply(stream: Stream, source: Result, level: Level, invert: bool) -> Result:
-    grey = to_grey(stream, source.image)
+def apply(stream: Stream, source: Plane, level: Level, invert: bool) -> Plane:
+    grey = to_grey(stream, source.pixels)
     number = cutoff(stream, grey, level)
-    return Result(foreground(stream, grey, number, invert), level=number if math.isfinite(number) else None)
+    return Plane(foreground(stream, grey, number, invert), level=number if math.isfinite(number) else None)
 
 
 OPERATION = Operation(

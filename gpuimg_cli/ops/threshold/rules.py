@@ -4,14 +4,15 @@ import math
 
 import numpy as np
 
-from ...backends.base import Image, Stream
+from ...backends.base import Stream
+from ...model import Array
 from .. import statistics
 
 #: The standard deviation of normal noise whose median absolute deviation is 1.
 SIGMA_PER_MAD = 1.4826
 
 
-def otsu(stream: Stream, grey: Image) -> float:
+def otsu(stream: Stream, grey: Array) -> float:
     """The level that sets the means of the two sides furthest apart, weighted by their sizes.
 
     The variance is flat at its peak, where rounding picks the bin. So the precision is scikit-image's:
@@ -40,7 +41,7 @@ def otsu(stream: Stream, grey: Image) -> float:
         return float(values[np.argmax(spread)])
 
 
-def above_noise(stream: Stream, grey: Image, sigmas: float) -> float:
+def above_noise(stream: Stream, grey: Array, sigmas: float) -> float:
     found = statistics.median_and_deviation(stream, grey)
     if found is None:
         return math.inf

@@ -4,9 +4,10 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from ...backends.base import Image, Stream
+from ...backends.base import Stream
 from ...errors import UsageError
-from ...operation import CONNECTIVITY, Operation, Param, Result
+from ...model import Array, Plane
+from ...operation import CONNECTIVITY, Operation, Param
 from ...params import Number, flag, layer
 from ..gaussian import LARGEST_SIGMA, gaussian
 from ..gradient import gradient as gradient_of
@@ -36,22 +37,22 @@ a part of the mask that holds none stays 0.
 _SMALL_REGION = 100
 
 
-def flood_from(stream: Stream, relief: Image, markers: Image, mask: Image | None, connectivity: int) -> Image:
+def flood_from(stream: Stream, relief: Array, markers: Array, mask: Array | None, connectivity: int) -> Array:
     """The int32 markers, spread over a grey relief within a bool mask. What none reaches is 0."""
     return stream.load(__name__).flood_from(relief, markers, mask, connectivity)
 
 
 def apply(
     stream: Stream,
-    source: Result,
+    source: Plane,
     sigma: float,
     gradient: bool,
     depth: float,
-    markers: Image | None,
-    mask: Image | None,
+    markers: Array | None,
+    mask: Array | None,
     connectivity: int,
-) -> Result:
-    relief = to_grey(stream, source.image)
+) -> Plane:
+    relief = to_grey(stream, source.pixels)
     if sigma:
         relief = gaussian(stream, relief, sigma)
     if gradient:
@@ -63,26 +64,30 @@ def apply(
         return _from_markers(stream, relief, markers, mask, connectivity)
     labels, count = _from_minima(stream, relief, _usable(depth, relief.dtype), mask, connectivity)
     shattered = count > 1 and math.prod(relief.shape) < _SMALL_REGION * count
-    return Result(labels, "regions", count, (_advice(sigma, gradient, depth),) if shattered else ())
+    return Plane(labels, "regions", count, (lambda: _advice(sigma, gradient, depth),) if shattered else ())
 
 
 def _from_markers(
-    stream: Stream, relief: Image, markers: Image, mask: Image | None, connectivity: int
-) -> Result:
+    stream: Stream, relief: Array, markers: Array, mask: Array | None, connectivity: int
+) -> Plane:
     try:
         given = as_labels(stream, markers)
     except UsageError as error:
         raise UsageError(f"--markers: {error}") from None
-    regions = replace(given, image=flood_from(stream, relief, given.image, mask, connectivity))
+    regions = replace(given, pixels=flood_from(stream, relief, given.pixels, mask, connectivity))
     if mask is not None or relief.dtype.kind == "f":  # markers may have been dropped
-        regions = as_labels(stream, regions.image)
-    notices = () if regions.count else ("No pixel that can be flooded has a marker, so the result is all 0.",)
-    return replace(regions, kind="regions", notices=notices)
+        regions = as_labels(stream, regions.pixels)
+    advice = (
+        ()
+        if regions.count
+        else (lambda: "No pixel that can be flooded has a marker, so the result is all 0.",)
+    )
+    return replace(regions, kind="regions", advice=advice)
 
 
 def _from_minima(
-    stream: Stream, relief: Image, depth: float, mask: Image | None, connectivity: int
-) -> tuple[Image, int]:
+    stream: Stream, relief: Array, depth: float, mask: Array | None, connectivity: int
+) -> tuple[Array, int]:
     backend = stream.load(__name__)
     filled = backend.fill_shallows(relief, depth, connectivity) if depth else relief
     terrain, minima = backend.survey(filled, connectivity)

@@ -6,8 +6,9 @@ import math
 import sys
 from typing import Any, NamedTuple
 
-from ...backends.base import Image, Stream
-from ...operation import Operation, Param, Result
+from ...backends.base import Stream
+from ...model import Array, Plane
+from ...operation import Operation, Param
 from ...params import Numbers
 from .. import statistics
 from ..alpha import has_alpha
@@ -45,12 +46,12 @@ class Ramp(NamedTuple):
         return cls(low, math.nextafter(gain, sys.float_info.max))
 
     @classmethod
-    def exact(cls, image: Image) -> Ramp:
+    def exact(cls, image: Array) -> Ramp:
         """Values stay as they are, and True becomes 255."""
         return cls(gain=255.0) if image.dtype == bool else cls()
 
 
-def full_range(stream: Stream, image: Image) -> tuple[float, float]:
+def full_range(stream: Stream, image: Array) -> tuple[float, float]:
     """The least and the greatest finite value. A single one is paired with 0, or 0 with 1."""
     low, high = statistics.value_range(stream, image) or (0, 0)
     if low < high:
@@ -58,7 +59,7 @@ def full_range(stream: Stream, image: Image) -> tuple[float, float]:
     return (0, high) if high > 0 else (low, 0 if low else 1)
 
 
-def opaque(stream: Stream, image: Image) -> int:
+def opaque(stream: Stream, image: Array) -> int:
     """The alpha that hides all. A filter that widens the type leaves alpha on the scale of 8 or 16 bits."""
     if not has_alpha(image) or image.dtype == bool:
         return 1
@@ -83,11 +84,11 @@ def _window(value: Any) -> str | tuple[float, ...]:
     return center, width
 
 
-def apply(stream: Stream, source: Result, window: str | tuple[float, float]) -> Result:
-    image = source.image
+def apply(stream: Stream, source: Plane, window: str | tuple[float, float]) -> Plane:
+    image = source.pixels
     colour = Ramp.between(*full_range(stream, image)) if isinstance(window, str) else Ramp.of_window(*window)
     alpha = Ramp.between(0, opaque(stream, image))
-    return Result(along(stream, image, Line(*colour, 0.5), Line(*alpha, 0.5), "uint8"))
+    return Plane(along(stream, image, Line(*colour, 0.5), Line(*alpha, 0.5), "uint8"))
 
 
 WINDOW = Param(

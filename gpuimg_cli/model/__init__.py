@@ -1,0 +1,6 @@
+"""What an image is, as plain data. Nothing here needs NumPy."""
+
+from .image import Array, Later, Plane
+from .spec import Axis, Display, Kind, Spec
+
+__all__ = ["Array", "Axis", "Display", "Kind", "Later", "Plane", "Spec"]

@@ -1,0 +1,47 @@
+"""Pixels, with what is known about them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol, SupportsFloat, SupportsInt, TypeAlias, TypeVar
+
+from .spec import Kind
+
+if TYPE_CHECKING:
+    import numpy as np
+
+_Value = TypeVar("_Value")
+#: What a backend is still working out. It is called once the stream has been waited for, by the thread that
+#: has the stream and before that does other work. It may queue more, and wait again.
+Later: TypeAlias = Callable[[], _Value]
+
+
+class Array(Protocol):
+    """Pixels where a backend keeps them: (height, width), or (height, width, 2 to 4 samples)."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def dtype(self) -> np.dtype: ...
+
+
+@dataclass(frozen=True)
+class Plane:
+    """What an operation makes of one plane. Its numbers may lie on the card, where reading one waits."""
+
+    pixels: Array
+    kind: Kind = "values"
+    #: How many objects or regions there are.
+    count: SupportsInt = 0
+    #: Hints for the user of the command line. None is no hint.
+    advice: tuple[Later[str | None], ...] = ()
+    #: How many numbers below the highest label are unused. Only labels that the user gave have gaps.
+    gaps: int = 0
+    #: The number that the operation took as its threshold. An infinite one counts as none.
+    level: SupportsFloat | None = None
+
+    @property
+    def highest(self) -> int:
+        return int(self.count) + self.gaps
