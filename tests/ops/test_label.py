@@ -320,7 +320,7 @@ def test_races_at_4k(pattern, connectivity):
             labels, found = components(stream, binary, connectivity)
             pixels = stream.download(labels)
             stream.wait()
-            assert found == count
+            assert int(found) == count
             assert np.array_equal(pixels, expected)
 
 

@@ -1,5 +1,5 @@
 import math
-from typing import Any
+from typing import Any, SupportsInt
 
 from ...backends.base import Stream
 from ...errors import UsageError
@@ -24,7 +24,7 @@ FILLS = 0.9
 FEW = 100
 
 
-def components(stream: Stream, binary: Array, connectivity: int) -> tuple[Array, int]:
+def components(stream: Stream, binary: Array, connectivity: int) -> tuple[Array, SupportsInt]:
     """The labels of a two-dimensional bool image, as `scipy.ndimage.label` gives them, and their count."""
     return stream.load(__name__).components(binary, connectivity)[:2]
 
@@ -56,7 +56,8 @@ def apply(
         number = cutoff(stream, grey, threshold)
         binary = foreground(stream, grey, number, invert)
         labels, count, covered = stream.load(__name__).components(binary, connectivity)
-        if threshold != "otsu" and _swamped(stream, grey, labels, count, covered):
+        count = int(count)
+        if threshold != "otsu" and _swamped(stream, grey, labels, count, int(covered)):
             advice.append(
                 lambda: "One object fills the picture. To find a level that parts it, try --threshold otsu."
             )

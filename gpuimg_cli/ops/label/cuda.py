@@ -1,7 +1,7 @@
 import numpy as np
 
 from ...backends.cuda.kernel import Kernels
-from ...backends.cuda.memory import Image
+from ...backends.cuda.memory import Image, Scalar
 from ...backends.cuda.stream import CudaStream
 from ...errors import BackendError
 from ..measure import cuda as measuring
@@ -21,19 +21,18 @@ class Marks:
     def __init__(self, stream: CudaStream, words: int) -> None:
         self.bits = stream.empty(words, np.uint32)
         self.ranks = stream.empty(words, np.int32)
-        #: Of the marks, and of whatever else the caller has counted and wants back in the same round trip.
-        self.counts = stream.zeros(2, np.int32)
+        self.count = stream.scalar(np.int32)
         span_bits = max(PIECES - 1, (words - 1) // MOST_SPANS).bit_length()
         self._totals = stream.zeros(((words - 1) >> span_bits) + 1, np.int32)
         #: The first arguments of the kernel that marks.
         self.target = (self.bits, self._totals, span_bits)
 
     def rank(self) -> None:
-        arguments = (*self.target, self.bits.count, self.ranks, self.counts)
+        arguments = (*self.target, self.bits.count, self.ranks, self.count)
         self.bits.stream.launch_blocks(ranking.rank_marks, self._totals.count, *arguments)
 
 
-def components(binary: Image, connectivity: int) -> tuple[Image, int, int]:
+def components(binary: Image, connectivity: int) -> tuple[Image, Scalar, Scalar]:
     stream = binary.stream
     corners = connectivity == 8
     columns = binary.pitch // WORD
@@ -41,19 +40,16 @@ def components(binary: Image, connectivity: int) -> tuple[Image, int, int]:
     if size * MOST_RUNS >= 2**31:  # a few pixels wide, and over a hundred million high
         raise BackendError(f"The GPU cannot label {binary.height:,} rows. Use --backend multicore.")
     words, parents = stream.empty(size, np.uint32), stream.empty(size * MOST_RUNS, np.int32)
-    roots = Marks(stream, size)
+    roots, covered = Marks(stream, size), stream.scalar(np.int32)
     labels = stream.image(binary.shape, np.int32)
 
     tiles = -(-columns // TILE_WORDS) * -(-binary.height // TILE_ROWS)
-    stream.launch_blocks(
-        labelling.label_tiles, tiles, binary, corners, words, parents, roots.bits, roots.counts
-    )
+    stream.launch_blocks(labelling.label_tiles, tiles, binary, corners, words, parents, roots.bits, covered)
     stream.launch(labelling.join_tiles, size, words, size, columns, corners, parents)
     stream.launch(labelling.mark_roots, size, *roots.target, size, parents)
     roots.rank()
     stream.launch(labelling.write_labels, size * WORD // 4, words, parents, roots.bits, roots.ranks, labels)
-    count, covered = stream.get(roots.counts).tolist()
-    return labels, count, covered
+    return labels, roots.count, covered
 
 
 def drop(labels: Image, count: int, least: int, most: int, clear_border: bool) -> tuple[Image, int]:
@@ -67,4 +63,4 @@ def drop(labels: Image, count: int, least: int, most: int, clear_border: bool) -
     stream.launch(dropping.mark_kept, kept.bits.count, *kept.target, count, areas, least, most)
     kept.rank()
     stream.launch(dropping.renumber, labels.tiles(1), labels, kept.bits, kept.ranks, result)
-    return result, int(stream.get(kept.counts)[0])
+    return result, int(kept.count)

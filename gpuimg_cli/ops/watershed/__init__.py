@@ -94,11 +94,11 @@ def _from_minima(
     if mask is not None:  # it can part a basin from its marker, so the water has to rise afresh
         del filled, terrain
         markers, count = components(stream, backend.overlap(minima, mask), connectivity)
-        return flood_from(stream, relief, markers, mask, connectivity), count
+        return flood_from(stream, relief, markers, mask, connectivity), int(count)
     if depth:  # outside its minima, the reconstruction is just the level to which water from them rises
         terrain = backend.reopen(terrain, filled, relief, minima, connectivity)
     markers, count = components(stream, minima, connectivity)
-    return backend.flood(terrain, markers), count
+    return backend.flood(terrain, markers), int(count)
 
 
 def _usable(depth: float, dtype: Any) -> float:

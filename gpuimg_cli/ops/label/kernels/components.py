@@ -75,11 +75,11 @@ def in_image(node: Any, first_word: Any, columns: Any) -> Any:
 
 @kernel
 def label_tiles(
-    binary: Pixels, corners: int, words: Pointer, parents: Pointer, roots: Pointer, counts: Pointer
+    binary: Pixels, corners: int, words: Pointer, parents: Pointer, roots: Pointer, foreground: Pointer
 ) -> None:
     """Pack the image, point each run at its tile root, and mark those. A thread owns a word of a tile.
 
-    The second of the `counts` gets that of the foreground.
+    `foreground` gets the count of its pixels.
     """
     covered = pointer(cuda.shared.array(1, np.int32))
     tile = pointer(cuda.shared.array(TILE_SLOTS, np.uint32))
@@ -110,7 +110,7 @@ def label_tiles(
         cuda.syncthreads()  # the roots are final, and the pixels counted
 
         if cuda.threadIdx.x == 0:
-            atomic_add(counts, 1, covered[0])
+            atomic_add(foreground, 0, covered[0])
         for slot in block_stride(slots):
             row, column = split(slot, TILE_WORDS)
             if left + column < columns:
