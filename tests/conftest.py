@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from gpuimg_cli.backends import cuda
+from gpuimg_cli.backends import bands, cuda
 from gpuimg_cli.backends.cuda.backend import CudaBackend
 from gpuimg_cli.backends.cuda.driver import Driver
 from gpuimg_cli.errors import BackendError
@@ -23,6 +23,8 @@ settings.register_profile(
     suppress_health_check=HealthCheck,
 )
 settings.load_profile("seeded")
+
+bands.SMALL = 0  # so that small images have seams between bands too
 
 os.environ.pop("GPUIMG_BACKEND", None)
 os.environ.setdefault("GPUIMG_CACHE_DIR", str(Path(__file__).parents[1] / ".pytest_cache" / "kernels"))

@@ -1,6 +1,7 @@
 """Numba for the multicore backend: the one home of its flags and of its cache."""
 
 import contextlib
+import functools
 import logging
 import threading
 import types
@@ -9,6 +10,7 @@ from typing import Any
 
 import llvmlite.binding
 import numba
+import numpy as np
 from numba.extending import register_jitable
 
 from ..timing import ONCE
@@ -32,14 +34,21 @@ class jit:
         return self.specialize(*args)(*args)
 
     def specialize(self, *args: Any) -> Callable[..., Any]:
-        signature = tuple(numba.typeof(arg) for arg in args)
-        if signature not in self._variants:
+        kinds = tuple(map(_kind, args))
+        if kinds not in self._variants:
             with ONCE.measure("compile"), _compiling:
-                if signature not in self._variants:
-                    self._variants[signature] = _compile(self._function, signature)
-        return self._variants[signature]
+                self._variants[kinds] = _compile(self._function, tuple(map(numba.typeof, args)))
+        return self._variants[kinds]
 
 
+def _kind(arg: Any) -> Any:
+    """Tells apart whatever `numba.typeof` does, in a small part of its time."""
+    if isinstance(arg, np.ndarray):
+        return arg.dtype, arg.ndim, arg.flags.num
+    return (type(arg), *map(_kind, arg)) if isinstance(arg, tuple) else type(arg)
+
+
+@functools.cache
 def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Callable[..., Any]:
     # Numba's cache mixes up the variants of a function when two processes fill it at once, and
     # misses changes in other files. Under a name of its own, each variant has one right entry.

@@ -182,9 +182,8 @@ def test_moments_beyond_64_bits(backend, value):
 
 def test_the_number_of_cores_changes_no_bit(monkeypatch):
     labels, grey = patchwork((60, 70), 3), images.noise((60, 70), "float64")
-    monkeypatch.setattr("gpuimg_cli.ops.measure.multicore.cores", lambda: 1)
+    monkeypatch.setattr("gpuimg_cli.backends.bands.cores", lambda: 1)
     alone = run("multicore", labels, grey)
-    monkeypatch.setattr("gpuimg_cli.ops.measure.multicore.cores", lambda: 7)
     monkeypatch.setattr("gpuimg_cli.backends.bands.cores", lambda: 7)
     assert_same_tables(run("multicore", labels, grey), alone)
     exact = sum(map(Fraction, grey[labels == 1].tolist()))

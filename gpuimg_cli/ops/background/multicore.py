@@ -10,13 +10,13 @@ def subtract_background(image: np.ndarray, tall: int, wide: int) -> np.ndarray:
     pixels = np.atleast_3d(image)
     height, width, channels = pixels.shape
     medians = np.empty((-(-height // tall), -(-width // wide), channels))
-    over_bands(_find_medians, medians.shape[0] * medians.shape[1], pixels, medians, tall, wide)
+    over_bands(_find_medians, (medians[..., 0].size, tall, wide, channels), pixels, medians, tall, wide)
     with np.errstate(all="ignore"):
         medians = _filled(medians)
         left, right, way = _places(width, wide)
         across = medians[:, left] + (medians[:, right] - medians[:, left]) * way[:, None]
     result = np.empty(pixels.shape, np.float32)
-    over_bands(_subtract, height, pixels, across, _places(height, tall), result)
+    over_bands(_subtract, pixels.shape, pixels, across, _places(height, tall), result)
     return result.reshape(image.shape)
 
 

@@ -9,8 +9,8 @@ from ...backends.jit import inline, jit
 def distance(background: np.ndarray) -> np.ndarray:
     height, width = background.shape
     gaps, result = np.empty((height, width), np.uint32), np.empty((height, width), np.float32)
-    over_bands(_find_gaps, width, background, gaps)
-    over_bands(_measure_rows, height, gaps, result)
+    over_bands(_find_gaps, (width, height), background, gaps)
+    over_bands(_measure_rows, (height, width), gaps, result)
     return result
 
 

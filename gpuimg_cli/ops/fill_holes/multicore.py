@@ -9,7 +9,7 @@ def enclosed(labels: np.ndarray, count: int) -> np.ndarray:
     inside[labels[[0, -1]]] = inside[labels[:, [0, -1]]] = False
     inside[0] = True
     result = np.empty(labels.shape, bool)
-    over_bands(_look_up, len(labels), labels.view(np.uint32), inside, result)
+    over_bands(_look_up, labels.shape, labels.view(np.uint32), inside, result)
     return result
 
 

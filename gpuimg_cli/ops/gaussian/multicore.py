@@ -35,8 +35,9 @@ def gaussian(image: np.ndarray, weights: list[float]) -> np.ndarray:
         starts = np.arange(top - radius, bottom + radius).clip(0, height - 1) * (width * channels)
         smooth(across.ravel(), starts, 1, 0, bell, np.zeros(_STRIP, np.float32), result[top:bottom])
 
-    over_bands(along_rows, height)
-    over_bands(along_columns, height)
+    work = *image.shape, radius // 16 + 1
+    over_bands(along_rows, work)
+    over_bands(along_columns, work)
     return result.reshape(image.shape)
 
 

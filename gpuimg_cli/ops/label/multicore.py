@@ -31,13 +31,13 @@ def drop(labels: np.ndarray, count: int, least: int, most: int, clear_border: bo
     def renumber(top: int, bottom: int) -> None:
         numbers.take(labels[top:bottom], out=result[top:bottom], mode="clip")  # "raise" would buffer `out`
 
-    over_bands(renumber, len(labels))
+    over_bands(renumber, labels.shape)
     return result, int(np.count_nonzero(kept))
 
 
 def _areas(labels: np.ndarray, count: int) -> np.ndarray:
     """By label, with 0 for the background."""
     areas = np.zeros(count + 1, np.int64)
-    for band in over_bands(lambda top, bottom: np.bincount(labels[top:bottom].ravel()), len(labels)):
+    for band in over_bands(lambda top, bottom: np.bincount(labels[top:bottom].ravel()), labels.shape):
         areas[1 : len(band)] += band[1:]
     return areas

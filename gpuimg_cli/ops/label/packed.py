@@ -24,17 +24,17 @@ def components(binary: np.ndarray, connectivity: int) -> tuple[np.ndarray, int, 
         band.view(np.uint8)[:, : -(-width // 8)] = np.packbits(binary[top:bottom], axis=1, bitorder="little")
         return int(np.bitwise_count(band).sum())
 
-    covered = sum(over_bands(pack, height))
+    covered = sum(over_bands(pack, binary.shape))
     earlier = np.empty(words.shape, np.int32)
     parents = np.arange(_count_runs(words, earlier), dtype=np.int32)
 
     forest = words, earlier, parents, np.uint64(connectivity == 8)
-    over_bands(_join, height, *forest)
-    for top, _ in bands(height)[1:]:
+    over_bands(_join, binary.shape, *forest)
+    for top, _ in bands(binary.shape)[1:]:
         _join(*forest, top - 1, top + 1)
     count = _number(parents)
     labels = np.empty(binary.shape, np.int32)
-    over_bands(_write, height, words, earlier, parents, labels)
+    over_bands(_write, binary.shape, words, earlier, parents, labels)
     return labels, count, covered
 
 

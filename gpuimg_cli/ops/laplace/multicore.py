@@ -9,7 +9,7 @@ from . import offsets
 def laplace(image: np.ndarray, neighbors: int, dtype: str) -> np.ndarray:
     result = np.empty(image.shape, dtype)
     if image.dtype.itemsize == 1:
-        over_bands(_bytes_band, len(image), image.view(np.uint8), result, neighbors)
+        over_bands(_bytes_band, image.shape, image.view(np.uint8), result, neighbors)
     else:
         with ONCE.measure("startup"):
             from .rows import laplace_rows

@@ -15,7 +15,9 @@ def laplace_rows(image: np.ndarray, result: np.ndarray, neighbors: int) -> None:
         1, np.float32 if image.dtype == np.float32 else np.float64
     )  # float64 is exact for integers
     white = np.iinfo(result.dtype).max if result.dtype.kind == "u" else 0
-    over_bands(_sum_differences, height, padded, result.reshape(height, -1), starts, channels, zero, white)
+    over_bands(
+        _sum_differences, image.shape, padded, result.reshape(height, -1), starts, channels, zero, white
+    )
 
 
 @jit

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ...backends.bands import bands as bands_of
 from ...backends.bands import over_bands
 from ...backends.jit import inline, jit
-from ...cores import cores
 from . import fixed
 from .fixed import DIGIT, DIGIT_BITS
 from .tallies import Intensities, Outlines, Tallies
@@ -21,7 +21,7 @@ _moment = inline(fixed.moment)
 
 
 def tally(labels: np.ndarray, highest: int, grey: np.ndarray | None) -> Callable[[], Tallies]:
-    bands = min(max(labels.size // (_PIXELS_PER_LABEL * (highest + 1)), 1), cores())
+    bands = min(max(labels.size // (_PIXELS_PER_LABEL * (highest + 1)), 1), len(bands_of(labels.shape)))
 
     def fill(loop: jit, start: Any, *args: Any) -> np.ndarray:
         """The tables that a loop makes of rows like `start`, by band, column and label."""

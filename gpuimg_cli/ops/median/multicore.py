@@ -10,7 +10,7 @@ def median(image: np.ndarray, size: int) -> np.ndarray:
         return median(image.view(np.uint8), size).view(bool)
     result = np.empty_like(image)
     if _opencv_is_exact(image, size):
-        over_bands(_opencv_band, len(image), image, result, size)
+        over_bands(_opencv_band, (*image.shape, size // 2 or 1), image, result, size)
     else:
         with ONCE.measure("startup"):
             from .ranks import median_by_ranks
@@ -24,7 +24,7 @@ def _opencv_is_exact(image: np.ndarray, size: int) -> bool:
     if size > 5:
         return image.dtype == np.uint8 and image.shape[2:] != (2,) and size <= 127
     if image.dtype == np.float32:
-        return all(over_bands(lambda top, bottom: _is_plain(image[top:bottom]), len(image)))
+        return all(over_bands(lambda top, bottom: _is_plain(image[top:bottom]), image.shape))
     return image.dtype in (np.uint8, np.uint16, np.int16)
 
 

@@ -29,7 +29,7 @@ def median_by_ranks(image: np.ndarray, result: np.ndarray, size: int) -> None:
 
     for channel in range(colours_of(image)):
         plane, target = (np.atleast_3d(array)[..., channel] for array in (image, result))
-        over_bands(band, len(image), np.pad(plane, size // 2, mode="edge"), target)
+        over_bands(band, (*plane.shape, size, size), np.pad(plane, size // 2, mode="edge"), target)
 
 
 def _keys(values: np.ndarray) -> tuple[np.ndarray, int]:

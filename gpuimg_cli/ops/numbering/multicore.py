@@ -18,7 +18,7 @@ def convert(image: np.ndarray) -> tuple[np.ndarray, int, int]:
 
 def distinct(labels: np.ndarray, highest: int) -> np.ndarray:
     """The numbers in use, in ascending order."""
-    bands = over_bands(lambda top, bottom: _runs(labels[top:bottom].ravel())[0], len(labels))
+    bands = over_bands(lambda top, bottom: _runs(labels[top:bottom].ravel())[0], labels.shape)
     numbers, _ = _runs(np.sort(np.concatenate(bands)))
     return numbers[numbers > 0]
 
@@ -32,7 +32,7 @@ def close_up(labels: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         band = result[top:bottom]
         band[...] = ranks.repeat(np.diff(starts, append=band.size)).reshape(band.shape)
 
-    over_bands(renumber, len(labels))
+    over_bands(renumber, labels.shape)
     return result
 
 

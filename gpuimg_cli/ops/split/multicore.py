@@ -10,10 +10,10 @@ def peaks_and_relief(depth: np.ndarray, solid: np.ndarray, radius: int) -> tuple
     maxima = depth
     for step in smaller:
         grown = np.empty_like(depth)
-        over_bands(_grow, len(depth), maxima, step, grown)
+        over_bands(_grow, depth.shape, maxima, step, grown)
         maxima = grown
     peaks, relief = np.zeros(depth.shape, bool), np.empty_like(depth)
-    over_bands(_find_peaks, len(depth), depth, solid, maxima, side, radius - side // 2, peaks, relief)
+    over_bands(_find_peaks, depth.shape, depth, solid, maxima, side, radius - side // 2, peaks, relief)
     return peaks, relief
 
 
@@ -79,7 +79,7 @@ def unreached(labels: np.ndarray, solid: np.ndarray) -> np.ndarray:
     def mark(top: int, bottom: int) -> None:
         np.logical_and(solid[top:bottom], labels[top:bottom] == 0, out=result[top:bottom])
 
-    over_bands(mark, len(labels))
+    over_bands(mark, labels.shape)
     return result
 
 
@@ -87,4 +87,4 @@ def append(labels: np.ndarray, others: np.ndarray, count: int) -> None:
     def add(top: int, bottom: int) -> None:
         np.add(others[top:bottom], count, out=labels[top:bottom], where=others[top:bottom] != 0)
 
-    over_bands(add, len(labels))
+    over_bands(add, labels.shape)

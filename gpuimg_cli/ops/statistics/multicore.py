@@ -20,7 +20,7 @@ def value_range(image: np.ndarray, channels: range) -> tuple[Any, Any] | None:
         samples = _samples(image[top:bottom], channels)
         return [samples.min().item(), samples.max().item()] if samples.size else []
 
-    found = [end for band in over_bands(ends, len(image)) for end in band]
+    found = [end for band in over_bands(ends, image.shape) for end in band]
     return (min(found), max(found)) if found else None
 
 
@@ -43,7 +43,7 @@ def count_floats(image: np.ndarray, starts: np.ndarray) -> np.ndarray:
 
 
 def neighbours(image: np.ndarray, fractions: Sequence[float]) -> tuple[int, list[Any]]:
-    bands = over_bands(lambda top, bottom: np.sort(_samples(image[top:bottom])), len(image))
+    bands = over_bands(lambda top, bottom: np.sort(_samples(image[top:bottom])), image.shape)
     count = sum(map(len, bands))
     ranks = [fraction * (count - 1) for fraction in fractions if count]
     return count, [[_ranked(bands, side(rank)) for side in (math.floor, math.ceil)] for rank in ranks]
@@ -76,7 +76,7 @@ def distances(image: np.ndarray, centre: np.floating) -> np.ndarray:
             np.minimum(apart, np.finfo(centre.dtype).max, out=apart)
         np.copyto(apart, np.nan, where=np.isinf(band))
 
-    over_bands(measure, len(image))
+    over_bands(measure, image.shape)
     return result
 
 
@@ -85,7 +85,7 @@ def _count(image: np.ndarray, tally: Callable[[np.ndarray], np.ndarray]) -> Any:
         samples = _samples(image[top:bottom])
         return sum(tally(samples[at : at + _CHUNK]).astype(np.int64) for at in range(0, samples.size, _CHUNK))
 
-    return sum(over_bands(count_band, len(image)))
+    return sum(over_bands(count_band, image.shape))
 
 
 def _samples(image: np.ndarray, channels: range | None = None) -> np.ndarray:

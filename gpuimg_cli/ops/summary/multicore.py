@@ -43,7 +43,7 @@ def _over(items: Sequence[Any], function: Callable[[Any], Any]) -> list[Any]:
     """`map`, on all cores."""
     if not items:
         return []
-    bands = over_bands(lambda first, last: [function(item) for item in items[first:last]], len(items))
+    bands = over_bands(lambda first, last: list(map(function, items[first:last])), (len(items), _CHUNK))
     return [result for band in bands for result in band]
 
 

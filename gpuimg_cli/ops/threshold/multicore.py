@@ -10,5 +10,5 @@ def within(grey: np.ndarray, low: np.generic, high: np.generic) -> np.ndarray:
         np.greater_equal(grey[top:bottom], low, out=mask[top:bottom])
         mask[top:bottom] &= np.less_equal(grey[top:bottom], high)
 
-    over_bands(mark, len(grey))
+    over_bands(mark, grey.shape)
     return mask

@@ -27,7 +27,7 @@ def fill_shallows(relief: np.ndarray, depth: float, connectivity: int) -> np.nda
     basins, bottoms = _basins(levels, connectivity)
     with np.errstate(over="ignore"):
         springs = np.append(levels.dtype.type(np.nan), levels.ravel()[bottoms] + depth)
-    over_bands(_raise, len(levels), levels, basins, lake_levels(levels, basins, springs, connectivity))
+    over_bands(_raise, levels.shape, levels, basins, lake_levels(levels, basins, springs, connectivity))
     return levels
 
 
@@ -49,7 +49,7 @@ def flood_from(
     basins, bottoms = _basins(levels, connectivity)
     springs = np.full(len(bottoms) + 1, np.nan, levels.dtype)
     np.fmin.at(springs, basins.ravel()[marked], levels.ravel()[marked])
-    over_bands(_raise, len(levels), levels, basins, lake_levels(levels, basins, springs, connectivity))
+    over_bands(_raise, levels.shape, levels, basins, lake_levels(levels, basins, springs, connectivity))
 
     terrain, labels = _slopes(levels, connectivity), np.zeros(levels.shape, np.int32)
     terrain.steps.ravel()[marked] = 0
@@ -63,8 +63,8 @@ def flood(terrain: Terrain, markers: np.ndarray) -> np.ndarray:
     height, width = markers.shape
     outlets, steps = terrain.outlets.ravel(), terrain.steps.ravel()
     links = np.empty(markers.size, np.int32)
-    over_bands(_choose_outlets, height, outlets, steps, _offsets(width), links, width)
-    over_bands(_descend, height, links, markers.ravel(), width)
+    over_bands(_choose_outlets, (height, width), outlets, steps, _offsets(width), links, width)
+    over_bands(_descend, (height, width), links, markers.ravel(), width)
     return markers
 
 
@@ -72,14 +72,14 @@ def _slopes(relief: np.ndarray, connectivity: int) -> Terrain:
     """The terrain with all its plateaus still stagnant."""
     terrain = Terrain(np.empty(relief.shape, np.uint8), np.empty(relief.shape, np.int32))
     levels = relief.view(np.uint8) if relief.dtype == bool else relief
-    over_bands(_find_outlets, len(levels), levels, TOUCHING[connectivity], *terrain)
+    over_bands(_find_outlets, levels.shape, levels, TOUCHING[connectivity], *terrain)
     return terrain
 
 
 def _measure_plateaus(terrain: Terrain) -> None:
     height, width = terrain.steps.shape
     outlets, steps, offsets = terrain.outlets.ravel(), terrain.steps.ravel(), _offsets(width)
-    over_bands(_find_rims, height, outlets, steps, offsets, width)
+    over_bands(_find_rims, (height, width), outlets, steps, offsets, width)
     _cross_plateaus(outlets, steps, offsets, np.empty(steps.size, np.int32))
 
 
@@ -88,10 +88,10 @@ def _basins(levels: np.ndarray, connectivity: int) -> tuple[np.ndarray, np.ndarr
     height, width = levels.shape
     outlets, steps = (part.ravel() for part in _slopes(levels, connectivity))
     links, is_bottom = np.empty(levels.size, np.int32), np.empty(levels.size, bool)
-    over_bands(_link_down, height, outlets, steps, _offsets(width), links, is_bottom, width)
+    over_bands(_link_down, (height, width), outlets, steps, _offsets(width), links, is_bottom, width)
     bottoms, basins = np.flatnonzero(is_bottom), np.zeros(levels.size, np.int32)
     basins[bottoms] = np.arange(1, len(bottoms) + 1)
-    over_bands(_descend, height, links, basins, width)
+    over_bands(_descend, (height, width), links, basins, width)
     return basins.reshape(levels.shape), bottoms
 
 

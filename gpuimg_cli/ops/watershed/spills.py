@@ -30,7 +30,7 @@ def lake_levels(levels: np.ndarray, basins: np.ndarray, springs: np.ndarray, con
 
     corners, fed = connectivity == 8, np.flatnonzero(springs == springs)
     find_passes = _find_passes.specialize(levels, basins, corners, fed, springs, 0, 0)
-    chunks = [(fed, springs[fed]), *(chunk for band in over_bands(gather, height) for chunk in band)]
+    chunks = [(fed, springs[fed]), *(chunk for band in over_bands(gather, levels.shape) for chunk in band)]
     pairs, heights = map(np.concatenate, zip(*chunks, strict=True))
     order = np.argsort(heights)
     lakes = np.full_like(springs, np.nan)
