@@ -1,11 +1,11 @@
 """Tunnels through the narrow parts of plateaus, so that their length costs no time.
 
-A pixel whose level neighbours all touch one of them is spare: no shortest way needs it. The `lanes` are the
-outlets without those. A corridor is a chain of pixels with two lanes each, so a winding valley is one, and
+A pixel whose level neighbours all touch one of them is spare: no shortest way needs it. The `skeleton` is the
+outlets without those. A corridor is a chain of its pixels with two links each, so a winding valley is, and
 by their corners the straight parts of a valley two or three pixels wide are too. List ranking finds the two
 ends of each. A long one is closed to the sweeps, and a tunnel carries the steps from end to end instead.
 
-Arc `2 * pixel + side` leaves a corridor's pixel by one of its lanes. Its 64 bits hold a length in the upper
+Arc `2 * pixel + side` leaves a corridor's pixel by one of its links. Its 64 bits hold a length in the upper
 half, and in the lower the pixel at the corridor's end or, while the arc is negative, the arc that goes on
 from there. An arc of no corridor is 0.
 """
@@ -56,54 +56,54 @@ def is_spare(outlets: Pixels, steps: Pixels, at: Any) -> Any:
 
 
 @kernel
-def find_lanes(outlets: Pixels, steps: Pixels, corners: int, lanes: Pixels) -> None:
-    """A thread owns a pixel. One that is spare, or has no steps to go, gets no lanes."""
+def find_skeleton(outlets: Pixels, steps: Pixels, corners: int, skeleton: Pixels) -> None:
+    """A thread owns a pixel. One that is spare, or has no steps to go, gets no links."""
     for pixel in grid_stride(steps.height * steps.width):
         y, x = split(pixel, steps.width)
         at = y * steps.pitch + x
         needed = steps.data[at] > 0 and not (corners and is_spare(outlets, steps, at))
-        lanes.data[at] = outlets.data[at] if needed else 0
+        skeleton.data[at] = outlets.data[at] if needed else 0
 
 
 @unrolled
-def without_spares(lanes: Pixels, steps: Pixels, at: Any) -> Any:
-    own = lanes.data[at]
+def without_spares(skeleton: Pixels, steps: Pixels, at: Any) -> Any:
+    own = skeleton.data[at]
     kept = i32(0)
     for bit, (dy, dx) in enumerate(NEIGHBORS):
-        other = at + select(own & 1 << bit != 0, dy * lanes.pitch + dx, 0)
-        kept |= select((lanes.data[other] != 0) | (steps.data[other] == 0), 1 << bit, 0)
+        other = at + select(own & 1 << bit != 0, dy * skeleton.pitch + dx, 0)
+        kept |= select((skeleton.data[other] != 0) | (steps.data[other] == 0), 1 << bit, 0)
     return own & kept
 
 
 @kernel
-def narrow_lanes(steps: Pixels, lanes: Pixels) -> None:
-    """A thread owns a pixel. One that loses all its lanes has only spare neighbours, which do not look."""
+def narrow_skeleton(steps: Pixels, skeleton: Pixels) -> None:
+    """A thread owns a pixel. One that loses all its links has only spare neighbours, which do not look."""
     for pixel in grid_stride(steps.height * steps.width):
         y, x = split(pixel, steps.width)
-        if lanes.data[y * lanes.pitch + x]:
-            lanes.data[y * lanes.pitch + x] = without_spares(lanes, steps, y * lanes.pitch + x)
+        if skeleton.data[y * skeleton.pitch + x]:
+            skeleton.data[y * skeleton.pitch + x] = without_spares(skeleton, steps, y * skeleton.pitch + x)
 
 
 @device
-def first_step(lanes: Pixels, x: int, y: int, bit: int) -> int:
+def first_step(skeleton: Pixels, x: int, y: int, bit: int) -> int:
     """The arc to a neighbour. Seen from there, this pixel is neighbour 7 - bit."""
     row, column = split(bit + (bit > 3), 3)
     v, u = y + row - 1, x + column - 1
-    pixel, onward = v * lanes.width + u, lanes.data[v * lanes.pitch + u]
+    pixel, onward = v * skeleton.width + u, skeleton.data[v * skeleton.pitch + u]
     if count_ones(onward) != 2:
         return 1 << 32 | pixel
     return UNFINISHED | 1 << 32 | 2 * pixel + (trailing_zeros(onward) == 7 - bit)
 
 
 @kernel
-def start_arcs(lanes: Pixels, arcs: Pointer) -> None:
+def start_arcs(skeleton: Pixels, arcs: Pointer) -> None:
     """A thread owns a pixel."""
-    for pixel in grid_stride(lanes.height * lanes.width):
-        y, x = split(pixel, lanes.width)
-        own = lanes.data[y * lanes.pitch + x]
+    for pixel in grid_stride(skeleton.height * skeleton.width):
+        y, x = split(pixel, skeleton.width)
+        own = skeleton.data[y * skeleton.pitch + x]
         inside = count_ones(own) == 2
-        arcs[2 * pixel] = first_step(lanes, x, y, trailing_zeros(own)) if inside else 0
-        arcs[2 * pixel + 1] = first_step(lanes, x, y, 31 - leading_zeros(own)) if inside else 0
+        arcs[2 * pixel] = first_step(skeleton, x, y, trailing_zeros(own)) if inside else 0
+        arcs[2 * pixel + 1] = first_step(skeleton, x, y, 31 - leading_zeros(own)) if inside else 0
 
 
 @unrolled
@@ -132,13 +132,13 @@ def extend_arcs(arcs: Pointer, pixels: int, jumps: int, last_due: Pointer, turn:
 
 
 @kernel
-def dig_tunnels(arcs: Pointer, lanes: Pixels, tunnels: Pointer, count: Pointer) -> None:
+def dig_tunnels(arcs: Pointer, skeleton: Pixels, tunnels: Pointer, count: Pointer) -> None:
     """A thread owns a pixel. A tunnel is one-way, and listed as the arc that leads back to its entrance."""
-    for pixel in grid_stride(lanes.height * lanes.width):
+    for pixel in grid_stride(skeleton.height * skeleton.width):
         one, other = arcs[2 * pixel], arcs[2 * pixel + 1]
         if one > 0 and length_of(one) + length_of(other) > SHORTEST_TUNNEL:
-            y, x = split(pixel, lanes.width)
-            lanes.data[y * lanes.pitch + x] = 0
+            y, x = split(pixel, skeleton.width)
+            skeleton.data[y * skeleton.pitch + x] = 0
             if length_of(one) == 1 or length_of(other) == 1:
                 tunnels[atomic_add(count, 0, 1)] = 2 * pixel + (length_of(other) == 1)
 

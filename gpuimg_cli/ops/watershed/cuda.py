@@ -8,7 +8,7 @@ from ...backends.cuda.memory import Buffer, Image
 from .terrain import SHORTEST_TUNNEL, TILE, TOUCHING, Terrain, level_type
 
 kernels = Kernels(f"{__package__}.kernels")
-lakes = Kernels(f"{__package__}.lakes")
+boruvka = Kernels(f"{__package__}.boruvka")
 plateaus = Kernels(f"{__package__}.plateaus")
 corridors = Kernels(f"{__package__}.corridors")
 
@@ -49,7 +49,7 @@ def fill_shallows(relief: Image, depth: float, connectivity: int) -> Image:
 
 def reopen(terrain: Terrain, filled: Image, relief: Image, minima: Image, connectivity: int) -> Terrain:
     """The terrain once the minima of `filled` are back at the relief's levels. No plateau's steps change."""
-    filled.stream.launch(lakes.empty_minima, _pixels(filled), _lifted(relief, 0), minima, filled)
+    filled.stream.launch(boruvka.empty_minima, _pixels(filled), _lifted(relief, 0), minima, filled)
     return Terrain(_slopes(filled, connectivity)[0].outlets, terrain.steps)
 
 
@@ -57,15 +57,15 @@ def flood_from(relief: Image, markers: Image, mask: Image | None, connectivity: 
     stream, pixels = relief.stream, _pixels(relief)
     levels = _lifted(relief, 0)
     if mask is not None:
-        stream.launch(lakes.wall_off, pixels, mask, levels)
-    springs = stream.image(levels.shape, levels.dtype)
-    stream.launch(lakes.find_springs, pixels, markers, levels, springs)
-    _fill(levels, springs, connectivity)
+        stream.launch(boruvka.wall_off, pixels, mask, levels)
+    seeds = stream.image(levels.shape, levels.dtype)
+    stream.launch(boruvka.find_seeds, pixels, markers, levels, seeds)
+    _fill(levels, seeds, connectivity)
 
     terrain, due = _slopes(levels, connectivity)
     labels = stream.image(levels.shape, np.int32)
     stream.launch(kernels.place_markers, pixels, markers, levels, terrain.steps, labels)
-    del levels, springs
+    del levels, seeds
     _cross_plateaus(terrain, due, connectivity)
     return flood(terrain, labels)
 
@@ -95,16 +95,16 @@ def _jump(kernel: Kernel, pixels: int, links: Buffer, argument: Any) -> None:
 def _lifted(relief: Image, rise: float) -> Image:
     dtype = level_type(relief.dtype)
     levels = relief.stream.image(relief.shape, dtype)
-    relief.stream.launch(lakes.lift, _pixels(relief), relief, dtype.type(rise), levels)
+    relief.stream.launch(boruvka.lift, _pixels(relief), relief, dtype.type(rise), levels)
     return levels
 
 
-def _fill(levels: Image, springs: Image, connectivity: int) -> None:
-    """Raises each pixel to the level at which water from the springs reaches it, if any does."""
+def _fill(levels: Image, seeds: Image, connectivity: int) -> None:
+    """Raises each pixel to the level at which water from the seeds reaches it, if any does."""
     stream, pixels = levels.stream, _pixels(levels)
     ways, basins = stream.empty(pixels, np.uint16), stream.empty(pixels, np.int32)
-    brims, targets = stream.empty(pixels, f"u{levels.dtype.itemsize}"), stream.empty(pixels, np.uint32)
-    stream.launch(lakes.link_down, pixels, levels, springs, TOUCHING[connectivity], ways, basins)
+    spill_levels, targets = stream.empty(pixels, f"u{levels.dtype.itemsize}"), stream.empty(pixels, np.uint32)
+    stream.launch(boruvka.link_down, pixels, levels, seeds, TOUCHING[connectivity], ways, basins)
     go_on, turns = stream.zeros(1, np.int32), itertools.count(1)
 
     def asks_for_more(kernel: Kernel, *arguments: Any) -> bool:
@@ -112,11 +112,11 @@ def _fill(levels: Image, springs: Image, connectivity: int) -> None:
         return bool(stream.get(go_on)[0] == turn)
 
     while True:
-        while asks_for_more(lakes.find_roots, basins, pixels, ROOT_JUMPS, brims, targets):
+        while asks_for_more(boruvka.find_roots, basins, pixels, ROOT_JUMPS, spill_levels, targets):
             pass
-        stream.launch(lakes.find_brims, pixels, levels, springs, basins, ways, brims)
-        stream.launch(lakes.find_targets, pixels, levels, springs, basins, ways, brims, targets)
-        if not asks_for_more(lakes.spill, brims, targets, levels, basins):
+        stream.launch(boruvka.find_spill_levels, pixels, levels, seeds, basins, ways, spill_levels)
+        stream.launch(boruvka.find_targets, pixels, levels, seeds, basins, ways, spill_levels, targets)
+        if not asks_for_more(boruvka.spill, spill_levels, targets, levels, basins):
             return
 
 
@@ -134,14 +134,14 @@ def _cross_plateaus(terrain: Terrain, due: Buffer, connectivity: int) -> None:
     if _settle(terrain, due, first_turn=1, patience=PATIENCE):
         return
     stream, steps, pixels = due.stream, terrain.steps, _pixels(terrain.steps)
-    lanes, arcs = stream.image(steps.shape, np.uint8), stream.empty(2 * pixels, np.int64)
+    skeleton, arcs = stream.image(steps.shape, np.uint8), stream.empty(2 * pixels, np.int64)
     tunnels, count = stream.empty(2 * pixels // SHORTEST_TUNNEL, np.uint32), stream.zeros(1, np.int32)
-    stream.launch(corridors.find_lanes, pixels, *terrain, connectivity == 8, lanes)
-    stream.launch(corridors.narrow_lanes, pixels, steps, lanes)
-    stream.launch(corridors.start_arcs, pixels, lanes, arcs)
+    stream.launch(corridors.find_skeleton, pixels, *terrain, connectivity == 8, skeleton)
+    stream.launch(corridors.narrow_skeleton, pixels, steps, skeleton)
+    stream.launch(corridors.start_arcs, pixels, skeleton, arcs)
     _jump(corridors.extend_arcs, pixels, arcs, pixels)
-    stream.launch(corridors.dig_tunnels, pixels, arcs, lanes, tunnels, count)
-    _settle(Terrain(lanes, steps), stream.zeros(due.count, np.int32), tunnels=(tunnels, count, arcs))
+    stream.launch(corridors.dig_tunnels, pixels, arcs, skeleton, tunnels, count)
+    _settle(Terrain(skeleton, steps), stream.zeros(due.count, np.int32), tunnels=(tunnels, count, arcs))
     stream.launch(corridors.measure_corridors, pixels, arcs, steps)
     _settle(terrain, stream.zeros(due.count, np.int32))  # for the spare pixels
 

@@ -2,7 +2,7 @@ import numpy as np
 
 from ...backends.bands import over_bands
 from ...backends.jit import inline, jit
-from .spills import lake_levels
+from .kruskal import water_levels
 from .terrain import NEIGHBORS, STAGNANT, TOUCHING, Terrain, level_type
 
 #: The entries of one list in `_offsets`.
@@ -26,8 +26,8 @@ def fill_shallows(relief: np.ndarray, depth: float, connectivity: int) -> np.nda
     levels = relief.astype(level_type(relief.dtype))
     basins, bottoms = _basins(levels, connectivity)
     with np.errstate(over="ignore"):
-        springs = np.append(levels.dtype.type(np.nan), levels.ravel()[bottoms] + depth)
-    over_bands(_raise, levels.shape, levels, basins, lake_levels(levels, basins, springs, connectivity))
+        seeds = np.append(levels.dtype.type(np.nan), levels.ravel()[bottoms] + depth)
+    over_bands(_raise, levels.shape, levels, basins, water_levels(levels, basins, seeds, connectivity))
     return levels
 
 
@@ -47,9 +47,9 @@ def flood_from(
         np.copyto(levels, np.nan, where=~mask)
     marked = np.flatnonzero((markers != 0) & (levels == levels))
     basins, bottoms = _basins(levels, connectivity)
-    springs = np.full(len(bottoms) + 1, np.nan, levels.dtype)
-    np.fmin.at(springs, basins.ravel()[marked], levels.ravel()[marked])
-    over_bands(_raise, levels.shape, levels, basins, lake_levels(levels, basins, springs, connectivity))
+    seeds = np.full(len(bottoms) + 1, np.nan, levels.dtype)
+    np.fmin.at(seeds, basins.ravel()[marked], levels.ravel()[marked])
+    over_bands(_raise, levels.shape, levels, basins, water_levels(levels, basins, seeds, connectivity))
 
     terrain, labels = _slopes(levels, connectivity), np.zeros(levels.shape, np.int32)
     terrain.steps.ravel()[marked] = 0
@@ -218,9 +218,9 @@ def _link_down(
 
 
 @jit
-def _raise(levels: np.ndarray, basins: np.ndarray, lakes: np.ndarray, top: int, bottom: int) -> None:
-    """Lift each pixel to its basin's lake. Where that is NaN, so is the pixel."""
+def _raise(levels: np.ndarray, basins: np.ndarray, water: np.ndarray, top: int, bottom: int) -> None:
+    """Lift each pixel to its basin's water level. Where that is NaN, so is the pixel."""
     for y in range(top, bottom):
         for x in range(levels.shape[1]):
-            level, lake = levels[y, x], lakes[basins[y, x]]
-            levels[y, x] = level if level > lake else lake
+            level, surface = levels[y, x], water[basins[y, x]]
+            levels[y, x] = level if level > surface else surface

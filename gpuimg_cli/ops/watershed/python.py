@@ -57,8 +57,8 @@ def fill_shallows(relief: np.ndarray, depth: float, connectivity: int) -> np.nda
     terrain = Terrain(progress.listed(relief), connectivity)
     rounded = np.float32 if relief.dtype == np.float32 else float
     with np.errstate(over="ignore"):
-        springs = {(y, x): float(rounded(level) + depth) for y, x, level in terrain.pixels()}
-    return np.array(_fill(terrain, springs))
+        seeds = {(y, x): float(rounded(level) + depth) for y, x, level in terrain.pixels()}
+    return np.array(_fill(terrain, seeds))
 
 
 def reopen(
@@ -75,21 +75,21 @@ def flood_from(
     relief: np.ndarray, markers: np.ndarray, mask: np.ndarray | None, connectivity: int
 ) -> np.ndarray:
     terrain = Terrain(progress.listed(relief), connectivity)
-    labels, springs = np.zeros(relief.shape, np.int32), {}
+    labels, seeds = np.zeros(relief.shape, np.int32), {}
     for y, x, level in terrain.pixels():
         if mask is not None and not mask[y, x]:
             terrain.levels[y][x] = math.nan
         elif markers[y, x]:
-            labels[y, x], springs[y, x] = markers[y, x], level
-    terrain.levels = _fill(terrain, springs)
-    _measure_plateaus(terrain, set(springs))
+            labels[y, x], seeds[y, x] = markers[y, x], level
+    terrain.levels = _fill(terrain, seeds)
+    _measure_plateaus(terrain, set(seeds))
     return flood(terrain, labels)
 
 
-def _fill(terrain: Terrain, springs: dict[Pixel, float]) -> list[list[float]]:
-    """The level at which water that rises from the springs reaches each pixel. NaN if it never does."""
+def _fill(terrain: Terrain, seeds: dict[Pixel, float]) -> list[list[float]]:
+    """The level at which water that rises from the seeds reaches each pixel. NaN if it never does."""
     water = [[math.nan] * len(row) for row in terrain.levels]
-    shore = [(level, pixel) for pixel, level in springs.items()]
+    shore = [(level, pixel) for pixel, level in seeds.items()]
     heapq.heapify(shore)
     for _ in progress.rows(len(water)):
         left = len(water[0])  # a row's worth of pixels, wherever they lie

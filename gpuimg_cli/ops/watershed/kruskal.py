@@ -1,6 +1,6 @@
 """How high each basin fills, for the multicore backend: Kruskal's algorithm on the passes between basins.
 
-Basin 0 is the sea. A spring is a pass from its basin to the sea, and a basin fills to the level of the pass
+Basin 0 is the sea. A seed, where water enters, is a pass from its basin to the sea. A basin fills to the pass
 that first joins it to the sea.
 """
 
@@ -15,8 +15,8 @@ _CHUNK = 2**17
 _SLOTS = 2**13
 
 
-def lake_levels(levels: np.ndarray, basins: np.ndarray, springs: np.ndarray, connectivity: int) -> np.ndarray:
-    """By basin, as the springs are. NaN stands for no spring, and for a basin that no water reaches."""
+def water_levels(levels: np.ndarray, basins: np.ndarray, seeds: np.ndarray, connectivity: int) -> np.ndarray:
+    """By basin, as the seeds are. NaN stands for no seed, and for a basin that no water reaches."""
     height, width = levels.shape
     rows = max(_CHUNK // width, 1)
 
@@ -28,14 +28,14 @@ def lake_levels(levels: np.ndarray, basins: np.ndarray, springs: np.ndarray, con
             found.append((pairs[:count].copy(), heights[:count].copy()))
         return found
 
-    corners, fed = connectivity == 8, np.flatnonzero(springs == springs)
-    find_passes = _find_passes.specialize(levels, basins, corners, fed, springs, 0, 0)
-    chunks = [(fed, springs[fed]), *(chunk for band in over_bands(gather, levels.shape) for chunk in band)]
+    corners, fed = connectivity == 8, np.flatnonzero(seeds == seeds)
+    find_passes = _find_passes.specialize(levels, basins, corners, fed, seeds, 0, 0)
+    chunks = [(fed, seeds[fed]), *(chunk for band in over_bands(gather, levels.shape) for chunk in band)]
     pairs, heights = map(np.concatenate, zip(*chunks, strict=True))
     order = np.argsort(heights)
-    lakes = np.full_like(springs, np.nan)
-    _join(pairs[order], heights[order], lakes)
-    return lakes
+    water = np.full_like(seeds, np.nan)
+    _join(pairs[order], heights[order], water)
+    return water
 
 
 @jit
@@ -83,9 +83,9 @@ def _borders(here: np.ndarray, there: np.ndarray, columns: np.ndarray) -> int:
 
 
 @jit
-def _join(pairs: np.ndarray, heights: np.ndarray, lakes: np.ndarray) -> None:
+def _join(pairs: np.ndarray, heights: np.ndarray, water: np.ndarray) -> None:
     """Take the passes from the lowest up. The basins of a group are linked in a ring."""
-    parents, ring = np.arange(len(lakes), dtype=np.int32), np.arange(len(lakes), dtype=np.int32)
+    parents, ring = np.arange(len(water), dtype=np.int32), np.arange(len(water), dtype=np.int32)
     for index in range(len(pairs)):
         one, other = _root(parents, pairs[index] >> 32), _root(parents, pairs[index] & 0xFFFFFFFF)
         low, high = min(one, other), max(one, other)
@@ -95,8 +95,8 @@ def _join(pairs: np.ndarray, heights: np.ndarray, lakes: np.ndarray) -> None:
         if low:
             ring[low], ring[high] = ring[high], ring[low]
         else:
-            while np.isnan(lakes[high]):
-                lakes[high] = heights[index]
+            while np.isnan(water[high]):
+                water[high] = heights[index]
                 high = ring[high]
 
 

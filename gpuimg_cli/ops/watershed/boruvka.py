@@ -1,11 +1,11 @@
 """How high each pixel is flooded: Boruvka's algorithm on the passes between basins.
 
 A basin is named after one of its pixels, its root. In each round every basin finds its lowest pass, fills
-up to it, and joins what lies behind: another basin, or the sea. A spring is a pass to the sea. Each round
+up to it, and joins what lies behind: another basin, or the sea. A seed is a pass to the sea. Each round
 at least halves the number of basins, however far the water has to go.
 
 Among equal passes a basin takes the one to the least name, so the only cycles are two basins that choose
-each other. A pixel's `ways` are the set of its neighbours that may still lie in another basin, and SPRING.
+each other. A pixel's `ways` are the set of its neighbours that may still lie in another basin, and SEED.
 """
 
 from typing import Any
@@ -32,7 +32,7 @@ from .kernels import around
 from .terrain import NEIGHBORS
 
 SEA = -1
-SPRING = 1 << len(NEIGHBORS)
+SEED = 1 << len(NEIGHBORS)
 #: `targets` holds names plus one, or this where a basin has no pass.
 NO_TARGET = 2**32 - 1
 
@@ -60,12 +60,12 @@ def wall_off(mask: Pixels, levels: Pixels) -> None:
 
 
 @kernel
-def find_springs(markers: Pixels, levels: Pixels, springs: Pixels) -> None:
+def find_seeds(markers: Pixels, levels: Pixels, seeds: Pixels) -> None:
     """A thread owns a pixel."""
     for pixel in grid_stride(levels.height * levels.width):
         y, x = split(pixel, levels.width)
         at = y * levels.pitch + x
-        springs.data[at] = levels.data[at] if markers.data[y * markers.pitch + x] else np.nan
+        seeds.data[at] = levels.data[at] if markers.data[y * markers.pitch + x] else np.nan
 
 
 @kernel
@@ -79,10 +79,10 @@ def empty_minima(relief: Pixels, minima: Pixels, levels: Pixels) -> None:
 
 
 @unrolled
-def way_down(levels: Pixels, springs: Pixels, x: Any, y: Any, touching: Any) -> tuple[Any, Any]:
+def way_down(levels: Pixels, seeds: Pixels, x: Any, y: Any, touching: Any) -> tuple[Any, Any]:
     """The pixel's ways, and its link: to the sea, or the first of the lowest among it and its neighbours."""
     at = i64(y) * levels.pitch + x
-    own, spring = levels.data[at], springs.data[at]
+    own, seed = levels.data[at], seeds.data[at]
     ways, lowest, down, across = i32(0), own, i32(0), i32(0)
     neighbors = list(enumerate(around(levels, x, y, touching)))
     for bit, (counts, level) in neighbors[3::-1] + neighbors[4:]:
@@ -94,31 +94,37 @@ def way_down(levels: Pixels, springs: Pixels, x: Any, y: Any, touching: Any) -> 
             select(better, dy, down),
             select(better, dx, across),
         )
-    below = springs.data[at + down * levels.pitch + across]
-    outdone = ((down | across) != 0) & (below <= spring)
-    ways = select(outdone | (spring != spring), ways, ways | SPRING)
-    at_sea = (spring <= own) | (own != own)  # no pixel has a way to a wall, so that may count as sea
+    below = seeds.data[at + down * levels.pitch + across]
+    outdone = ((down | across) != 0) & (below <= seed)
+    ways = select(outdone | (seed != seed), ways, ways | SEED)
+    at_sea = (seed <= own) | (own != own)  # no pixel has a way to a wall, so that may count as sea
     return select(at_sea, 0, ways), select(at_sea, SEA, (y + down) * levels.width + x + across)
 
 
 @kernel
-def link_down(levels: Pixels, springs: Pixels, touching: int, ways: Pointer, basins: Pointer) -> None:
+def link_down(levels: Pixels, seeds: Pixels, touching: int, ways: Pointer, basins: Pointer) -> None:
     """A thread owns a pixel."""
     for pixel in grid_stride(levels.height * levels.width):
         y, x = split(pixel, levels.width)
-        ways[pixel], basins[pixel] = way_down(levels, springs, x, y, touching)
+        ways[pixel], basins[pixel] = way_down(levels, seeds, x, y, touching)
 
 
 @kernel
 def find_roots(
-    basins: Pointer, pixels: int, jumps: int, brims: Pointer, targets: Pointer, go_on: Pointer, turn: int
+    basins: Pointer,
+    pixels: int,
+    jumps: int,
+    spill_levels: Pointer,
+    targets: Pointer,
+    go_on: Pointer,
+    turn: int,
 ) -> None:
     """A thread owns a pixel, and clears a root's last pass. Links may be old or new: both lead there."""
     unfinished = False
     for pixel in grid_stride(pixels):
         first = basin = basins[pixel]
         if basin == pixel:
-            brims[pixel], targets[pixel] = -1, NO_TARGET  # all bits set, which is above every key
+            spill_levels[pixel], targets[pixel] = -1, NO_TARGET  # all bits set, which is above every key
         left = jumps
         while basin != SEA:
             further = basins[basin]
@@ -135,13 +141,13 @@ def find_roots(
 
 
 @unrolled
-def lowest_pass(levels: Pixels, springs: Pixels, basins: Pointer, pixel: Any, ways: Any) -> Any:
+def lowest_pass(levels: Pixels, seeds: Pixels, basins: Pointer, pixel: Any, ways: Any) -> Any:
     """The ways that still lead out of the pixel's basin, and the key and the target of the lowest."""
     y, x = split(pixel, levels.width)
     at = i64(y) * levels.pitch + x
     own, basin = levels.data[at], basins[pixel]
-    left = ways & SPRING
-    lowest = select(left != 0, springs.data[select(left != 0, at, 0)], np.inf)
+    left = ways & SEED
+    lowest = select(left != 0, seeds.data[select(left != 0, at, 0)], np.inf)
     target = select(left != 0, u32(SEA + 1), u32(NO_TARGET))
     for bit, (dy, dx) in enumerate(NEIGHBORS):
         counts = ways & 1 << bit != 0
@@ -155,30 +161,32 @@ def lowest_pass(levels: Pixels, springs: Pixels, basins: Pointer, pixel: Any, wa
 
 
 @kernel
-def find_brims(levels: Pixels, springs: Pixels, basins: Pointer, ways: Pointer, brims: Pointer) -> None:
-    """A thread owns a pixel. An outdated brim is too high, and costs no more than a needless atomic."""
+def find_spill_levels(
+    levels: Pixels, seeds: Pixels, basins: Pointer, ways: Pointer, spill_levels: Pointer
+) -> None:
+    """A thread owns a pixel. An outdated spill level is too high, and only costs a needless atomic."""
     for pixel in grid_stride(levels.height * levels.width):
         before = ways[pixel]
         if before:
             basin, left = basins[pixel], i32(0)
             if basin != SEA:
-                left, key, _ = lowest_pass(levels, springs, basins, pixel, before)
-                if left and key < brims[basin]:
-                    atomic_min(brims, basin, key)
+                left, key, _ = lowest_pass(levels, seeds, basins, pixel, before)
+                if left and key < spill_levels[basin]:
+                    atomic_min(spill_levels, basin, key)
             if left != before:
                 ways[pixel] = left
 
 
 @kernel
 def find_targets(
-    levels: Pixels, springs: Pixels, basins: Pointer, ways: Pointer, brims: Pointer, targets: Pointer
+    levels: Pixels, seeds: Pixels, basins: Pointer, ways: Pointer, spill_levels: Pointer, targets: Pointer
 ) -> None:
     """A thread owns a pixel. It takes a pass of its own, as a key and a name may not fit in one atomic."""
     for pixel in grid_stride(levels.height * levels.width):
         if ways[pixel]:
             basin = basins[pixel]
-            _, key, target = lowest_pass(levels, springs, basins, pixel, ways[pixel])
-            if key == brims[basin] and target < targets[basin]:
+            _, key, target = lowest_pass(levels, seeds, basins, pixel, ways[pixel])
+            if key == spill_levels[basin] and target < targets[basin]:
                 atomic_min(targets, basin, target)
 
 
@@ -189,7 +197,7 @@ def level_of(key: Any, levels: Pixels) -> Any:
 
 @kernel
 def spill(
-    brims: Pointer, targets: Pointer, levels: Pixels, basins: Pointer, go_on: Pointer, turn: int
+    spill_levels: Pointer, targets: Pointer, levels: Pixels, basins: Pointer, go_on: Pointer, turn: int
 ) -> None:
     """A thread owns a pixel. Of two basins that choose each other, the first stays, for another round."""
     for pixel in grid_stride(levels.height * levels.width):
@@ -197,9 +205,9 @@ def spill(
         if basin == SEA or targets[basin] == NO_TARGET:
             continue
         y, x = split(pixel, levels.width)
-        brim = level_of(brims[basin], levels)
-        if levels.data[y * levels.pitch + x] < brim:
-            levels.data[y * levels.pitch + x] = brim
+        spill_level = level_of(spill_levels[basin], levels)
+        if levels.data[y * levels.pitch + x] < spill_level:
+            levels.data[y * levels.pitch + x] = spill_level
         if basin == pixel:
             other = i32(targets[basin] - 1)
             if basin < other and i32(targets[other] - 1) == basin:
