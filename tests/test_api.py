@@ -212,7 +212,7 @@ def test_a_read_that_runs_out_of_memory_names_no_option(tmp_path, monkeypatch):
         raise MemoryError
 
     gpuimg.write(tmp_path / "a.npy", [[1]])
-    monkeypatch.setattr(formats.NPY.codec(), "decode", refuse)
+    monkeypatch.setattr(formats.NPY.codec().Reader, "planes", refuse)
     with pytest.raises(gpuimg.FileError, match=r"not enough memory to read it; free some$"):
         gpuimg.read(tmp_path / "a.npy")
 

@@ -57,7 +57,7 @@ def read(
 def read_layer(path: str) -> NDArray[Any]:
     """The file that a step of a chain names. A palette gives its indices."""
     with in_pythons_words((), path):
-        stack = formats.inspect(Path(path)).decode(indices=True)
+        stack = formats.inspect(Path(path), formats.DEFAULT_MAX_PIXELS).decode(indices=True)
     if len(stack.planes) > 1:
         raise UsageError(
             f"{path}: it has {len(stack.planes)} planes, and the image has one; name a file of one"

@@ -147,9 +147,8 @@ class Batch:
             return source.decode()
         backend = self._backend.result()
         if backend.name == "cuda" and source.format is formats.PNG:
-            from ..formats.png_container import scanlines
-
-            return scanlines(source, backend.allocate) or source.decode(backend.allocate)
+            plane = next(source.planes(backend.allocate, backend="cuda"))
+            return plane if isinstance(plane, tuple) else formats.Stack([plane])  # type: ignore[return-value,list-item]
         return source.decode(backend.allocate)
 
     def _feed(self) -> None:

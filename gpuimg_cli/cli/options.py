@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from .. import backends, chain, formats, render
+from .. import backends, chain, render
 from ..errors import UsageError
 from ..operation import Param, Step
 from ..ops import OPERATIONS
@@ -82,9 +82,8 @@ DEVICE = click.Option(
 MAX_PIXELS = click.Option(
     ["--max-pixels"],
     type=click.IntRange(1),
-    default=formats.DEFAULT_MAX_PIXELS,
     metavar="N",
-    help=f"Refuse a file with more pixels.  [default: {formats.DEFAULT_MAX_PIXELS}]",
+    help="Refuse a file with more pixels.  [default: 500 million in a plane, 50 billion in all]",
 )
 QUIET = click.Option(["--quiet"], is_flag=True, help="No progress bar and no notices.")
 

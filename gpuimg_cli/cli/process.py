@@ -30,7 +30,7 @@ class Request:
     paths: tuple[str, ...]
     recursive: bool
     hdu: str | None
-    max_pixels: int
+    max_pixels: int | None
     format: str | None
     render: str
     table: str | None

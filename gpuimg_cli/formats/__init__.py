@@ -18,9 +18,10 @@ from .catalog import (
     for_suffix,
     is_image,
 )
+from .codec import Allocate, Coded, Encoded, spec_of
 from .reading import DEFAULT_MAX_PIXELS, Source, inspect
-from .stack import Allocate, Display, Stack
-from .writing import write
+from .stack import Display, Stack
+from .writing import write, writer
 
 __all__ = [
     "BMP",
@@ -35,7 +36,9 @@ __all__ = [
     "TIFF",
     "WEBP",
     "Allocate",
+    "Coded",
     "Display",
+    "Encoded",
     "Format",
     "Source",
     "Stack",
@@ -45,5 +48,7 @@ __all__ = [
     "for_suffix",
     "inspect",
     "is_image",
+    "spec_of",
     "write",
+    "writer",
 ]

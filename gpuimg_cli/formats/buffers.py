@@ -1,27 +1,24 @@
 """Moving bytes and pixels into memory from an allocator."""
 
-import os
 import struct
-from io import BufferedReader
-from typing import Any
+from io import SEEK_END, BytesIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from ..arrays import supported
 from ..backends.pool import Pool, pageable_block
-from .stack import Allocate
+from .codec import Allocate
 
 BYTE = np.dtype(np.uint8)
+#: So much of a stack may be held in memory where its planes cannot be had one by one. More goes to disk.
+SPOOL_BYTES = 16 << 20
 
 #: For bytes that are still compressed. They never go to the card, so pinning them would be wasted time.
 scratch: Allocate = Pool(pageable_block).allocate
 
 
-def size_of(file: BufferedReader) -> int:
-    return os.fstat(file.fileno()).st_size
-
-
-def take(file: BufferedReader, count: int) -> bytes:
+def take(file: BinaryIO, count: int) -> bytes:
     """Exactly `count` more bytes."""
     data = file.read(count)
     if len(data) < count:
@@ -29,23 +26,24 @@ def take(file: BufferedReader, count: int) -> bytes:
     return data
 
 
-def unpack(file: BufferedReader, layout: str) -> tuple[Any, ...]:
+def unpack(file: BinaryIO, layout: str) -> tuple[Any, ...]:
     """The next fields, by a `struct` layout."""
     return struct.unpack(layout, take(file, struct.calcsize(layout)))
 
 
-def read_bytes(file: BufferedReader, count: int, allocate: Allocate) -> np.ndarray:
-    """Exactly `count` more bytes, as an array."""
-    data = allocate((count,), BYTE)
-    if file.readinto(data.data) < count:
+def fill(array: np.ndarray, file: Any, start: int) -> np.ndarray:
+    """A contiguous array, once it holds the file's bytes from `start` on."""
+    file.seek(start)
+    if file.readinto(array.reshape(-1).view(BYTE).data) < array.nbytes:
         raise EOFError
-    return data
+    return array
 
 
-def read_whole(file: BufferedReader) -> np.ndarray:
-    """All of the file's bytes, as an array."""
-    file.seek(0)
-    return read_bytes(file, size_of(file), scratch)
+def read_whole(file: BinaryIO) -> np.ndarray:
+    """All of the file's bytes, as an array that is not to be changed."""
+    if isinstance(file, BytesIO):
+        return np.frombuffer(file.getvalue(), BYTE)
+    return fill(scratch((file.seek(0, SEEK_END),), BYTE), file, 0)
 
 
 def settled(pixels: np.ndarray, allocate: Allocate) -> np.ndarray:

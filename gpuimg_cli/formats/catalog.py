@@ -1,13 +1,23 @@
 """The formats that gpuimg reads and writes, and the kinds of image that it only knows by name."""
 
+from __future__ import annotations
+
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import TYPE_CHECKING
 
+from ..model import Array, Later, Spec
 from ..timing import ONCE
+from .codec import Encoded
+
+if TYPE_CHECKING:
+    from ..backends.base import Stream
 
 
 @dataclass(frozen=True)
@@ -22,22 +32,45 @@ class Format:
     types: tuple[str, ...] = field(repr=False)
     channels: tuple[int, ...] = field(default=(1, 2, 3, 4), repr=False)
     max_side: int = field(default=2**31 - 1, repr=False)
+    #: The backends that encode it themselves, each with the module `{module}_{backend}`.
+    encoders: tuple[str, ...] = field(default=(), repr=False)
 
     def holds(self, dtype_name: str, channels: int) -> bool:
         """Whether such pixels are stored as they are, JPEG's loss aside. bool counts as uint8."""
         return ("uint8" if dtype_name == "bool" else dtype_name) in self.types and channels in self.channels
 
+    def objection(self, spec: Spec) -> str | None:
+        """Why no result of an input with these planes can be written in this format."""
+        if self.picture and spec.planes > 1:
+            return f"{self.name} cannot hold its {spec.planes} planes; write .tif or .npy"
+        return None
+
     def codec(self) -> ModuleType:
-        """The module that has this format's `measure`, `decode` and `write`."""
-        with ONCE.measure("codecs"):
-            return import_module(f"gpuimg_cli.formats.{self.module}")
+        """The module that reads and writes this format."""
+        return _load(self.module)
+
+    def encoder(
+        self, backend: str, shape: tuple[int, ...]
+    ) -> Callable[[Stream, Array], Later[Encoded]] | None:
+        """What compresses a plane of this shape on the backend. The format must hold the plane's type."""
+        if backend in self.encoders and max(shape) <= self.max_side:
+            return _load(f"{self.module}_{backend}").encode
+        return None
+
+
+@cache
+def _load(module: str) -> ModuleType:
+    with ONCE.measure("codecs"):
+        return import_module(f"{__package__}.{module}")
 
 
 _BYTES = ("uint8",)
 _UNSIGNED = ("uint8", "uint16")
 _ALL = ("uint8", "uint16", "int16", "int32", "uint32", "float32", "float64")
 
-PNG = Format("PNG", (".png",), True, "png", rb"\x89PNG\r\n\x1a\n", _UNSIGNED, max_side=1_000_000)
+PNG = Format(
+    "PNG", (".png",), True, "png", rb"\x89PNG\r\n\x1a\n", _UNSIGNED, max_side=1_000_000, encoders=("cuda",)
+)
 JPEG = Format(
     "JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), True, "jpeg", rb"\xff\xd8\xff", _BYTES, (1, 3), 65500
 )

@@ -1,7 +1,10 @@
 """DICOM, through pydicom. Nothing leaves a file but its pixels and how to show them."""
 
 import math
-from io import BufferedReader, BytesIO
+from collections.abc import Iterator
+from dataclasses import replace
+from io import BytesIO
+from typing import BinaryIO
 
 import numpy as np
 from isal import isal_zlib
@@ -12,19 +15,13 @@ from pydicom.multival import MultiValue
 from pydicom.pixels.processing import apply_color_lut, apply_modality_lut
 
 from ..arrays import working_type
-from ..errors import UsageError
-from . import dicom_frames, logs
-from .buffers import settled
-from .stack import Allocate, Display, Stack
+from ..errors import UsageError, in_python
+from ..model import Display, Spec
+from . import codec, dicom_frames
+from .codec import Allocate, spec_of
 
 _SAMPLES = {"MONOCHROME1": 1, "MONOCHROME2": 1, "PALETTE COLOR": 1} | dict.fromkeys(
     ("RGB", "YBR_FULL", "YBR_FULL_422", "YBR_ICT", "YBR_RCT"), 3
-)
-#: What may widen the stored values, besides the first frame's slope and intercept.
-_MAPPINGS = (
-    "RedPaletteColorLookupTableDescriptor",
-    "ModalityLUTSequence",
-    "PerFrameFunctionalGroupsSequence",
 )
 _PIXEL_GROUP = 0x7FE0
 _OVERLAYS = range(0x6000_3000, 0x6020_3000, 0x2_0000)
@@ -34,43 +31,44 @@ _FIRST_GROUPS = (b"\x02\x00", b"\x08\x00")
 _MOST_HEADER_BYTES = 32 << 20
 
 
-def measure(file: BufferedReader) -> tuple[int, int]:
-    """The count of pixels, and the most bytes that one takes."""
-    with logs.captured():
-        return _measure(_dataset(file))
+class Reader(codec.Reader):
+    def describe(self) -> Spec:
+        dataset = _dataset(self.file)
+        _check(dataset)
+        colours, frames = dataset.PhotometricInterpretation, dicom_frames.count(dataset)
+        shape = (dataset.Rows, dataset.Columns, 1 if colours.startswith("MONOCHROME") else 3)
+        spec = spec_of(shape, working_type(_dtype(dataset)).name, (frames,) if frames != 1 else ())
+        if spec.colours == 1:
+            return replace(spec, display=Display(_window(dataset), colours == "MONOCHROME1"))
+        return spec
 
-
-def decode(file: BufferedReader, allocate: Allocate, indices: bool) -> Stack:
-    with logs.captured():
-        dataset = _dataset(file, math.prod(_measure(_dataset(file))))
+    def planes(self, allocate: Allocate, indices: bool) -> Iterator[np.ndarray]:
+        dataset = _dataset(self.file, 8 * math.prod(self.spec.shape))
         frames, unread = dicom_frames.decode(dataset)
-        colours, display = dataset.PhotometricInterpretation, Display()
-        if colours.startswith("MONOCHROME"):
-            frames, display = _rescaled(frames, dataset), Display(_window(dataset), colours == "MONOCHROME1")
-        elif colours == "PALETTE COLOR" and not indices:
+        if self.spec.colours == 1:
+            frames = _rescaled(frames, dataset)
+        elif dataset.PhotometricInterpretation == "PALETTE COLOR" and not indices:
             frames = apply_color_lut(frames, dataset)
-        return Stack(
-            list(settled(frames, allocate)),
-            (len(frames),) if len(frames) > 1 else (),
-            notices=_notices(dataset, unread),
-            display=display,
-        )
+        self.notices += _notices(dataset, unread)
+        yield from frames
 
 
-def _dataset(file: BufferedReader, pixel_bytes: int = 0) -> Dataset:
+def _dataset(file: BinaryIO, pixel_bytes: int = 0) -> Dataset:
     """The elements before the pixels; with room for them, the pixels too.
 
     `dcmread` would inflate a deflated file whole, whatever that comes to, even to read its header.
     """
     file.seek(0)
-    if read_preamble(file, force=True) is None and file.peek()[:2] not in _FIRST_GROUPS:
+    first_group = file.read(2)
+    file.seek(0)
+    if read_preamble(file, force=True) is None and first_group not in _FIRST_GROUPS:
         raise UsageError("it has no DICOM header; export it again as a DICOM file (Part 10)")
     meta = FileMetaDataset(read_dataset(file, False, True, stop_when=lambda tag, *_: tag.group != 2))
     syntax = meta.get("TransferSyntaxUID")
     body = file
     if syntax == uid.DeflatedExplicitVRLittleEndian:
         inflater = isal_zlib.decompressobj(-isal_zlib.MAX_WBITS)
-        body = BufferedReader(BytesIO(inflater.decompress(file.read(), _MOST_HEADER_BYTES + pixel_bytes)))
+        body = BytesIO(inflater.decompress(file.read(), _MOST_HEADER_BYTES + pixel_bytes))
     dataset = read_dataset(
         body,
         is_implicit_VR=syntax in (None, uid.ImplicitVRLittleEndian),
@@ -82,13 +80,24 @@ def _dataset(file: BufferedReader, pixel_bytes: int = 0) -> Dataset:
     return dataset
 
 
-def _measure(dataset: Dataset) -> tuple[int, int]:
-    _check(dataset)
-    pixels = dataset.Rows * dataset.Columns * dicom_frames.count(dataset)
-    if any(keyword in dataset for keyword in _MAPPINGS) or _rescale(dataset, 0) != (1, 0):
-        return pixels, 8 * dataset.SamplesPerPixel
-    sample = np.dtype(f"{'ui'[bool(dataset.get('PixelRepresentation'))]}{-(-dataset.BitsAllocated // 8)}")
-    return pixels, dataset.SamplesPerPixel * max(sample.itemsize, working_type(sample).itemsize)
+def _dtype(dataset: Dataset) -> np.dtype:
+    """Of the values. Only they can tell whether a whole slope and intercept take them beyond int16."""
+    colours, bits = dataset.PhotometricInterpretation, dataset.BitsAllocated
+    if colours == "PALETTE COLOR":
+        return np.dtype("uint8" if dataset.RedPaletteColorLookupTableDescriptor[2] == 8 else "uint16")
+    kind = "ui"[bool(dataset.PixelRepresentation)] if "PixelRepresentation" in dataset else "uf"[bits >= 32]
+    if colours.startswith("MONOCHROME"):
+        if table := dataset.get("ModalityLUTSequence"):
+            return np.dtype("uint8" if table[0].LUTDescriptor[2] == 8 else "uint16")
+        lines = np.array(
+            [
+                _rescale(dataset, frame)
+                for frame in range(len(dataset.get("PerFrameFunctionalGroupsSequence") or [0]))
+            ]
+        )
+        if (lines != (1, 0)).any():
+            return np.dtype("float64" if kind == "f" or (lines % 1).any() else "int16")
+    return np.dtype(f"{kind}{-(-bits // 8)}")
 
 
 def _check(dataset: Dataset) -> None:
@@ -96,7 +105,8 @@ def _check(dataset: Dataset) -> None:
     if "BitsAllocated" not in dataset:
         kind = dataset.file_meta.get("MediaStorageSOPClassUID") or dataset.get("SOPClassUID")
         if kind == uid.MediaStorageDirectoryStorage:
-            raise UsageError("a DICOMDIR has no pixels; name its folder, with --recursive")
+            way_out = "one of the files that it lists" if in_python.get() else "its folder, with --recursive"
+            raise UsageError(f"a DICOMDIR has no pixels; name {way_out}")
         if not kind or not kind.keyword or "Image" in kind.name:
             raise ValueError("it is cut off, or has no pixels")
         raise UsageError(f"{kind.name.removesuffix(' Storage')} objects have no pixels; name an image file")

@@ -4,15 +4,15 @@
 """
 
 from collections.abc import Iterator, Sequence
-from io import SEEK_END, BufferedReader
+from io import SEEK_END
 from itertools import count
 from types import SimpleNamespace
-from typing import NamedTuple, cast
+from typing import BinaryIO, NamedTuple, cast
 
 from astropy.io import fits  # type: ignore[import-untyped]
 from isal import igzip
 
-from ..errors import UsageError
+from ..errors import UsageError, option
 from .buffers import take
 from .catalog import GZIP_MAGIC
 
@@ -55,7 +55,7 @@ class Unit(NamedTuple):
             return int(name) == self.number
         return name == self.name and version in ("", str(self.header.get("EXTVER", 1)))
 
-    def read(self, stream: BufferedReader) -> bytes:
+    def read(self, stream: BinaryIO) -> bytes:
         """Header and data. The last unit of a file may lack its padding."""
         stream.seek(self.start)
         size = self.header.data_size
@@ -66,18 +66,21 @@ class Unit(NamedTuple):
         return f"{self.number} {self.name} ({kind})".replace("  ", " ")
 
 
-def unpacked(file: BufferedReader) -> BufferedReader:
+def unpacked(file: BinaryIO) -> BinaryIO:
     """The file itself, or what it holds if it is gzipped."""
-    if not file.peek().startswith(GZIP_MAGIC):
+    file.seek(0)
+    magic = file.read(len(GZIP_MAGIC))
+    file.seek(0)
+    if magic != GZIP_MAGIC:
         return file
-    stream = cast(BufferedReader, igzip.IGzipFile(fileobj=file))
+    stream = cast(BinaryIO, igzip.IGzipFile(fileobj=file, mode="rb"))
     if take(stream, 6) != b"SIMPLE":
         raise UsageError("of gzipped files only FITS is read; unpack it with gunzip")
     stream.seek(0)
     return stream
 
 
-def walk(stream: BufferedReader, notices: list[str]) -> Iterator[Unit]:
+def walk(stream: BinaryIO, notices: list[str]) -> Iterator[Unit]:
     """Each unit in turn. Its data is passed over, and found to be all there, when the next is asked for.
 
     It never seeks back, which would inflate a gzipped file anew.
@@ -99,7 +102,7 @@ def walk(stream: BufferedReader, notices: list[str]) -> Iterator[Unit]:
         stream.seek(unit.start + unit.header.data_size_padded)
 
 
-def _header(first: bytes, stream: BufferedReader) -> tuple[fits.Header, bytes]:
+def _header(first: bytes, stream: BinaryIO) -> tuple[fits.Header, bytes]:
     blocks: list[bytes] = []
 
     def read(size: int) -> bytes:
@@ -120,14 +123,14 @@ def up_to(units: Iterator[Unit], choice: str | None) -> list[Unit]:
         if unit.is_image and (choice is None or unit.answers_to(choice)):
             return seen
     if images := [unit for unit in seen if unit.is_image]:
-        raise UsageError(f"--hdu {choice} names no image in it; choose from {_listed(images)}")
+        raise UsageError(f"{option('hdu')} {choice} names no image in it; choose from {_listed(images)}")
     raise UsageError(f"it has no two-dimensional image, only HDU {_listed(seen)}; name an image file")
 
 
 def unread(units: Sequence[Unit]) -> list[str]:
     """A notice that names those of these units that have data, if any has."""
     units = [unit for unit in units if unit.header.data_size]
-    hint = "; --hdu picks another image" if any(unit.is_image for unit in units) else ""
+    hint = f"; {option('hdu')} picks another image" if any(unit.is_image for unit in units) else ""
     return [f"HDU {_listed(units)} left unread{hint}"] if units else []
 
 

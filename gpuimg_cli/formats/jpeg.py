@@ -1,15 +1,16 @@
 """JPEG, through libjpeg-turbo. It fills in grey for missing data and does not say so; this module does."""
 
-from io import BufferedReader, BytesIO
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterator
+from io import BytesIO
+from typing import BinaryIO, NamedTuple
 
 import imagecodecs
 import numpy as np
 
-from . import atomic, logs, orientation
-from .buffers import read_whole, settled, take, unpack
-from .stack import Allocate, Stack
+from ..model import Spec
+from . import codec, orientation
+from .buffers import read_whole, take, unpack
+from .codec import Allocate, spec_of
 
 QUALITY = 95
 
@@ -34,45 +35,43 @@ class _Header(NamedTuple):
         return np.dtype(np.uint8 if self.bits <= 8 else np.uint16)
 
 
-def measure(file: BufferedReader) -> tuple[int, int]:
-    """The count of pixels, and the bytes that one takes."""
-    header = _header(file)
-    return header.height * header.width, header.channels * header.dtype.itemsize
+class Reader(codec.Reader):
+    def describe(self) -> Spec:
+        header = self._header = _header(self.file)
+        if header.more_pictures:
+            self.notices.append("the pictures embedded after the first were left unread")
+        shape = (header.height, header.width, min(header.channels, 3))
+        return spec_of(orientation.upright_shape(shape, header.orientation), header.dtype.name)
 
-
-def decode(file: BufferedReader, allocate: Allocate, indices: bool) -> Stack:
-    header = _header(file)
-    space = {"outcolorspace": "CMYK"} if header.channels == 4 else {}
-    plane = _whole(read_whole(file).data, header, allocate, space)
-    if header.channels == 4:  # CMYK, which Adobe stores inverted
-        white = 2**header.bits - 1
-        plane = ((plane[..., :3] * plane[..., 3:].astype(np.uint32) + white // 2) // white).astype(
-            plane.dtype
-        )
-    notices = ("the pictures embedded after the first were left unread",) if header.more_pictures else ()
-    return Stack([settled(orientation.upright(plane, header.orientation), allocate)], notices=notices)
+    def planes(self, allocate: Allocate, indices: bool) -> Iterator[np.ndarray]:
+        header = self._header
+        space = {"outcolorspace": "CMYK"} if header.channels == 4 else {}
+        plane = _whole(read_whole(self.file).data, header, allocate, space)
+        if header.channels == 4:  # CMYK, which Adobe stores inverted
+            white = 2**header.bits - 1
+            mixed = plane[..., :3] * plane[..., 3:].astype(np.uint32)
+            plane = ((mixed + white // 2) // white).astype(plane.dtype)
+        yield orientation.upright(plane, header.orientation)
 
 
 def size(data: bytes) -> tuple[int, int, int]:
     """The height, width and channels of a JPEG or a JPEG-LS within another file."""
-    header = _header(BufferedReader(BytesIO(data)))
+    header = _header(BytesIO(data))
     return header.height, header.width, header.channels
 
 
 def components(data: bytes) -> np.ndarray:
     """The samples of a JPEG within another file, which knows their colour space."""
-    header = _header(BufferedReader(BytesIO(data)))
+    header = _header(BytesIO(data))
     unconverted = {"colorspace": "RGB", "outcolorspace": "RGB"} if header.channels == 3 else {}
     return _whole(memoryview(data), header, np.empty, unconverted)
 
 
-def write(path: Path, stack: Stack) -> None:
-    encoded = imagecodecs.jpeg8_encode(np.ascontiguousarray(stack.planes[0]), QUALITY)
-    with atomic.replacing(path) as file:
-        file.write(encoded)
+def write(file: BinaryIO, plane: np.ndarray, suffix: str) -> None:
+    file.write(imagecodecs.jpeg8_encode(plane, QUALITY))
 
 
-def _header(file: BufferedReader) -> _Header:
+def _header(file: BinaryIO) -> _Header:
     frame, turn, more_pictures, marker = None, orientation.UPRIGHT, False, 0
     file.seek(2)
     while marker != _SCAN:
@@ -90,7 +89,7 @@ def _header(file: BufferedReader) -> _Header:
     return _Header(*frame, turn, more_pictures, file.tell())
 
 
-def _next_marker(file: BufferedReader) -> int:
+def _next_marker(file: BinaryIO) -> int:
     """Passes over the stray bytes and padding that some cameras leave between segments."""
     before = byte = 0
     while before != 0xFF or byte in (0x00, 0xFF):
@@ -102,10 +101,9 @@ def _whole(data: memoryview, header: _Header, allocate: Allocate, spaces: dict[s
     if data[-2:] != _END and _END not in bytes(data[header.scan :]):
         raise EOFError
     shape = (header.height, header.width, header.channels)[: 2 if header.channels == 1 else 3]
-    with logs.captured():
-        plane = imagecodecs.jpeg8_decode(data, **spaces, out=allocate(shape, header.dtype))
-        if _was_filled(plane, data, header, spaces):
-            raise ValueError("its pixel data ends early")
+    plane = imagecodecs.jpeg8_decode(data, **spaces, out=allocate(shape, header.dtype))
+    if _was_filled(plane, data, header, spaces):
+        raise ValueError("its pixel data ends early")
     return plane
 
 

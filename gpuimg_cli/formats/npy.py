@@ -1,45 +1,66 @@
-"""NumPy's own format. A last axis of 1 to 4 is channels; any further axes make a stack."""
+"""NumPy's own format. A last axis of 1 to 4 is a pixel's samples; any further axes make a stack."""
 
 import math
-from io import BufferedReader
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
+from tempfile import SpooledTemporaryFile
+from typing import BinaryIO
 
 import numpy as np
 from numpy.lib import format as npy
 
 from ..arrays import split_shape, working_type
-from . import atomic
-from .buffers import read_bytes, settled, size_of
-from .stack import Allocate, Stack
+from ..model import Spec
+from . import codec
+from .buffers import SPOOL_BYTES, fill
+from .codec import Add, Allocate, spec_of
 
 
-def measure(file: BufferedReader) -> tuple[int, int]:
-    """The count of pixels, and the bytes that one takes."""
-    shape, _, dtype = _header(file)
-    leading, plane = split_shape(shape)
-    itemsize = max(dtype.itemsize, working_type(dtype).itemsize)
-    return math.prod(leading + plane[:2]), math.prod(plane[2:]) * itemsize
+class Reader(codec.Reader):
+    def describe(self) -> Spec:
+        major, _ = npy.read_magic(self.file)
+        read_header = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
+        shape, self._fortran, self._dtype = read_header(self.file)
+        self._start = self.file.tell()
+        self._stack, plane = split_shape(shape)
+        self._plane_bytes = math.prod(plane) * self._dtype.itemsize
+        return spec_of(plane, working_type(self._dtype).name, self._stack)
+
+    @property
+    def nbytes(self) -> int:
+        return self._plane_bytes + self.spec.plane_bytes + self._fortran * min(3 * self.size, 3 * SPOOL_BYTES)
+
+    def planes(self, allocate: Allocate, indices: bool) -> Iterator[np.ndarray]:
+        end = self._start + self.spec.planes * self._plane_bytes
+        if end > self.size:
+            raise EOFError
+        if end < self.size:
+            self.notices.append(f"{self.size - end:,} bytes after the first array were left unread")
+        if self._fortran and self.spec.planes > 1:
+            yield from self._interleaved()
+            return
+        for start in range(self._start, end, self._plane_bytes):
+            values = fill(allocate(self.spec.plane_shape, self._dtype), self.file, start)
+            yield values.reshape(values.shape[::-1]).T if self._fortran else values
+
+    def _interleaved(self) -> Iterator[np.ndarray]:
+        """In Fortran order every plane is spread over the whole file, which is first sorted in blocks."""
+        planes, samples, item = self.spec.planes, math.prod(self.spec.plane_shape), self._dtype.itemsize
+        step = max(1, SPOOL_BYTES // (planes * item))
+        with SpooledTemporaryFile(SPOOL_BYTES) as spool:
+            for at in range(0, samples, step):
+                block = np.empty((min(step, samples - at), *self._stack[::-1]), self._dtype)
+                spool.write(fill(block, self.file, self._start + at * planes * item).T.tobytes())
+            for number in range(planes):
+                values = np.empty(samples, self._dtype)
+                for at in range(0, samples, step):
+                    piece = values[at : at + step]
+                    fill(piece, spool, at * planes * item + number * piece.nbytes)
+                yield values.reshape(self.spec.plane_shape, order="F")
 
 
-def decode(file: BufferedReader, allocate: Allocate, indices: bool) -> Stack:
-    shape, fortran, dtype = _header(file)
-    values = read_bytes(file, math.prod(shape) * dtype.itemsize, allocate).view(dtype)
-    array = settled(values.reshape(shape, order="F" if fortran else "C"), allocate)
-    leading, plane = split_shape(shape)
-    unread = size_of(file) - file.tell()
-    notices = (f"{unread:,} bytes after the first array were left unread",) if unread else ()
-    return Stack(list(array.reshape(-1, *plane)), leading, notices=notices)
-
-
-def write(path: Path, stack: Stack) -> None:
-    first = stack.planes[0]
-    with atomic.replacing(path) as file:
-        header = {"descr": first.dtype.str, "fortran_order": False, "shape": stack.shape + first.shape}
-        npy.write_array_header_1_0(file, header)
-        for plane in stack.planes:
-            file.write(np.ascontiguousarray(plane).data)
-
-
-def _header(file: BufferedReader) -> tuple[tuple[int, ...], bool, np.dtype]:
-    major, _ = npy.read_magic(file)
-    return npy.read_array_header_1_0(file) if major == 1 else npy.read_array_header_2_0(file)
+@contextmanager
+def writer(file: BinaryIO, spec: Spec, suffix: str, history: str) -> Iterator[Add]:
+    header = {"descr": np.dtype(spec.dtype).str, "fortran_order": False, "shape": spec.shape}
+    npy.write_array_header_1_0(file, header)
+    yield lambda plane: file.write(plane.data)

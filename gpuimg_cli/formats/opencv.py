@@ -2,84 +2,89 @@
 
 import re
 import struct
-from io import BufferedReader
-from pathlib import Path
+from collections.abc import Iterator
+from typing import BinaryIO
 
 import cv2
 import imagecodecs
 import numpy as np
 
-from . import atomic
+from ..model import Spec
+from . import codec
 from .buffers import read_whole
 from .catalog import BMP
-from .stack import Allocate, Stack
+from .codec import Allocate, spec_of
 
 # OpenCV prints each failure unless its log level is 0. Version 5 has the call in another place than 4.11.
 getattr(cv2.utils, "logging", cv2).setLogLevel(0)
 
 _SWAPS = {3: cv2.COLOR_BGR2RGB, 4: cv2.COLOR_BGRA2RGBA}
 _GAP = rb"(?:\s|#[^\r\n]*+)++"  # between the fields of a PNM header
-_PNM_SIZE = re.compile(rb"P[1-6]%b(\d+)%b(\d+)\s" % (_GAP, _GAP))
+_PNM_SIZE = re.compile(rb"P[1-6]%b(\d+)%b(\d+)(?=\s)(?:%b(\d+))?" % (_GAP, _GAP, _GAP))
 _TEXT_PNM_MAXIMUM = re.compile(rb"(P[23]%b\d+%b\d+%b)(\d+)" % (_GAP, _GAP, _GAP))
 
 
-def measure(file: BufferedReader) -> tuple[int, int]:
-    """The count of pixels, and the most bytes that one takes."""
-    head = file.read(1 << 16)  # PNM allows comments of any length
-    if head.startswith(b"BM"):
-        width, height = struct.unpack_from("<HH" if head[14] == 12 else "<ii", head, 18)
-        return width * abs(height), 4
-    if size := _PNM_SIZE.match(head):
-        return int(size[1]) * int(size[2]), 6 if head[1] in b"36" else 2
-    raise ValueError("bad header")
+class Reader(codec.Reader):
+    def describe(self) -> Spec:
+        head = self.file.read(1 << 16)  # PNM allows comments of any length
+        if head.startswith(b"BM"):
+            width, height = struct.unpack_from("<HH" if head[14] == 12 else "<ii", head, 18)
+            return spec_of((abs(height), width, _bmp_samples(head)), "uint8")
+        if size := _PNM_SIZE.match(head):
+            deep = head[1] not in b"14" and int(size[3] or 0) > 255
+            return spec_of(
+                (int(size[2]), int(size[1]), 3 if head[1] in b"36" else 1), "uint16" if deep else "uint8"
+            )
+        raise ValueError("bad header")
+
+    def planes(self, allocate: Allocate, indices: bool) -> Iterator[np.ndarray]:
+        data = read_whole(self.file)
+        magic = data[:2].tobytes()
+        if magic == b"BM" and indices:  # colour i becomes (i, i, i), since the palette is always applied
+            palette = _bmp_palette(data := data.copy())
+            palette[:] = np.arange(len(palette))[:, None]
+        elif magic in (b"P2", b"P3"):
+            data = _unscaled_text_pnm(data.tobytes())
+        plane = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
+        if plane is None:
+            raise ValueError("it is cut off, or its pixels cannot be decoded")
+        if plane.ndim == 3:
+            plane = cv2.cvtColor(plane, _SWAPS[plane.shape[2]], allocate(plane.shape, plane.dtype))
+        if magic in (b"P5", b"P6") and _PNM_SIZE.search(data.data, plane.nbytes):  # files joined end to end
+            self.notices.append("the images after the first were left unread")
+        yield plane
 
 
-def decode(file: BufferedReader, allocate: Allocate, indices: bool) -> Stack:
-    data = read_whole(file)
-    magic = data[:2].tobytes()
-    if magic == b"BM" and indices:
-        _count_up_bmp_palette(data)
-    elif magic in (b"P2", b"P3"):
-        data = _unscaled_text_pnm(data.tobytes())
-    plane = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
-    if plane is None:
-        raise ValueError("it is cut off, or its pixels cannot be decoded")
-    if plane.ndim == 3:
-        plane = cv2.cvtColor(plane, _SWAPS[plane.shape[2]], allocate(plane.shape, plane.dtype))
-    more = magic in (b"P5", b"P6") and _has_second_pnm(data.data, plane.nbytes)
-    return Stack([plane], notices=("the images after the first were left unread",) if more else ())
-
-
-def write(path: Path, stack: Stack) -> None:
-    plane, suffix = np.ascontiguousarray(stack.planes[0]), path.suffix.lower()
-    with atomic.replacing(path) as file:
-        if suffix in BMP.suffixes:  # OpenCV 4.12 and older do not mark a fourth channel as alpha
-            file.write(imagecodecs.bmp_encode(plane))
-        else:
-            kind = ".pbm" if suffix == ".pbm" and _is_bilevel(plane) else ".pnm"
-            _, encoded = cv2.imencode(kind, cv2.cvtColor(plane, _SWAPS[3]) if plane.ndim == 3 else plane)
-            file.write(encoded.data)
+def write(file: BinaryIO, plane: np.ndarray, suffix: str) -> None:
+    if suffix in BMP.suffixes:  # OpenCV 4.12 and older do not mark a fourth channel as alpha
+        file.write(imagecodecs.bmp_encode(plane))
+    else:
+        kind = ".pbm" if suffix == ".pbm" and _is_bilevel(plane) else ".pnm"
+        _, encoded = cv2.imencode(kind, cv2.cvtColor(plane, _SWAPS[3]) if plane.ndim == 3 else plane)
+        file.write(encoded.data)
 
 
 def _is_bilevel(plane: np.ndarray) -> bool:
     return plane.ndim == 2 and plane.dtype == np.uint8 and bool(np.isin(plane, (0, 255)).all())
 
 
-def _count_up_bmp_palette(data: np.ndarray) -> None:
-    """Set colour i to (i, i, i), since the decoder always applies the palette."""
+def _bmp_palette(data: np.ndarray) -> np.ndarray:
+    """A view of its colours, a row each. There are none where a pixel has more than 8 bits."""
     pixels_start, header_size = struct.unpack_from("<II", data.data, 10)
-    entry, (bits,) = (3, data[24:25]) if header_size == 12 else (4, data[28:29])
-    if bits <= 8:
-        palette = data[14 + header_size : pixels_start][: 256 * entry]
-        palette[:] = np.arange(len(palette)) // entry
+    entry, bits = (3, data[24]) if header_size == 12 else (4, data[28])
+    palette = data[14 + header_size : pixels_start][: 256 * entry if bits <= 8 else 0]
+    return palette[: len(palette) // entry * entry].reshape(-1, entry)
+
+
+def _bmp_samples(head: bytes) -> int:
+    """OpenCV gives grey for a palette of greys, and alpha for 32 bits that have masks."""
+    palette = _bmp_palette(np.frombuffer(head, np.uint8))
+    if len(palette):
+        return 1 if (palette[:, :3] == palette[:, :1]).all() else 3
+    return 4 if head[14] > 12 and head[28:31] == bytes([32, 0, 3]) else 3
 
 
 def _unscaled_text_pnm(text: bytes) -> np.ndarray:
     """OpenCV stretches a maximum below 255, in text files alone, and wants a space after the last number."""
     text = _TEXT_PNM_MAXIMUM.sub(lambda found: b"%b%d" % (found[1], max(int(found[2]), 255)), text, count=1)
     return np.frombuffer(text + b"\n", np.uint8)
-
-
-def _has_second_pnm(data: memoryview, first_bytes: int) -> bool:
-    """PNM files may be joined end to end."""
-    return _PNM_SIZE.search(data, first_bytes) is not None

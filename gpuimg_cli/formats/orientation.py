@@ -7,6 +7,7 @@ import numpy as np
 
 UPRIGHT = 1
 _TAG = 274
+_TRANSPOSED = (5, 6, 7, 8)
 
 
 def from_exif(exif: bytes) -> int:
@@ -23,9 +24,13 @@ def from_exif(exif: bytes) -> int:
     return UPRIGHT
 
 
+def upright_shape(shape: tuple[int, ...], orientation: int) -> tuple[int, ...]:
+    return (shape[1], shape[0], *shape[2:]) if orientation in _TRANSPOSED else shape
+
+
 def upright(plane: np.ndarray, orientation: int) -> np.ndarray:
     """A view of a stored plane as it is meant to be seen."""
-    if orientation in (5, 6, 7, 8):
+    if orientation in _TRANSPOSED:
         plane = plane.swapaxes(0, 1)
     if orientation in (2, 3, 6, 7):
         plane = plane[:, ::-1]

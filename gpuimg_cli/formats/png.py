@@ -1,19 +1,19 @@
 """PNG: read by libpng; written with the Up filter and ISA-L's deflate."""
 
 from collections.abc import Iterator
-from io import BufferedReader
-from pathlib import Path
+from typing import BinaryIO
 
 import imagecodecs
 import numpy as np
 from isal import isal_zlib
 
 from ..errors import UsageError
-from . import atomic, logs
-from .buffers import read_whole, settled, take, unpack
-from .orientation import upright
+from ..model import Spec
+from . import codec
+from .buffers import read_whole, take, unpack
+from .codec import Allocate, Coded, spec_of
+from .orientation import UPRIGHT, from_exif, upright, upright_shape
 from .png_container import HEADER_BYTES, IDAT_BYTES, Container, Header, chunk, write_png
-from .stack import Allocate, Stack
 
 _UP = 2
 _LEVEL = 1  # on a photograph, level 0 is 15% larger and level 2 no smaller
@@ -21,29 +21,34 @@ _BAND_BYTES = 2 << 20
 _IDAT_CRC = isal_zlib.crc32(b"IDAT")
 
 
-def measure(file: BufferedReader) -> tuple[int, int]:
-    """The count of pixels, and the bytes that one takes."""
-    shape, dtype, _, _ = Header.parse(take(file, HEADER_BYTES))
-    channels = shape[2] if len(shape) == 3 else 1
-    while True:
-        length, kind = unpack(file, ">I4s")
-        if kind in (b"tRNS", b"IDAT", b"IEND"):
-            return shape[0] * shape[1], (channels + (kind == b"tRNS")) * dtype.itemsize
-        file.seek(length + 4, 1)
+class Reader(codec.Reader):
+    def describe(self) -> Spec:
+        shape, dtype, _, _ = Header.parse(take(self.file, HEADER_BYTES))
+        turn, kind = UPRIGHT, b""
+        while kind not in (b"IDAT", b"IEND"):
+            length, kind = unpack(self.file, ">I4s")
+            end = self.file.tell() + length + 4
+            if kind == b"tRNS" and shape[2:] in ((), (3,)):
+                shape = (*shape[:2], 4 if shape[2:] else 2)
+            elif kind == b"eXIf":
+                turn = from_exif(self.file.read(min(length, self.size)))
+            self.file.seek(end)
+        return spec_of(upright_shape(shape, turn), dtype.name)
 
+    def coded(self, backend: str, allocate: Allocate) -> Coded | None:
+        return Container.parse(read_whole(self.file)).scanlines(allocate) if backend == "cuda" else None
 
-def decode(file: BufferedReader, allocate: Allocate, indices: bool) -> Stack:
-    png = Container.parse(read_whole(file))
-    if b"acTL" in png.runs:
-        raise UsageError("an animation is not read; save its frames as files, or as the pages of a TIFF")
-    with logs.captured():
+    def planes(self, allocate: Allocate, indices: bool) -> Iterator[np.ndarray]:
+        png = Container.parse(read_whole(self.file))
+        if b"acTL" in png.runs:
+            raise UsageError("an animation is not read; save its frames as files, or as the pages of a TIFF")
         if indices and png.header.palette:
             plane = imagecodecs.png_decode(_with_counting_palette(png))[..., 0]
         elif b"tRNS" in png.runs:  # libpng adds alpha only if it finds the chunk valid
             plane = imagecodecs.png_decode(png.data.data)
         else:
             plane = imagecodecs.png_decode(png.data.data, out=allocate(png.header.shape, png.header.dtype))
-    return Stack([settled(upright(plane, png.orientation), allocate)])
+        yield upright(plane, png.orientation)
 
 
 def _with_counting_palette(png: Container) -> bytes:
@@ -53,10 +58,8 @@ def _with_counting_palette(png: Container) -> bytes:
     return png.data[: palette.start].tobytes() + counting + png.data[palette.end :].tobytes()
 
 
-def write(path: Path, stack: Stack) -> None:
-    (plane,) = stack.planes
-    with atomic.replacing(path) as file:
-        write_png(file, plane.shape, plane.dtype, _idats(plane))
+def write(file: BinaryIO, plane: np.ndarray, suffix: str) -> None:
+    write_png(file, plane.shape, plane.dtype, _idats(plane))
 
 
 def _idats(plane: np.ndarray) -> Iterator[tuple[memoryview, int]]:

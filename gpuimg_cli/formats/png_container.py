@@ -1,5 +1,8 @@
 """PNG's chunks and its zlib stream: everything but the row filters."""
 
+from __future__ import annotations
+
+import math
 import struct
 import zlib
 from collections.abc import Iterable
@@ -12,11 +15,12 @@ import numpy as np
 from isal import isal_zlib
 from numpy.typing import DTypeLike
 
+from ..backends.base import Stream
+from ..model import Array
 from . import orientation
-from .buffers import BYTE, read_whole, scratch
+from .buffers import BYTE, scratch
 from .catalog import PNG
-from .reading import Source
-from .stack import Allocate
+from .codec import Allocate
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 HEADER_BYTES = 33  # the signature and IHDR
@@ -134,6 +138,18 @@ class Container:
                 at += size
         return stream
 
+    def scanlines(self, allocate: Allocate) -> Scanlines | None:
+        """Inflate an ordinary file. None for any other, and for a doubtful one: libpng is the judge."""
+        if not self.is_ordinary:
+            return None
+        shape, dtype, _, _ = self.header
+        rows = allocate((shape[0], 1 + math.prod(shape[1:]) * dtype.itemsize), BYTE)
+        try:
+            inflated = imagecodecs.deflate_decode(self.stream(), out=rows.reshape(-1))
+        except imagecodecs.DeflateError:
+            return None
+        return Scanlines(rows, shape, dtype) if len(inflated) == rows.size and rows[:, 0].max() <= 4 else None
+
 
 def _run_length(data: memoryview, start: int, step: int) -> int:
     """How many chunks from `start` on begin with the same length and kind.
@@ -154,22 +170,10 @@ class Scanlines(NamedTuple):
     shape: tuple[int, ...]
     dtype: np.dtype
 
+    def upload(self, stream: Stream) -> Array:
+        from . import png_cuda
 
-def scanlines(source: Source, allocate: Allocate) -> Scanlines | None:
-    """Inflate an ordinary PNG. None for any other file, and for a doubtful one: libpng is the judge."""
-    if source.format != PNG:
-        return None
-    with source.open() as file:
-        png = Container.parse(read_whole(file))
-        if not png.is_ordinary:
-            return None
-    shape, dtype, _, _ = png.header
-    rows = allocate((shape[0], 1 + int(np.prod(shape[1:])) * dtype.itemsize), BYTE)
-    try:
-        inflated = imagecodecs.deflate_decode(png.stream(), out=rows.reshape(-1))
-    except imagecodecs.DeflateError:
-        return None
-    return Scanlines(rows, shape, dtype) if len(inflated) == rows.size and rows[:, 0].max() <= 4 else None
+        return png_cuda.unfilter(stream, self)  # type: ignore[arg-type]
 
 
 def chunk(kind: bytes, body: bytes) -> bytes:

@@ -1,83 +1,139 @@
-"""Reading in two steps: the header, which is cheap and says what the pixels will cost, then the pixels."""
+"""Reading in two steps: the header, which says what the pixels will cost, and then plane by plane."""
 
 from __future__ import annotations
 
 import errno
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from io import BufferedReader
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
+from io import BytesIO
 from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, overload
 
-from ..errors import FileError, GpuimgError, UsageError
-from .catalog import FITS, HEAD_BYTES, READ, Foreign, Format, identify
-from .stack import Allocate, Stack
+from ..errors import FileError, GpuimgError, UsageError, in_python, option
+from ..model import Spec
+from . import logs
+from .catalog import HEAD_BYTES, READ, Foreign, Format, identify
+from .codec import Allocate, Coded, Reader
+from .stack import Stack
 
+if TYPE_CHECKING:
+    import numpy as np
+
+#: In a plane, and in all of a file.
 DEFAULT_MAX_PIXELS = 500_000_000
+_MOST_STREAMED = 50_000_000_000
+#: A file up to this size is read in one go, and its header is parsed only once.
+_SMALL_BYTES = 1 << 20
 
-_WAYS_OUT: dict[int | None, str] = {errno.EACCES: "check its permissions", errno.EIO: "check the disk"}
+_WAYS_OUT: dict[int | None, str] = {
+    errno.EACCES: "check its permissions",
+    errno.EIO: "check the disk",
+    errno.ENOSPC: "free some space in the folder for temporary files",
+}
 
 
-@dataclass(frozen=True)
 class Source:
-    """A file whose header has been checked. It holds no handle."""
+    """A file whose header has been checked. It holds no handle, but does hold the bytes of a small file."""
 
-    path: Path
-    format: Format
-    nbytes: int  # at least the size of the decoded planes
-    hdu: str | None = None
+    def __init__(self, path: Path, format: Format, reader: Reader) -> None:
+        self.path, self.format, self.spec = path, format, reader.spec
+        #: How much memory reading holds at once.
+        self.nbytes = reader.nbytes
+        #: What was left unread. It is complete once the last plane has been given.
+        self.notices: tuple[str, ...] = ()
+        self._part = reader.part
+        self._in_memory = reader if isinstance(reader.file, BytesIO) else None
 
-    def decode(self, allocate: Allocate | None = None, *, indices: bool = False) -> Stack:
-        """Read the pixels, into memory from `allocate` (by default, `numpy.empty`) where the codec allows.
+    @overload
+    def planes(self, allocate: Allocate | None = None, *, indices: bool = False) -> Generator[np.ndarray]: ...
 
-        With `indices`, an image with a palette gives its indices in place of its colours.
+    @overload
+    def planes(
+        self, allocate: Allocate | None = None, *, indices: bool = False, backend: str
+    ) -> Generator[np.ndarray | Coded]: ...
+
+    def planes(
+        self, allocate: Allocate | None = None, *, indices: bool = False, backend: str = ""
+    ) -> Generator[np.ndarray | Coded]:
+        """Each plane in turn: C-contiguous, of one of `arrays.TYPES`, and the caller's to keep.
+
+        Its memory is from `allocate` where the codec allows. With `indices`, an image with a palette gives
+        those in place of its colours. A `backend` that has a codec for the file gets it half decoded.
+        The file has been checked to its end, and closed, when the last plane is given.
         """
         import numpy as np
 
-        with self.open() as file:
-            part = _part(self.format, self.hdu)
-            stack = self.format.codec().decode(file, allocate or np.empty, indices, **part)
-            if not (len(stack.planes) and stack.planes[0].size):
-                raise ValueError("its header promises pixels, and none were found")
-            return stack
+        from .buffers import settled
 
-    @contextmanager
-    def open(self) -> Iterator[BufferedReader]:
-        """The open file. Whatever goes wrong while it is decoded becomes a FileError."""
-        with _explained(self.path, self.format.name), self.path.open("rb") as file:
-            yield file
+        allocate = allocate or np.empty
+        with ExitStack() as held:
+            with _explained(self.path, self.format.name):
+                reader = self._in_memory or self._reopened(held)
+                coded = reader.coded(backend, allocate)
+                stored = reader.planes(allocate, indices)
+            for left in reversed(range(self.spec.planes)):
+                with _explained(self.path, self.format.name):
+                    plane = coded or settled(next(stored, np.empty(0)), allocate)
+                    if not all(plane.shape) or not (left or coded or next(stored, None) is None):
+                        raise ValueError("its header promises other pixels than were found")
+                if not left:
+                    self.notices = tuple(dict.fromkeys(reader.notices))
+                    held.close()
+                yield plane
+
+    def array(self, indices: bool = False) -> np.ndarray:
+        """The whole image: the stack's axes, then a plane's."""
+        import numpy as np
+
+        planes = self.planes(indices=indices)
+        whole = (first := next(planes))[None]
+        if self.spec.planes > 1:
+            with _explained(self.path, self.format.name):
+                whole = np.empty((self.spec.planes, *first.shape), first.dtype)
+            whole[0] = first
+            for number, plane in enumerate(planes, 1):
+                whole[number] = plane
+        return whole.reshape(*(axis.length for axis in self.spec.stack), *first.shape)
+
+    def decode(self, allocate: Allocate | None = None, *, indices: bool = False) -> Stack:
+        planes, shape = list(self.planes(allocate, indices=indices)), self.spec.shape[: len(self.spec.stack)]
+        return Stack(planes, shape, self.notices, self.spec.display, self.spec.header)
+
+    def _reopened(self, held: ExitStack) -> Reader:
+        reader = self.format.codec().Reader(held.enter_context(self.path.open("rb")), self._part)
+        if reader.spec != self.spec:
+            raise UsageError("it changed while it was being read; try again once it is complete")
+        return reader
 
 
-def inspect(path: Path, max_pixels: int = DEFAULT_MAX_PIXELS, hdu: str | None = None) -> Source:
-    """Tell a file's format from its content, and check its size from its header.
+def inspect(path: Path, max_pixels: int | None = None, hdu: str | None = None) -> Source:
+    """Tell a file's format from its content, and describe its image from its header.
 
+    `max_pixels` limits the whole file, in place of the limits for planes that are read one by one.
     `hdu` picks the image of a FITS file: "2", "SCI" or "SCI,2". Other formats take no notice of it.
     """
-    format = _format_of(path)
-    codec = format.codec()
-    with _explained(path, format.name), path.open("rb") as file:
-        pixels, pixel_bytes = codec.measure(file, **_part(format, hdu))
-    if pixels <= 0:
-        raise FileError(f"{path}: the image has no pixels; check the program that wrote it")
-    if pixels > max_pixels:
-        raise FileError(f"{path}: {pixels:,} pixels are over the limit of {max_pixels:,}; raise --max-pixels")
-    return Source(path, format, pixels * pixel_bytes, hdu)
+    with _explained(path, "image"), _opened(path) as file:
+        format = _format_of(path, file.read(HEAD_BYTES))
+        codec = format.codec()
+        with _explained(path, format.name):
+            source = Source(path, format, codec.Reader(file, hdu))
+    _check_size(path, source.spec, max_pixels)
+    return source
 
 
-def _part(format: Format, hdu: str | None) -> dict[str, str | None]:
-    """The codec's arguments that pick one of a file's images."""
-    return {"hdu": hdu} if format == FITS else {}
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        what = "a folder" if stat.S_ISDIR(status.st_mode) else "a pipe or a device"
+        raise FileError(f"{path}: this is {what}; name an image file")
+    small = status.st_size <= _SMALL_BYTES
+    with path.open("rb", buffering=0 if small else -1) as file:
+        yield BytesIO(file.read()) if small else file
 
 
-def _format_of(path: Path) -> Format:
-    with _explained(path, "image"):
-        mode = path.stat().st_mode
-        if not stat.S_ISREG(mode):
-            what = "a folder" if stat.S_ISDIR(mode) else "a pipe or a device"
-            raise FileError(f"{path}: this is {what}; name an image file")
-        with path.open("rb") as file:
-            head = file.read(HEAD_BYTES)
+def _format_of(path: Path, head: bytes) -> Format:
     if not head:
         raise FileError(f"{path}: the file is empty; copy or export it again")
     kind = identify(path, head)
@@ -89,17 +145,30 @@ def _format_of(path: Path) -> Format:
     return kind
 
 
+def _check_size(path: Path, spec: Spec, max_pixels: int | None) -> None:
+    if min(spec.shape) <= 0:
+        raise FileError(f"{path}: the image has no pixels; check the program that wrote it")
+    in_plane = spec.height * spec.width
+    limits = [(in_plane, DEFAULT_MAX_PIXELS)] if max_pixels is None else []
+    for pixels, limit in (*limits, (in_plane * spec.planes, max_pixels or _MOST_STREAMED)):
+        if pixels > limit:
+            way_out = f"raise {option('max_pixels')}"
+            raise FileError(f"{path}: {pixels:,} pixels are over the limit of {limit:,}; {way_out}")
+
+
 @contextmanager
 def _explained(path: Path, name: str) -> Iterator[None]:
-    """Codecs raise UsageError for what they refuse, EOFError for a cut file, and anything for damage."""
+    """Keep a codec quiet, and turn whatever it raises into a FileError."""
     try:
-        yield
+        with logs.captured():
+            yield
     except UsageError as error:
         raise FileError(f"{path}: {error}") from None
     except (GpuimgError, ImportError):
         raise
     except MemoryError as error:
-        raise FileError(f"{path}: not enough memory to read it; free some, or lower --jobs") from error
+        way_out = "free some" if in_python.get() else "free some, or lower --jobs"
+        raise FileError(f"{path}: not enough memory to read it; {way_out}") from error
     except EOFError as error:
         raise FileError(f"{path}: the {name} file is cut off; copy or export it again") from error
     except Exception as error:

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from ..model import Display as Display
 
 if TYPE_CHECKING:
     import numpy as np
-
-# Like numpy.empty(shape, dtype). The batch pipeline's hands out pooled memory.
-Allocate: TypeAlias = Callable[[tuple[int, ...], "np.dtype"], "np.ndarray"]
 
 
 @dataclass(frozen=True)
@@ -25,7 +22,6 @@ class Stack:
 
     planes: Sequence[np.ndarray]
     shape: tuple[int, ...] = ()  # the leading axes; () for one image
-    axes: str = ""  # their TIFF letters, such as "ZC", where the file has them
     notices: tuple[str, ...] = ()  # what was left unread
     display: Display = field(default_factory=Display)
     header: object = None  # a FITS file's, for the FITS writer

@@ -5,20 +5,25 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedReader
-from pathlib import Path
+from dataclasses import replace
+from itertools import chain, repeat
+from typing import BinaryIO
 
 import imagecodecs
 import numpy as np
 from isal import isal_zlib
-from tifffile import COMPRESSION, PHOTOMETRIC, TiffFile, TiffPageSeries, TiffWriter
+from tifffile import COMPRESSION, PHOTOMETRIC, TIFF, TiffFile, TiffPageSeries, TiffWriter
 
 from ..arrays import working_type
-from . import atomic, logs, tiff_samples
-from .buffers import read_whole, settled, size_of
-from .orientation import UPRIGHT, upright
-from .stack import Allocate, Stack
+from ..model import Axis, Spec
+from . import codec, logs, tiff_samples
+from .buffers import read_whole
+from .codec import Add, Allocate, spec_of
+from .orientation import UPRIGHT, upright, upright_shape
 
+#: By tifffile's letters. With I and Q it says that it does not know.
+_AXIS_NAMES = TIFF.AXES_NAMES | {"T": "time", "Z": "z", "C": "channel"} | dict.fromkeys("IQYX", "")
+_AXIS_LETTERS = {name: letter for letter, name in _AXIS_NAMES.items() if name}
 _BY_LIBTIFF = (COMPRESSION.LZW, COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE, COMPRESSION.PACKBITS)
 # Warnings that mean a cut stack: ImageJ's planes are missing, or the description of the axes is.
 _LOST_LAYOUT = re.compile(r"ImageJ series metadata invalid|TiffTag 270 .*invalid value offset")
@@ -26,48 +31,49 @@ _STRIP_BYTES = 1 << 20
 _CLASSIC_BYTES = 3 << 30  # of pixels; deflate can enlarge noise, and offsets end at 4 GiB
 
 
-def measure(file: BufferedReader) -> tuple[int, int]:
-    """The count of pixels, and the bytes that one takes."""
-    with _opened(file) as tiff:
-        series = _main(tiff)
-        tiff_samples.check(series.keyframe)
-        channels = tiff_samples.channels(series.keyframe)
-        itemsize = max(series.dtype.itemsize, working_type(series.dtype).itemsize)
-        colors = 3 if series.keyframe.photometric == PHOTOMETRIC.PALETTE else 1
-        return series.size // channels, channels * colors * itemsize
+class Letters(str):
+    """Those of a stack's axes, as tifffile gave them."""
 
 
-def decode(file: BufferedReader, allocate: Allocate, indices: bool) -> Stack:
-    with _opened(file) as tiff:
-        series = _main(tiff)
-        page = series.keyframe
-        _check_whole(series, size_of(file))
-        stored = allocate(series.shape, series.dtype)
-        if _suits_libtiff(series):
-            stored = imagecodecs.tiff_decode(read_whole(file).data, out=stored.reshape(page.shape))
-        else:
-            stored = series.asarray(out=stored, maxworkers=1)
-        turn = page.tags.valueof("Orientation", UPRIGHT)
-        planes = [upright(plane, turn) for plane in tiff_samples.planes(stored, page, indices)]
-        shape, axes = _leading_axes(series)
-        return Stack([settled(plane, allocate) for plane in planes], shape, axes, _unread(tiff))
+class Reader(codec.Reader):
+    def describe(self) -> Spec:
+        with _damage_raised():
+            self._tiff = _opened(self.file)
+            series = self._series = _main(self._tiff)
+            page = series.keyframe
+            tiff_samples.check(page)
+            self._turn = page.tags.valueof("Orientation", UPRIGHT)
+            shape, dtype = tiff_samples.plane_type(page)
+            plane = spec_of(upright_shape(shape, self._turn), working_type(dtype).name)
+            lengths, letters = _leading_axes(series)
+        stack = map(Axis, (_AXIS_NAMES.get(letter, "") for letter in letters), lengths)
+        return replace(plane, axes=(*stack, *plane.axes), header=Letters(letters))
+
+    def planes(self, allocate: Allocate, indices: bool) -> Iterator[np.ndarray]:
+        series, page = self._series, self._series.keyframe
+        with _damage_raised():
+            _check_whole(series, self.size)
+            self.notices += _unread(self._tiff)
+            stored = allocate(series.shape, series.dtype)
+            if _suits_libtiff(series):
+                stored = imagecodecs.tiff_decode(read_whole(self.file).data, out=stored.reshape(page.shape))
+            else:
+                stored = series.asarray(out=stored, maxworkers=1)
+        for plane in tiff_samples.planes(stored, page, indices):
+            yield upright(plane, self._turn)
 
 
-@contextmanager
-def _opened(file: BufferedReader) -> Iterator[TiffFile]:
-    """The file on its own, apart from any data set. The damage that tifffile only logs is raised."""
-    with logs.captured() as records:
-        tiff = TiffFile(file, is_mmstack=False, is_ndtiff=False)
-        if len(set(re.findall(r'<UUID[^>]*FileName="([^"]*)"', tiff.ome_metadata or ""))) > 1:
-            tiff.is_ome = False
-        if not len(tiff.pages) or not tiff.series:
-            raise EOFError
-        if _was_appended(tiff):
-            file.seek(0)
-            tiff = TiffFile(file, is_shaped=False)
-        _raise_damage(records)
-        yield tiff
-        _raise_damage(records)
+def _opened(file: BinaryIO) -> TiffFile:
+    """The file on its own, apart from any data set."""
+    tiff = TiffFile(file, is_mmstack=False, is_ndtiff=False)
+    if len(set(re.findall(r'<UUID[^>]*FileName="([^"]*)"', tiff.ome_metadata or ""))) > 1:
+        tiff.is_ome = False
+    if not len(tiff.pages) or not tiff.series:
+        raise EOFError
+    if _was_appended(tiff):
+        file.seek(0)
+        tiff = TiffFile(file, is_shaped=False)
+    return tiff
 
 
 def _was_appended(tiff: TiffFile) -> bool:
@@ -82,7 +88,11 @@ def _main(tiff: TiffFile) -> TiffPageSeries:
     return next((series for series in tiff.series if not series.keyframe.is_reduced), tiff.series[0])
 
 
-def _raise_damage(records: list[logging.LogRecord]) -> None:
+@contextmanager
+def _damage_raised() -> Iterator[None]:
+    """tifffile only logs some of it."""
+    with logs.captured() as records:
+        yield
     for record in records:
         message = record.getMessage()
         if record.levelno >= logging.ERROR or _LOST_LAYOUT.search(message):
@@ -137,32 +147,32 @@ def _unread(tiff: TiffFile) -> tuple[str, ...]:
     return tuple(f"{what} were left unread ({count})" for what, count in others.items() if count)
 
 
-def write(path: Path, stack: Stack) -> None:
+@contextmanager
+def writer(file: BinaryIO, spec: Spec, suffix: str, history: str) -> Iterator[Add]:
     """A deflated page for each plane. There is no predictor, since ImageJ ignores it under deflate."""
-    first = stack.planes[0]
-    channels = first.shape[2] if first.ndim == 3 else 1
-    rows = max(1, _STRIP_BYTES // first[0].nbytes)
-    axes = (stack.axes or "Q" * len(stack.shape)) + "YXS"[: first.ndim]
+    rows = max(1, _STRIP_BYTES // (spec.plane_bytes // spec.height))
+    letters = "".join(_AXIS_LETTERS.get(axis.name, "Q") for axis in spec.stack)
+    if isinstance(spec.header, Letters) and len(spec.header) == len(letters):
+        letters = spec.header
     # tifffile's own note of the shape. Handed a whole stack, it takes planes one pixel wide for rows.
-    layout = json.dumps({"shape": stack.shape + first.shape, "axes": axes})
-    big = len(stack.planes) * first.nbytes > _CLASSIC_BYTES
-    with atomic.replacing(path) as file, TiffWriter(file, bigtiff=big, ome=False) as writer:
-        for index, plane in enumerate(stack.planes):
-            writer.write(
-                _deflated_strips(plane, rows),
-                shape=plane.shape,
-                dtype=plane.dtype,
-                photometric="rgb" if channels >= 3 else "minisblack",
-                planarconfig="contig" if channels > 1 else None,
-                extrasamples=["unassalpha"] if channels in (2, 4) else None,
-                compression=COMPRESSION.ADOBE_DEFLATE,
-                rowsperstrip=rows,
-                description=layout if stack.shape and index == 0 else None,
-                metadata=None,
-                software="gpuimg",
-            )
+    layout = json.dumps({"shape": spec.shape, "axes": letters + "YXS"[: len(spec.plane_shape)]})
+    descriptions = chain([layout] if spec.stack else [], repeat(None))
+    with TiffWriter(file, bigtiff=spec.planes * spec.plane_bytes > _CLASSIC_BYTES, ome=False) as tiff:
+        yield lambda plane: tiff.write(
+            _deflated_strips(plane, rows),
+            shape=plane.shape,
+            dtype=plane.dtype,
+            photometric="rgb" if spec.colours == 3 else "minisblack",
+            planarconfig="contig" if spec.samples > 1 else None,
+            extrasamples=["unassalpha"] if spec.alpha else None,
+            compression=COMPRESSION.ADOBE_DEFLATE,
+            rowsperstrip=rows,
+            description=next(descriptions),
+            metadata=None,
+            software="gpuimg",
+        )
 
 
 def _deflated_strips(plane: np.ndarray, rows: int) -> Iterator[bytes]:
     for top in range(0, len(plane), rows):
-        yield isal_zlib.compress(np.ascontiguousarray(plane[top : top + rows]).data, 1)
+        yield isal_zlib.compress(plane[top : top + rows].data, 1)

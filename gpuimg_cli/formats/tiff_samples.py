@@ -34,6 +34,13 @@ def channels(page: TiffPage) -> int:
     return samples if samples in (3, 4) else 1
 
 
+def plane_type(page: TiffPage) -> tuple[tuple[int, ...], np.dtype]:
+    """The shape and type of what `planes` gives."""
+    palette = page.photometric == PHOTOMETRIC.PALETTE
+    dtype = np.dtype(np.uint8 if palette or page.dtype == bool else page.dtype)
+    return (page.imagelength, page.imagewidth, 3 if palette else channels(page)), dtype
+
+
 def planes(stored: np.ndarray, page: TiffPage, indices: bool) -> list[np.ndarray]:
     """The planes in the decoded samples of pages like `page`. They are views wherever they can be."""
     separate, _, height, width, together = page.shaped

@@ -1,40 +1,95 @@
-"""Writing exact values, or refusing to."""
+"""Writing exact values plane by plane, or refusing to."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
 
 from ..errors import FileError
+from ..model import Spec
+from . import atomic
 from .catalog import FORMATS, PNG, Format, for_name
+from .codec import Add, Encoded, spec_of
 from .stack import Stack
 
-_CHANNELS = {1: "grey", 2: "grey with alpha", 3: "RGB", 4: "RGB with alpha"}
+if TYPE_CHECKING:
+    import numpy as np
+
+_SAMPLES = {1: "grey", 2: "grey with alpha", 3: "RGB", 4: "RGB with alpha"}
+
+
+@contextmanager
+def writer(path: Path, spec: Spec, history: str = "") -> Iterator[Callable[[np.ndarray | Encoded], None]]:
+    """Gives a function that adds the next plane to a file in the format of the path's suffix.
+
+    The file appears when the block ends without an exception. Nothing is touched before the first plane,
+    which has the last word on their shape and type. Values stay as they are; bool becomes uint8 0 and 255.
+    `history` names the steps that made the planes, for a format that records them.
+    """
+    import numpy as np
+
+    format, added = _format_for(path), 0
+    file: BinaryIO
+    store: Add
+
+    def add(plane: np.ndarray | Encoded) -> None:
+        nonlocal spec, added, file, store
+        if isinstance(plane, np.ndarray):
+            plane = np.ascontiguousarray(plane.astype("uint8") * 255 if plane.dtype == bool else plane)
+        if not added:
+            spec = spec.holding(plane.shape, plane.dtype.name)
+            _check(path, format, spec)
+            codec, file = format.codec(), held.enter_context(atomic.replacing(path))
+            if format.picture:
+                store = partial(codec.write, file, suffix=path.suffix.lower())
+            else:
+                store = held.enter_context(codec.writer(file, spec, path.suffix.lower(), history))
+        elif (plane.shape, plane.dtype.name) != (spec.plane_shape, spec.dtype):
+            raise FileError(f"{path}: its planes would differ in size or type; write them one to a file")
+        if isinstance(plane, np.ndarray):
+            store(plane)
+        else:
+            plane.write(file)
+        added += 1
+
+    with ExitStack() as held:
+        yield add
+        if added != spec.planes:
+            raise RuntimeError(f"{path} was to have {spec.planes} planes, and was given {added}")
 
 
 def write(path: Path, stack: Stack) -> None:
-    """Write the values as they are, in the format of the path's suffix. bool becomes uint8 0 and 255."""
+    spec = spec_of(stack.planes[0].shape, stack.planes[0].dtype.name, stack.shape)
+    with writer(path, replace(spec, header=stack.header), stack.history) as add:
+        for plane in stack.planes:
+            add(plane)
+
+
+def _format_for(path: Path) -> Format:
     format = for_name(path)
     if format is None:
         suffixes = ", ".join(format.suffixes[0] for format in FORMATS)
         cause = f"{path.suffix} files are not written" if path.suffix else "no suffix names the format"
         raise FileError(f"{path}: {cause}; use one of {suffixes}")
-    if objection := _objection(format, stack):
-        better = ".tif or .npy" if _objection(PNG, stack) else ".png or .tif"
-        raise FileError(f"{path}: {format.name} cannot hold {objection}; write {better}")
-    if stack.planes[0].dtype == bool:
-        stack = replace(stack, planes=[plane.astype("uint8") * 255 for plane in stack.planes])
-    format.codec().write(path, stack)
+    return format
 
 
-def _objection(format: Format, stack: Stack) -> str | None:
-    """What about the stack the format cannot hold."""
-    plane = stack.planes[0]
-    channels = plane.shape[2] if plane.ndim == 3 else 1
-    if format.picture and len(stack.planes) > 1:
-        return f"a stack of {len(stack.planes)} planes"
-    if not format.holds(plane.dtype.name, channels):
-        return f"{plane.dtype.name} {_CHANNELS.get(channels, f'in {channels} channels')}"
-    if max(plane.shape[:2]) > format.max_side:
+def _check(path: Path, format: Format, spec: Spec) -> None:
+    if excess := _excess(format, spec):
+        better = ".tif or .npy" if _excess(PNG, spec) else ".png or .tif"
+        raise FileError(f"{path}: {format.name} cannot hold {excess}; write {better}")
+
+
+def _excess(format: Format, spec: Spec) -> str | None:
+    """What about the image the format cannot hold."""
+    if format.objection(spec):
+        return f"a stack of {spec.planes} planes"
+    if not format.holds(spec.dtype, spec.samples):
+        return f"{spec.dtype} {_SAMPLES[spec.samples]}"
+    if max(spec.height, spec.width) > format.max_side:
         return f"more than {format.max_side:,} pixels a side"
     return None

@@ -78,7 +78,7 @@ class Pipeline:
     table: bool = False
     summary: bool = False
     measure_after: str | None = None
-    max_pixels: int = formats.DEFAULT_MAX_PIXELS
+    max_pixels: int | None = None
     hdu: str | None = None
     #: Where relative paths start. A worker's own working folder is not the user's.
     folder: Path = field(default_factory=Path)
@@ -135,8 +135,10 @@ class Pipeline:
             steps = [self.layers.bind(stream, step, number) for step in settled]
             yield
             image = self._plane(stream, source, steps, stack.display, target, product)
-            if image is not None and target and transfers.card_encodes(stream, target, image):
-                product.output = yield from transfers.encode(image)
+            if image is not None and target and (encode := target.encoder(stream.backend_name, image.shape)):
+                encoded = encode(stream, image)
+                yield
+                product.output = transfers.Picture(encoded())
             elif image is not None:
                 arrays.append(transfers.download(stream, image))
             del source, steps, image  # the next plane can have their memory

@@ -23,7 +23,7 @@ def paths(steps: Sequence[Step]) -> list[str]:
 class Layers:
     """Each file is decoded once. One plane serves all planes of an input; a stack serves plane by plane."""
 
-    def __init__(self, steps: Sequence[Step], max_pixels: int, folder: Path) -> None:
+    def __init__(self, steps: Sequence[Step], max_pixels: int | None, folder: Path) -> None:
         self._markers = {step.layers["markers"] for step in steps if "markers" in step.layers}
         self.stacks = {
             path: formats.inspect(folder / path, max_pixels).decode(indices=True) for path in paths(steps)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, cast
@@ -14,7 +13,6 @@ from ..model import Array
 if TYPE_CHECKING:
     import numpy as np
 
-    from ..backends.cuda.memory import Image as CardImage
     from ..backends.cuda.stream import CudaStream
     from ..formats.png_container import Scanlines
 
@@ -57,11 +55,14 @@ def download(stream: Stream, image: Array) -> np.ndarray:
         return stream.download(image)
 
 
-def card_encodes(stream: Stream, target: formats.Format, image: Array) -> bool:
-    return stream.backend_name == "cuda" and target is formats.PNG and max(image.shape) <= target.max_side
+@dataclass(frozen=True)
+class Picture:
+    encoded: formats.Encoded
 
+    @property
+    def nbytes(self) -> int:
+        return self.encoded.nbytes
 
-def encode(image: Array) -> Generator[None, None, Output]:
-    from ..formats import png_cuda
-
-    return png_cuda.encode(cast("CardImage", image))
+    def write(self, path: Path) -> None:
+        with formats.writer(path, formats.spec_of(self.encoded.shape, self.encoded.dtype.name)) as add:
+            add(self.encoded)

@@ -80,9 +80,9 @@ def test_a_broken_backend_ends_the_batch_and_its_threads(before):
 
 
 def test_slow_writers_hold_the_readers_back(before, monkeypatch):
-    nbytes = formats.inspect(Path("in.png")).nbytes
-    monkeypatch.setattr(runner, "READ_AHEAD", 4 * nbytes)  # two files, and one being decoded
-    monkeypatch.setattr(runner, "UNWRITTEN", 8 * nbytes)  # two files of labels
+    source = formats.inspect(Path("in.png"))
+    monkeypatch.setattr(runner, "READ_AHEAD", 4 * source.nbytes)  # two files, and one being decoded
+    monkeypatch.setattr(runner, "UNWRITTEN", 8 * source.spec.plane_bytes)  # two files of labels
     ahead = []
     before("read", lambda: ahead.append(len(ahead) - len(list(Path("out").glob("*.npy")))))
     before("write", lambda: time.sleep(0.02))

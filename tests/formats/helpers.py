@@ -12,15 +12,31 @@ def noise(shape, dtype="uint8"):
 
 
 def load(path, **options):
-    return formats.inspect(path).decode(**options)
+    """The source, once it has been read to its end."""
+    source = formats.inspect(path, **options)
+    list(source.planes())
+    return source
 
 
-def read(path, **options):
-    return load(path, **options).array()
+def read(path, indices=False):
+    source = formats.inspect(path)
+    array = source.array(indices)
+    assert indices or array.shape == source.spec.shape
+    return array
 
 
-def save(path, plane):
-    formats.write(path, formats.Stack([plane]))
+def save(path, array, stack_axes=0):
+    plane = array.shape[stack_axes:]
+    with formats.writer(path, formats.spec_of(plane, array.dtype.name, array.shape[:stack_axes])) as add:
+        for each in array.reshape(-1, *plane):
+            add(each)
+    return path
+
+
+def convert(source, path, history=""):
+    with formats.writer(path, source.spec, history) as add:
+        for plane in source.planes():
+            add(plane)
     return path
 
 

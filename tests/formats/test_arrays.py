@@ -63,8 +63,8 @@ def test_the_rest_is_refused(tmp_path, value, message):
 def test_a_short_last_axis_is_channels(tmp_path, shape, leading, plane, order):
     np.save(tmp_path / "a.npy", noise(shape).copy(order))
     stack = load(tmp_path / "a.npy")
-    assert stack.shape == leading
-    assert all(each.flags.c_contiguous for each in stack.planes)
+    assert (stack.spec.shape, stack.spec.plane_shape) == (leading + plane, plane)
+    assert all(each.flags.c_contiguous for each in stack.planes())
     assert_same(stack.array(), noise(shape).reshape(leading + plane))
 
 

@@ -71,7 +71,7 @@ def outcome(path, data):
     """The pixels, or None after an error of one line."""
     path.write_bytes(data)
     try:
-        return formats.inspect(path, max_pixels=10**6).decode().array()
+        return formats.inspect(path, max_pixels=10**6).array()
     except FileError as error:
         assert str(error).startswith(f"{path}: ")
         assert "\n" not in str(error)
@@ -111,8 +111,8 @@ def test_a_decoder_that_finds_no_pixels_is_an_error(tmp_path, monkeypatch, plane
     """tifffile has done so with a damaged header."""
     path = tmp_path / "ours.tif"
     WRITERS[path.name](path)
-    monkeypatch.setattr(formats.TIFF.codec(), "decode", lambda *_: formats.Stack(planes))
-    with pytest.raises(FileError, match=r"damaged.*none were found"):
+    monkeypatch.setattr(formats.TIFF.codec().Reader, "planes", lambda *_: iter(planes))
+    with pytest.raises(FileError, match=r"damaged.*promises other pixels"):
         read(path)
 
 

@@ -9,7 +9,7 @@ from gpuimg_cli import formats
 from gpuimg_cli.errors import FileError
 from gpuimg_cli.formats import Display, logs
 from tests.formats.dicom_files import ENCODERS, blank, image, item, store
-from tests.formats.helpers import assert_same, load, noise, read
+from tests.formats.helpers import assert_same, convert, load, noise, read
 
 LOSSLESS = [
     *uid.UncompressedTransferSyntaxes,
@@ -30,9 +30,8 @@ def path(tmp_path):
 @each(LOSSLESS)
 def test_three_frames_are_a_stack_however_they_are_stored(path, syntax):
     frames = noise((3, 6, 7), "uint16")
-    source = formats.inspect(store(path, image(frames, syntax)))
-    stack = source.decode()
-    assert (stack.shape, stack.notices, source.nbytes) == ((3,), (), frames.nbytes)
+    stack = load(store(path, image(frames, syntax)))
+    assert (stack.spec.shape, stack.spec.dtype, stack.notices) == (frames.shape, "uint16", ())
     assert_same(stack.array(), frames)
 
 
@@ -76,7 +75,7 @@ def test_float_pixels(path):
 )
 def test_slope_and_intercept_lose_nothing(path, slope, intercept, dtype):
     source = formats.inspect(store(path, image(STORED, RescaleSlope=slope, RescaleIntercept=intercept)))
-    values = source.decode().array()
+    values = source.array()
     assert_same(values, (STORED * float(slope) + intercept).astype(dtype))
     assert source.nbytes >= values.nbytes
 
@@ -93,7 +92,7 @@ def test_a_frames_own_functional_group_comes_before_the_shared_one(path):
     }
     stack = load(store(path, image(np.stack([STORED] * 2), **groups)))
     assert_same(stack.array(), np.stack([STORED * 2.0 - 5, STORED * 0.25 + 1]))
-    assert stack.display.window == (40, 400)
+    assert stack.spec.display.window == (40, 400)
 
 
 def test_a_modality_table_is_applied(path):
@@ -120,7 +119,7 @@ def test_a_slope_of_zero_is_damage(path):
 )
 def test_how_to_show_it_leaves_the_values_alone(path, elements, display):
     stack = load(store(path, image(STORED, **elements)))
-    assert stack.display == display
+    assert stack.spec.display == display
     assert_same(stack.array(), STORED)
 
 
@@ -221,7 +220,7 @@ def test_half_a_frame_or_one_of_another_size_is_an_error(path, syntax):
 @pytest.mark.parametrize("suffix", [".tif", ".fits", ".npy", ".png"])
 def test_no_patient_data_leaves(path, suffix):
     assert b"Doe" in store(path, image(STORED)).read_bytes()
-    formats.write(path.with_suffix(suffix), load(path))
+    convert(load(path), path.with_suffix(suffix))
     assert b"Doe" not in path.with_suffix(suffix).read_bytes()
 
 

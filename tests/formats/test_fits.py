@@ -1,6 +1,5 @@
 import errno
 import gzip
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,7 +8,7 @@ from astropy.wcs import WCS, DistortionLookupTable
 
 from gpuimg_cli import __version__, formats
 from gpuimg_cli.errors import FileError
-from tests.formats.helpers import assert_same, load, noise, read, save
+from tests.formats.helpers import assert_same, convert, load, noise, read, save
 
 IMAGE = noise((6, 7), "int16")
 every_packing = pytest.mark.parametrize("suffix", [".fits", ".fits.gz", ".fits.fz"])
@@ -32,10 +31,13 @@ def with_cards(stored, kind=fits.PrimaryHDU, **cards):
     return unit
 
 
-def rewritten(path, suffix=".fits", **changes):
-    """The header and pixels that astropy finds in a valid copy of the file."""
+def rewritten(path, suffix=".fits", planes=(), history=""):
+    """The header and pixels that astropy finds in a valid copy of the file, with other planes if given."""
     output = path.with_name("out" + suffix)
-    formats.write(output, replace(load(path), **changes))
+    source = formats.inspect(path)
+    with formats.writer(output, source.spec, history) as add:
+        for plane in planes or source.planes():
+            add(plane)
     with fits.open(output, checksum=True) as units:
         units.verify("exception")
         return units[-1].header, np.array(units[-1].data)
@@ -45,11 +47,15 @@ def rewritten(path, suffix=".fits", **changes):
 @pytest.mark.parametrize("dtype", formats.FITS.types)
 def test_astropy_agrees_both_ways_on_a_cube(tmp_path, suffix, dtype):
     cube, path = noise((2, 3, 6, 4), dtype), tmp_path / f"a{suffix}"
-    formats.write(path, formats.Stack(list(cube.reshape(6, 6, 4)), (2, 3)))
+    save(path, cube, 2)
     assert_same(fits.getdata(path).astype(dtype, casting="equiv"), cube)
     assert_same(read(path), cube)
     stack = load(store(path, fits.PrimaryHDU(cube)))
-    assert (stack.shape, stack.notices, stack.display) == ((2, 3), (), formats.Display(bottom_up=True))
+    assert (stack.spec.shape, stack.notices, stack.spec.display) == (
+        cube.shape,
+        (),
+        formats.Display(bottom_up=True),
+    )
     assert_same(stack.array(), cube)
 
 
@@ -97,7 +103,7 @@ def test_a_count_of_columns_that_would_hang_the_decoder(path):
 def test_stored_numbers_become_values_and_their_cards_do_not_go_stale(path, kind, stored, cards, values):
     store(path, fits.PrimaryHDU(), with_cards(stored, kind, **cards))
     assert_same(read(path), values)
-    assert formats.inspect(path).nbytes == values.nbytes
+    assert formats.inspect(path).spec.dtype == values.dtype
     header, written = rewritten(path, planes=[np.float32([[5, -1]])])
     assert not {"BZERO", "BSCALE", "BLANK"} & set(header)
     assert written.tolist() == [[5, -1]]
@@ -145,7 +151,7 @@ def test_a_wcs_keeps_its_tables_of_distortion(path):
     units[0].data = IMAGE
     stack = load(store(path, *units))
     assert stack.notices == ()
-    formats.write(path, stack)
+    convert(stack, path)
     with fits.open(path) as units:
         units.verify("exception")
         assert_same(WCS(units[0].header, units).all_pix2world([[1, 2]], 0), sky().all_pix2world([[2, 3]], 0))
@@ -169,7 +175,7 @@ def test_values_in_free_format(path):
     ]
     cards += ["EXTNAME = 'it''s/x  ' / a name", "COMMENT BZERO   = 9", "END"]
     path.write_bytes("".join(card.ljust(80) for card in cards).ljust(2880).encode() + bytes([2, 4]))
-    assert_same(formats.inspect(path, hdu="it's/x").decode().array(), np.float32([[0.5, 1]]))
+    assert_same(formats.inspect(path, hdu="it's/x").array(), np.float32([[0.5, 1]]))
 
 
 def test_a_cameras_sloppy_file_is_read_and_written(path):
@@ -199,7 +205,7 @@ def test_long_cards_are_kept_and_a_broken_one_becomes_a_comment(path):
 
 def test_colours_become_the_outermost_axis(path):
     colours = noise((2, 6, 7, 3))
-    formats.write(path, formats.Stack(list(colours), (2,)))
+    save(path, colours, 1)
     assert_same(fits.getdata(path), np.moveaxis(colours, -1, 0))
 
 
@@ -212,7 +218,7 @@ def several(tmp_path, request):
 
 @pytest.mark.parametrize(("hdu", "version"), [(None, 1), ("3", 2), ("sci", 1), ("SCI, 2", 2)])
 def test_an_hdu_is_picked_and_the_others_are_named(several, hdu, version):
-    stack = formats.inspect(several, hdu=hdu).decode()
+    stack = load(several, hdu=hdu)
     assert_same(stack.array(), IMAGE + version)
     assert stack.notices == (
         f"HDU 1 STARS (table), {4 - version} SCI (7x6) left unread; --hdu picks another image",

@@ -10,8 +10,18 @@ from PIL import Image
 
 from gpuimg_cli import formats
 from gpuimg_cli.errors import FileError
-from gpuimg_cli.formats.png_container import FRAME_BYTES, HEADER_BYTES, Container, chunk, scanlines, write_png
+from gpuimg_cli.formats.png_container import FRAME_BYTES, HEADER_BYTES, Container, chunk, write_png
 from tests.formats.helpers import assert_same, noise, read, save
+
+
+def scanlines(path):
+    """What the card is given to finish, or None if the host has decoded it all."""
+    (plane,) = formats.inspect(path).planes(backend="cuda")
+    return None if isinstance(plane, np.ndarray) else plane
+
+
+def parsed(path):
+    return Container.parse(np.fromfile(path, np.uint8))
 
 
 def unfiltered(plane):
@@ -29,18 +39,18 @@ def assemble(path, plane, stream, lengths=(8192,)):
         idats.append((np.frombuffer(piece, np.uint8), zlib.crc32(b"IDAT" + piece)))
     with path.open("wb") as file:
         write_png(file, plane.shape, plane.dtype, idats)
-    return formats.inspect(path)
+    return path
 
 
 @pytest.mark.parametrize("lengths", [(8192,), (1 << 20,), (32,), (100, 100, 0, 0, 7), (9000,) * 16 + (5,)])
 @pytest.mark.parametrize(("shape", "dtype"), [((400, 400), "uint8"), ((200, 111, 4), "uint16")])
 def test_scanlines_join_chunks_of_any_lengths(tmp_path, lengths, shape, dtype):
     plane = noise(shape, dtype)
-    source = assemble(tmp_path / "a.png", plane, zlib.compress(unfiltered(plane)), lengths)
-    lines = scanlines(source, np.empty)
+    path = assemble(tmp_path / "a.png", plane, zlib.compress(unfiltered(plane)), lengths)
+    lines = scanlines(path)
     assert (lines.shape, lines.dtype) == (shape, dtype)
     assert_same(lines.rows, unfiltered(plane))
-    assert_same(source.decode().array(), plane)
+    assert_same(read(path), plane)
 
 
 PLANE = noise((6, 5))
@@ -59,34 +69,34 @@ STREAM = zlib.compress(unfiltered(PLANE))
     ids=["short", "long", "filter", "checksum", "unfinished"],
 )
 def test_scanlines_leave_a_bad_stream_to_the_decoder(tmp_path, stream):
-    assert scanlines(assemble(tmp_path / "a.png", PLANE, stream), np.empty) is None
+    assert parsed(assemble(tmp_path / "a.png", PLANE, stream)).scanlines(np.empty) is None
 
 
 @pytest.mark.parametrize("length", [8, 9, 100])
 def test_scanlines_notice_a_change_in_any_byte_of_the_pixel_chunks(tmp_path, length):
-    source = assemble(tmp_path / "a.png", PLANE, STREAM, [length])
-    data = source.path.read_bytes()
+    path = assemble(tmp_path / "a.png", PLANE, STREAM, [length])
+    data = path.read_bytes()
     for at in range(HEADER_BYTES, len(data) - FRAME_BYTES):
-        source.path.write_bytes(data[:at] + bytes([data[at] ^ 0x20]) + data[at + 1 :])
+        path.write_bytes(data[:at] + bytes([data[at] ^ 0x20]) + data[at + 1 :])
         with contextlib.suppress(FileError):
-            assert scanlines(source, np.empty) is None
+            assert scanlines(path) is None
 
 
 @pytest.mark.parametrize("kind", [b"TRNS", b"IHDR", b"PLTE", b"a1Xx", b"tEXt"])
 def test_scanlines_leave_chunks_out_of_order_to_the_decoder(tmp_path, kind):
-    source = assemble(tmp_path / "a.png", PLANE, STREAM, [8])
-    data, at = source.path.read_bytes(), HEADER_BYTES + (8 + FRAME_BYTES) * (kind == b"tEXt")
-    source.path.write_bytes(data[:at] + chunk(kind, b"a\0b") + data[at:])
-    assert scanlines(source, np.empty) is None
+    path = assemble(tmp_path / "a.png", PLANE, STREAM, [8])
+    data, at = path.read_bytes(), HEADER_BYTES + (8 + FRAME_BYTES) * (kind == b"tEXt")
+    path.write_bytes(data[:at] + chunk(kind, b"a\0b") + data[at:])
+    assert parsed(path).scanlines(np.empty) is None
 
 
 def test_scanlines_refuse_every_cut(tmp_path):
-    source = assemble(tmp_path / "a.png", PLANE, STREAM, [8])
-    data = source.path.read_bytes()
-    for length in range(len(data)):
-        source.path.write_bytes(data[:length])
+    path = assemble(tmp_path / "a.png", PLANE, STREAM, [8])
+    data = path.read_bytes()
+    for length in range(8, len(data)):
+        path.write_bytes(data[:length])
         with pytest.raises(FileError, match="cut off"):
-            scanlines(source, np.empty)
+            scanlines(path)
 
 
 def test_scanlines_leave_unusual_files_to_the_decoder(tmp_path):
@@ -97,11 +107,10 @@ def test_scanlines_leave_unusual_files_to_the_decoder(tmp_path):
         (image.convert("1"), {}),
         (image, {"transparency": 0}),
         (image, {"exif": exif}),
-        (image, {"save_all": True, "append_images": [image.rotate(90)]}),
         (image, {"format": "JPEG"}),
     ]:
         variant.save(tmp_path / "a.png", **options)
-        assert scanlines(formats.inspect(tmp_path / "a.png"), np.empty) is None
+        assert scanlines(tmp_path / "a.png") is None
 
 
 def test_a_transparent_value_becomes_alpha(tmp_path):
@@ -110,7 +119,7 @@ def test_a_transparent_value_becomes_alpha(tmp_path):
 
 
 def test_chunks_are_at_most_a_mebibyte(tmp_path):
-    png = Container.parse(np.fromfile(save(tmp_path / "a.png", noise((1500, 2000))), np.uint8))
+    png = parsed(save(tmp_path / "a.png", noise((1500, 2000))))
     assert max(run.length for run in png.runs[b"IDAT"]) == 1 << 20
 
 

@@ -16,8 +16,7 @@ from skimage import data
 
 import gpuimg_cli as gpuimg
 from gpuimg_cli import backends, formats
-from gpuimg_cli.formats import png_cuda
-from gpuimg_cli.formats.png_container import Container, scanlines, write_png
+from gpuimg_cli.formats.png_container import Container, write_png
 
 from ..conformance.images import noise
 from ..conftest import needs_card
@@ -33,13 +32,10 @@ def path(tmp_path_factory):
 def encode(image, path):
     """The file's bytes, once every judge has found the image in them."""
     with backends.choose("cuda").stream() as stream:
-        encoding = png_cuda.encode(stream.upload(image))
-        try:
-            while True:
-                next(encoding)
-                stream.wait()
-        except StopIteration as done:
-            done.value.write(path)
+        encoded = formats.PNG.encoder("cuda", image.shape)(stream, stream.upload(image))
+        stream.wait()
+        with formats.writer(path, formats.spec_of(image.shape, image.dtype.name)) as add:
+            add(encoded())
     file = path.read_bytes()
     np.testing.assert_array_equal(imagecodecs.png_decode(file), image, strict=True)
     Image.open(io.BytesIO(file)).verify()  # the CRCs
@@ -120,7 +116,8 @@ def check_unfilter(path, dtype, shape, kinds):
         write_png(file, shape, dtype, [(piece, zlib.crc32(b"IDAT" + piece)) for piece in pieces])
     backend = backends.choose("cuda")
     with backend.stream() as stream:
-        image = stream.download(png_cuda.unfilter(stream, scanlines(formats.inspect(path), backend.allocate)))
+        (coded,) = formats.inspect(path).planes(backend.allocate, backend="cuda")
+        image = stream.download(coded.upload(stream))
     np.testing.assert_array_equal(image, imagecodecs.png_decode(path.read_bytes()), strict=True)
 
 

@@ -77,9 +77,10 @@ def converted(tmp_path_factory):
 @each([row for row in ROWS if row["pixels"]])
 def test_pixels(row, pixels, converted):
     source = formats.inspect(DATA / row["file"])
-    stack = source.decode()
-    assert source.nbytes >= stack.array().nbytes
-    assert all(plane.flags.c_contiguous for plane in stack.planes)
+    for plane in source.planes():
+        assert (plane.shape, plane.dtype) == (source.spec.plane_shape, source.spec.dtype)
+        assert plane.flags.c_contiguous
+        assert source.nbytes >= plane.nbytes
     assert_holds(row, np.load(converted[row["file"]]), pixels)
     assert_holds(row, gpuimg_cli.read(DATA / row["file"]), pixels)
 

@@ -1,7 +1,6 @@
 """What all formats have in common: how they are recognized, limited, turned, and refused."""
 
 import gzip
-import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +13,7 @@ from PIL import Image, ImageOps
 
 from gpuimg_cli import formats
 from gpuimg_cli.errors import FileError
-from tests.formats.helpers import assert_same, load, noise, read, save
+from tests.formats.helpers import assert_same, noise, read, save
 
 every_suffix = pytest.mark.parametrize("suffix", [format.suffixes[0] for format in formats.FORMATS])
 
@@ -51,17 +50,32 @@ def test_content_decides_the_format(tmp_path, suffix):
 @every_suffix
 def test_the_limit_is_checked_from_the_header(tmp_path, suffix):
     path = save(tmp_path / f"a{suffix}", noise((40, 30)))
-    source = formats.inspect(path, max_pixels=1200)
-    assert pickle.loads(pickle.dumps(source)) == source
+    assert formats.inspect(path, max_pixels=1200).spec.shape[:2] == (40, 30)
     with pytest.raises(FileError, match="1,200 pixels are over the limit of 1,199; raise --max-pixels"):
         formats.inspect(path, max_pixels=1199)
 
 
 @pytest.mark.parametrize("suffix", [".tif", ".npy"])
 def test_the_limit_counts_all_planes(tmp_path, suffix):
-    formats.write(tmp_path / f"a{suffix}", formats.Stack([noise((10, 10))] * 3, (3,)))
+    save(tmp_path / f"a{suffix}", noise((3, 10, 10)), 1)
     with pytest.raises(FileError, match="300 pixels"):
         formats.inspect(tmp_path / f"a{suffix}", max_pixels=299)
+
+
+@pytest.mark.parametrize(
+    ("shape", "limit"),
+    [
+        ((100, 20_000, 25_000), None),
+        ((101, 20_000, 25_000), "50,000,000,000"),
+        ((20_001, 25_000), "500,000,000"),
+    ],
+)
+def test_by_default_a_plane_has_one_limit_and_the_file_another(tmp_path, shape, limit):
+    with (path := tmp_path / "a.npy").open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, {"descr": "|u1", "fortran_order": False, "shape": shape})
+    assert formats.inspect(path, max_pixels=10**11).spec.shape == shape
+    with pytest.raises(FileError, match=f"over the limit of {limit};" if limit else "cut off"):
+        next(formats.inspect(path).planes())
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".npy", ".fits", ".bmp"])
@@ -73,9 +87,9 @@ def test_pixels_land_in_the_memory_that_is_handed_out(tmp_path, suffix):
         return blocks[-1]
 
     path = save(tmp_path / f"a{suffix}", noise((9, 9, 3)))
-    stack = load(path, allocate=allocate)
-    assert any(np.shares_memory(stack.planes[0], block) for block in blocks)
-    assert_same(stack.array(), read(path))
+    planes = list(formats.inspect(path).planes(allocate))
+    assert any(np.shares_memory(planes[0], block) for block in blocks)
+    assert_same(np.stack(planes).squeeze(), read(path))
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".webp"])
@@ -134,9 +148,9 @@ def test_a_refusal_has_path_cause_and_way_out(tmp_path, name, content, message):
 def test_what_is_no_file_is_refused(tmp_path):
     with pytest.raises(FileError, match="this is a folder"):
         formats.inspect(tmp_path)
-    source = formats.inspect(save(tmp_path / "a.png", noise((2, 2))))
+    source = formats.inspect(save(tmp_path / "a.npy", noise((1100, 1000))))
     source.path.unlink()
-    for attempt in (source.decode, lambda: formats.inspect(source.path)):
+    for attempt in (source.array, lambda: formats.inspect(source.path)):
         with pytest.raises(FileError, match="no such file or directory; check the path"):
             attempt()
 
@@ -161,7 +175,9 @@ def test_libraries_are_imported_only_when_needed(tmp_path):
         from gpuimg_cli import formats
         print(*{"numpy", "imagecodecs", "isal", "cv2", "tifffile"} & sys.modules.keys(), end="|")
         path = pathlib.Path(sys.argv[1])
-        formats.write(path, formats.inspect(path).decode())
+        source = formats.inspect(path)
+        with formats.writer(path, source.spec) as add:
+            add(source.array())
         print(*{"cv2", "tifffile", "pydicom", "astropy"} & sys.modules.keys(), end="|")
     """
     path = save(tmp_path / "a.png", noise((2, 2)))

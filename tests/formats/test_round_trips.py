@@ -34,7 +34,7 @@ def test_all_that_a_format_holds_comes_back(tmp_path_factory, format, data, heig
         plane = np.dstack([plane] * 3)
     if format == formats.FITS and channels > 1:
         plane = np.moveaxis(plane, -1, 0)
-    assert_same(source.decode().array(), plane)
+    assert_same(source.array(), plane)
 
 
 @pytest.mark.parametrize("suffix", [".tif", ".npy"])
@@ -50,12 +50,9 @@ def test_stacks_come_back(tmp_path_factory, suffix, shape, height, width, channe
     if suffix == ".npy":
         width += 4  # a shorter last axis means channels
     array = noise(shape + plane_shape(height, width, channels), dtype)
-    axes = "TZC"[: len(shape)] if suffix == ".tif" else ""
-    path = tmp_path_factory.getbasetemp() / f"stack{suffix}"
-    formats.write(path, formats.Stack(list(array.reshape(-1, *array.shape[len(shape) :])), shape, axes))
-    stack = load(path)
-    assert (stack.shape, stack.axes, stack.notices) == (shape, axes, ())
-    assert_same(stack.array(), array)
+    source = load(save(tmp_path_factory.getbasetemp() / f"stack{suffix}", array, len(shape)))
+    assert (source.spec.shape, len(source.spec.stack), source.notices) == (array.shape, len(shape), ())
+    assert_same(source.array(), array)
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tif", ".bmp", ".webp", ".ppm"])
@@ -100,18 +97,18 @@ def test_colour_under_transparency_is_kept(tmp_path, suffix, alpha):
 
 
 @pytest.mark.parametrize(
-    ("name", "stack", "message"),
+    ("name", "array", "message"),
     [
-        ("a.png", formats.Stack([noise((2, 2), "int16")]), "PNG cannot hold int16 grey; write .tif or .npy"),
-        ("a.jpg", formats.Stack([noise((2, 2), "uint16")]), "JPEG cannot hold uint16 grey; write .png or"),
-        ("a.jpg", formats.Stack([noise((2, 2, 4))]), "cannot hold uint8 RGB with alpha; write .png"),
-        ("a.png", formats.Stack([noise((2, 2))] * 3, (3,)), "a stack of 3 planes; write .tif"),
-        ("a.webp", formats.Stack([noise((1, 20000))]), "more than 16,383 pixels a side; write .png"),
-        ("a.dcm", formats.Stack([noise((2, 2))]), ".dcm files are not written; use one of .png"),
-        ("a", formats.Stack([noise((2, 2))]), "no suffix"),
+        ("a.png", noise((2, 2), "int16"), "PNG cannot hold int16 grey; write .tif or .npy"),
+        ("a.jpg", noise((2, 2), "uint16"), "JPEG cannot hold uint16 grey; write .png or"),
+        ("a.jpg", noise((2, 2, 4)), "cannot hold uint8 RGB with alpha; write .png"),
+        ("a.png", noise((3, 2, 5)), "a stack of 3 planes; write .tif"),
+        ("a.webp", noise((1, 20000)), "more than 16,383 pixels a side; write .png"),
+        ("a.dcm", noise((2, 2)), ".dcm files are not written; use one of .png"),
+        ("a", noise((2, 2)), "no suffix"),
     ],
 )
-def test_what_a_format_cannot_hold_is_refused(tmp_path, name, stack, message):
+def test_what_a_format_cannot_hold_is_refused(tmp_path, name, array, message):
     with pytest.raises(FileError, match=message):
-        formats.write(tmp_path / name, stack)
+        save(tmp_path / name, array, array.shape[0] == 3)
     assert list(tmp_path.iterdir()) == []

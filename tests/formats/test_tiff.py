@@ -5,7 +5,8 @@ import tifffile
 from gpuimg_cli import formats
 from gpuimg_cli.errors import FileError
 from gpuimg_cli.formats import tiff
-from tests.formats.helpers import assert_same, load, noise, read, save
+from gpuimg_cli.model import Axis
+from tests.formats.helpers import assert_same, convert, load, noise, read, save
 
 
 @pytest.fixture
@@ -25,7 +26,7 @@ def test_storage_makes_no_difference(path, compression, layout, shape, dtype):
 def test_three_pages_are_not_rgb_and_three_separate_samples_are(path):
     array = noise((3, 6, 7))
     tifffile.imwrite(path, array, photometric="minisblack")
-    assert load(path).shape == (3,)
+    assert load(path).spec.stack == (Axis("", 3),)
     tifffile.imwrite(path, array, photometric="rgb", planarconfig="separate")
     assert_same(read(path), np.moveaxis(array, 0, -1))
 
@@ -53,7 +54,7 @@ def test_other_samples_become_planes(path, bands):
     extra = ["unspecified"] * (bands - 1)
     tifffile.imwrite(path, array, photometric="minisblack", planarconfig="contig", extrasamples=extra)
     stack = load(path)
-    assert stack.axes == "C"
+    assert stack.spec.stack == (Axis("channel", bands),)
     assert_same(stack.array(), np.moveaxis(array, -1, 0))
 
 
@@ -61,7 +62,8 @@ def test_other_samples_become_planes(path, bands):
 def test_a_hyperstack_keeps_its_axes(path, flavour):
     array = noise((2, 3, 6, 7), "uint16")
     tifffile.imwrite(path, array, photometric="minisblack", metadata={"axes": "TZYX"}, **{flavour: True})
-    formats.write(path, load(path))
+    assert load(path).spec.stack == (Axis("time", 2), Axis("z", 3))
+    convert(load(path), path)
     with tifffile.TiffFile(path) as written:
         assert written.series[0].axes == "TZYX"
         assert_same(written.asarray(), array)

@@ -1,15 +1,14 @@
 """The host side: the passes in order."""
 
-from collections.abc import Generator
 from dataclasses import dataclass
-from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
 from ...backends.cuda.kernel import Kernels
 from ...backends.cuda.memory import Image
 from ...backends.cuda.stream import CudaStream
-from .. import atomic
+from ...model import Later
 from ..png_container import IDAT_BYTES, Scanlines, write_png
 from .layout import CRC_PIECE, FIRST_CRC, HEADER_BITS, LEVELS, LONGEST_CODE, SEGMENT, SIZE, TOKENS
 
@@ -43,15 +42,14 @@ class Encoded:
     def nbytes(self) -> int:
         return self.zlib_stream.nbytes
 
-    def write(self, path: Path) -> None:
+    def write(self, file: BinaryIO) -> None:
         pieces = (self.zlib_stream[at : at + IDAT_BYTES] for at in range(0, self.nbytes, IDAT_BYTES))
-        with atomic.replacing(path) as file:
-            write_png(file, self.shape, self.dtype, zip(pieces, self.crcs, strict=False))
+        write_png(file, self.shape, self.dtype, zip(pieces, self.crcs, strict=False))
 
 
-def encode(image: Image) -> Generator[None, None, Encoded]:
-    """Compress an image of uint8 or uint16. Each `yield` asks the caller to wait for the stream."""
-    stream = image.stream
+def encode(stream: CudaStream, image: Image) -> Later[Encoded]:
+    """Compress an image of uint8 or uint16."""
+    shape, dtype = image.shape, image.dtype
     size = np.int64(image.height * (1 + image.row_bytes))
     segments = int(-(-size // SEGMENT))
     capacity = int(HEADER_BITS + (size + 1) * LONGEST_CODE) // 8 + 16
@@ -73,8 +71,12 @@ def encode(image: Image) -> Generator[None, None, Encoded]:
         stream.launch(crc.checksum_chunks, capacity // CRC_PIECE, output, summary, threads=64)
     with stream.stage("download"):
         facts = stream.fetch(summary)
-    yield
-    with stream.stage("download"):
-        words = stream.fetch(output, -(-int(facts[SIZE]) // 4))
-    yield
-    return Encoded(image.shape, image.dtype, words.view(np.uint8)[: facts[SIZE]], facts[FIRST_CRC:].tolist())
+
+    def encoded() -> Encoded:
+        nbytes, crcs = int(facts[SIZE]), facts[FIRST_CRC:].tolist()
+        with stream.stage("download"):
+            words = stream.fetch(output, -(-nbytes // 4))
+        stream.wait()
+        return Encoded(shape, dtype, words.view(np.uint8)[:nbytes], crcs)
+
+    return encoded
