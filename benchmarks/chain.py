@@ -1,12 +1,11 @@
-"""The nuclei recipe with its table, beside SciPy and scikit-image: python -m benchmarks.chain [FOLDER]
+"""The nuclei recipe with its table, beside SciPy and scikit-image: python -m benchmarks.chain [PATTERN ...]
 
-The input is a 4K uint16 field: a synthetic one, or a mosaic of the images in FOLDER. Our time is wall time
-from the image lying on the backend until the table is on the host. The two results must agree.
+The input is a 4K uint16 field: a synthetic one, or a mosaic of --images. Our time is the wall time of
+`gpuimg.run` and `gpuimg.measure`, for cuda on a CuPy array. The two results must agree.
 """
 
-import argparse
+import functools
 import itertools
-import json
 import statistics
 import time
 from pathlib import Path
@@ -17,15 +16,11 @@ from skimage import filters, segmentation
 from skimage.measure import regionprops_table
 
 import gpuimg_cli as gpuimg
-from gpuimg_cli import backends, chain
-from gpuimg_cli.ops.measure import measure
-from gpuimg_cli.pipeline import run_steps
 
-from . import nuclei
-from .workloads import HEIGHT, WIDTH
+from . import harness, workloads
+from .workloads import CHAIN, HEIGHT, WIDTH
 
-STEPS = "median | threshold | fill-holes | split | label --min-area 15"
-REPEATS = 15
+REPEATS = 9
 EIGHT = np.ones((3, 3))
 PROPERTIES = (
     "area",
@@ -55,20 +50,11 @@ def mosaic(folder):
 
 
 def ours(image, backend):
-    """The labels, the table, and the seconds of each run."""
-    steps, seconds = chain.parse(STEPS), []
-    with backend.stream() as stream:
-        source = stream.upload(image)
-        stream.wait()
-        for _ in range(1 + REPEATS):
-            start = time.perf_counter()
-            result = run_steps(stream, source, steps)
-            columns = measure(stream, result, source)
-            stream.wait()
-            table = columns()
-            seconds.append(time.perf_counter() - start)
-        labels = stream.download(result.pixels, pooled=False)
-    return labels, table, seconds[1:]  # the first run compiles
+    """The labels, the table, and the seconds that they took."""
+    start = time.perf_counter()
+    labels = gpuimg.run(image, CHAIN, backend=backend)
+    table = gpuimg.measure(labels, image, backend=backend)
+    return labels, table, time.perf_counter() - start
 
 
 def split(solid):
@@ -85,25 +71,12 @@ def drop_small(labels):
     return (np.cumsum(kept, dtype=np.int32) * kept)[labels]
 
 
-def theirs(image):
-    """The labels, the table, and the seconds of each step."""
-    seconds = {}
-
-    def timed(name, work, source):
-        start = time.perf_counter()
-        result = work(source)
-        seconds[name] = time.perf_counter() - start
-        return result
-
-    smooth = timed("median", lambda source: ndimage.median_filter(source, 3, mode="nearest"), image)
-    solid = timed("threshold", lambda source: source > filters.threshold_otsu(source), smooth)
-    solid = timed("fill-holes", ndimage.binary_fill_holes, solid)
-    labels = timed("label", drop_small, timed("split", split, solid))
-    return (
-        labels,
-        timed("table", lambda source: regionprops_table(source, image, PROPERTIES), labels),
-        seconds,
-    )
+@functools.cache
+def theirs(folder):
+    image, start = field(folder), time.perf_counter()
+    smooth = ndimage.median_filter(image, 3, mode="nearest")
+    labels = drop_small(split(ndimage.binary_fill_holes(smooth > filters.threshold_otsu(smooth))))
+    return labels, regionprops_table(labels, image, PROPERTIES), time.perf_counter() - start
 
 
 def agreement(labels, table, other_labels, other_table):
@@ -125,33 +98,33 @@ def agreement(labels, table, other_labels, other_table):
     return found
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", nargs="?", type=Path, help="Images of nuclei, to make a mosaic of.")
-    parser.add_argument("--backend", default="cuda")
-    parser.add_argument("--json", type=Path, help="Write the figures here.")
-    options = parser.parse_args()
+def field(folder):
+    return mosaic(folder) if folder else workloads.nuclei()
 
-    image = mosaic(options.folder) if options.folder else nuclei.field()
-    backend = backends.choose(options.backend)
-    labels, table, runs = ours(image, backend)
-    seconds = statistics.median(runs)
-    print(f"{STEPS}, and the table: {len(table['area']):,} objects")
-    print(
-        f"{backend.hardware}: {1e3 * seconds:.2f} ms ({1e3 * min(runs):.2f} to {1e3 * max(runs):.2f})",
-        flush=True,
-    )
 
-    other_labels, other_table, steps = theirs(image)
-    total = sum(steps.values())
-    parts = ", ".join(f"{name} {1e3 * spent:,.0f}" for name, spent in steps.items())
-    print(f"SciPy and scikit-image: {1e3 * total:,.0f} ms ({parts}), {total / seconds:,.0f} times as long")
-    found = agreement(labels, table, other_labels, other_table)
-    print(f"Objects that match at IoU 0.5: {found['matched']:.2%}; in every pixel: {found['identical']:.2%}")
-    if options.json:
-        figures = {"hardware": backend.hardware, "objects": len(table["area"]), "seconds": seconds}
-        options.json.write_text(json.dumps(figures | {"reference": steps} | found, indent=1))
+def placed(image, backend):
+    if backend != "cuda":
+        return image
+    import cupy as cp
+
+    return cp.asarray(image)
+
+
+def measure(backend, options):
+    image = placed(field(options.images), backend)
+    labels, table, _ = ours(image, backend)
+    seconds = statistics.median(ours(image, backend)[2] for _ in range(REPEATS))
+    row = {"ms": 1000 * seconds, "objects": len(table["area"]), "digest": harness.digest(table)}
+    if options.peers:
+        *expected, spent = theirs(options.images)
+        row |= {"SciPy and scikit-image": 1000 * spent, "times": spent / seconds}
+        row |= agreement(np.from_dlpack(labels, device="cpu"), table, *expected)
+    return row
 
 
 if __name__ == "__main__":
-    main()
+    parser = harness.parser(__doc__)
+    parser.add_argument("--images", type=Path, help="A folder of images of nuclei, to make a mosaic of.")
+    options = parser.parse_intermixed_args()
+    rows = {backend: functools.partial(measure, backend, options) for backend in ("cuda", "multicore")}
+    harness.run(options, rows, lambda backend: ours(placed(field(options.images), backend), backend))

@@ -1,26 +1,23 @@
-"""Dask clusters on loopback, whole processes: python -m benchmarks.cluster SCRATCH [SECTION ...]
+"""Dask clusters on loopback, whole processes: python -m benchmarks.cluster [PATTERN ...]
 
-SCRATCH is a folder for up to 5 GB, in which this makes and removes a folder of its own. The sections are
-scaling and many, which are the default and need idle cores; and card, which needs a GPU.
+It needs 5 GB of scratch space and idle cores, and the row `card` a GPU.
 """
 
+import functools
 import os
-import sys
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from tests.cluster.processes import Cluster, until
 
-from . import workloads
+from . import harness, processes, workloads
+from .harness import CORES
 from .processes import DISTINCT, GPUIMG, check, fill, fresh, run
 
 MEDIAN = (*GPUIMG, "median", "--size", "5", "--quiet")
-CORES = sorted(os.sched_getaffinity(0))
 
 
 def inputs(scratch, count, height, width):
@@ -60,10 +57,9 @@ def scaling(scratch, count=160):
             options = warm(scratch, cluster, workers, "multicore")
             work = inputs(scratch, count, 2160, 3840)
             seconds[workers] = checked(scratch, *work, *options).seconds
-            speed = f"{count / seconds[workers]:.1f}/s, {seconds[1] / seconds[workers]:.2f} times"
-            print(f"{count} 4K PNGs, one-core workers: {workers}, {speed}", flush=True)
     alone = checked(scratch, *work, "--backend", "multicore", before=on(CORES[0])).seconds
-    print(f"{count} 4K PNGs, one core without Dask: {count / alone:.1f}/s")
+    rates = {"one worker": seconds[1], "two": seconds[2], "one core without Dask": alone}
+    return {"seconds": seconds[2]} | {f"files/s, {name}": count / spent for name, spent in rates.items()}
 
 
 def many(scratch, count=100_000):
@@ -85,8 +81,7 @@ def many(scratch, count=100_000):
     check(scratch / "out", expected, names)
     rows = (scratch / "summary.csv").read_text().splitlines()[1:]
     assert [row.split(",")[:3] for row in rows] == [[str(source / name), "0", "ok"] for name in names]
-    figures = f"client {cost.host_mb:.0f} MB, first output after {first.result() - start:.1f} s"
-    print(f"{count} PNGs of 64x64 on {workers} one-core workers: {cost.seconds:.1f} s, {figures}")
+    return {"seconds": cost.seconds, "host MB": cost.host_mb, "to the first output": first.result() - start}
 
 
 def card(scratch, count=1024):
@@ -99,14 +94,11 @@ def card(scratch, count=1024):
             work = inputs(scratch, count, 2160, 3840)
             rates.append(count / checked(scratch, *work, *options, "--jobs", len(CORES) // workers).seconds)
     alone = count / checked(scratch, *work, "--backend", "cuda").seconds
-    figures = f"without Dask {alone:.0f}/s, one worker {rates[0]:.0f}/s, two {rates[1]:.0f}/s"
-    print(f"{count} 4K PNGs on one card: {figures}")
+    figures = {"files/s, one worker": rates[0], "two": rates[1], "without Dask": alone}
+    return {"seconds": count / rates[0]} | figures
 
-
-SECTIONS = {section.__name__: section for section in (scaling, many, card)}
 
 if __name__ == "__main__":
-    sys.stdout.reconfigure(line_buffering=True)
-    with tempfile.TemporaryDirectory(dir=sys.argv[1]) as scratch:
-        for name in sys.argv[2:] or list(SECTIONS)[:-1]:
-            SECTIONS[name](Path(scratch).absolute())
+    options = processes.parser(__doc__).parse_intermixed_args()
+    with processes.scratch_folder(options) as scratch:
+        harness.run(options, {row.__name__: functools.partial(row, scratch) for row in (scaling, many, card)})

@@ -1,9 +1,8 @@
-"""The multicore backend beside OpenCV, SciPy and scikit-image: python -m benchmarks.multicore [WORD ...]
+"""The multicore backend beside OpenCV, SciPy and scikit-image: python -m benchmarks.multicore [PATTERN ...]
 
 All get the cores that this process has, so `taskset -c 0,1` compares them on two. Outputs are compared.
 """
 
-import sys
 import time
 from functools import partial
 
@@ -13,14 +12,14 @@ from scipy import ndimage
 from skimage import segmentation
 
 import gpuimg_cli as gpuimg
-from gpuimg_cli.cores import cores, processor
 
-from . import workloads
+from . import harness, workloads
 
 #: A call is repeated for so many seconds, and its quickest time counts.
-PATIENCE = 1
+PATIENCE = 0.5
 #: SciPy's large medians take minutes on a whole image, so both get a part of this many rows.
 ROWS_FOR_SCIPY = 128
+EQUAL = np.array_equal
 
 
 def timed(call):
@@ -43,40 +42,62 @@ def same_but_for_ties(ours, theirs):
     return ours.max() == theirs.max() and (ours == theirs).mean() > 0.9
 
 
-def rows():
-    """(title, our call, the peer's name, its call, the check of their results)"""
+def measure(image, ours, name, peer, agree, peers):
+    image = image()
+    ours(image, backend="multicore")  # compiles
+    spent, result = timed(partial(ours, image, backend="multicore"))
+    row = {"ms": spent, "digest": harness.digest(result)}
+    if peers:
+        row[name], expected = timed(partial(peer, image))
+        row["times"] = row[name] / spent
+        assert agree(result, expected), f"{name} gives another result"
+    return row
+
+
+def strip(dtype):
+    return workloads.photo(dtype)[:ROWS_FOR_SCIPY]
+
+
+def works():
+    """(title, what makes the input, our function, the peer's name, its function, the check of the results)"""
     for dtype, sizes in {"uint8": (3, 5, 15), "uint16": (3, 5), "float32": (3, 5)}.items():
         for size in sizes:
-            image = workloads.photo(dtype)
-            ours, peer = partial(gpuimg.median, image, size=size), partial(cv2.medianBlur, image, size)
-            yield f"median {size} {dtype}", ours, "OpenCV", peer, np.array_equal
+            ours, peer = partial(gpuimg.median, size=size), partial(cv2.medianBlur, ksize=size)
+            yield f"median {size} {dtype}", partial(workloads.photo, dtype), ours, "OpenCV", peer, EQUAL
     for dtype, size in ("uint16", 15), ("float32", 15), ("float32", 31):
-        image = workloads.photo(dtype)[:ROWS_FOR_SCIPY]
-        ours = partial(gpuimg.median, image, size=size)
-        peer = partial(ndimage.median_filter, image, size, mode="nearest")
-        yield f"median {size} {dtype}, {ROWS_FOR_SCIPY} rows", ours, "SciPy", peer, np.array_equal
-    for make in workloads.blobs, workloads.noise, workloads.snake:
         ours, peer = (
-            partial(gpuimg.label, make().view(bool)),
-            lambda make=make: cv2.connectedComponents(make())[1],
+            partial(gpuimg.median, size=size),
+            partial(ndimage.median_filter, size=size, mode="nearest"),
         )
-        yield f"label {make.__name__}", ours, "OpenCV", peer, same_objects
+        yield (
+            f"median {size} {dtype}, {ROWS_FOR_SCIPY} rows",
+            partial(strip, dtype),
+            ours,
+            "SciPy",
+            peer,
+            EQUAL,
+        )
+    for make in workloads.blobs, workloads.noise, workloads.snake:
+        image, peer = lambda make=make: make().view(bool), label_by_opencv
+        yield f"label {make.__name__}", image, gpuimg.label, "OpenCV", peer, same_objects
     for title, markers in {"watershed": None, "watershed, 2,040 markers": workloads.markers()}.items():
-        ours = partial(gpuimg.watershed, workloads.relief(), markers=markers)
-        peer = partial(segmentation.watershed, workloads.relief(), markers, connectivity=2)
-        yield title, ours, "scikit-image", peer, same_but_for_ties
+        ours = partial(gpuimg.watershed, markers=markers)
+        peer = partial(segmentation.watershed, markers=markers, connectivity=2)
+        yield title, workloads.relief, ours, "scikit-image", peer, same_but_for_ties
+    mask, peer = (
+        workloads.nuclei_mask,
+        partial(ndimage.gaussian_filter, sigma=2, output=np.float32, mode="nearest"),
+    )
+    yield "gaussian 2 uint8", workloads.photo, partial(gpuimg.gaussian, sigma=2), "SciPy", peer, np.allclose
+    yield "fill-holes nuclei", mask, gpuimg.fill_holes, "SciPy", ndimage.binary_fill_holes, EQUAL
+    yield "distance nuclei", mask, gpuimg.distance, "SciPy", ndimage.distance_transform_edt, np.allclose
 
 
-def main(words):
-    cv2.setNumThreads(cores())
-    print(f"{processor()}, {cores()} cores, OpenCV {cv2.__version__}: milliseconds")
-    for title, ours, name, peer, check in rows():
-        if not words or any(word in title for word in words):
-            ours(backend="multicore")  # compiles
-            (mine, result), (theirs, expected) = timed(partial(ours, backend="multicore")), timed(peer)
-            assert check(result, expected), f"{name} gives another result for {title}"
-            print(f"{title:32}{mine:10,.1f}   {name} {theirs:,.1f}: {theirs / mine:.2f} times", flush=True)
+def label_by_opencv(mask):
+    return cv2.connectedComponents(mask.view(np.uint8))[1]
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    options = harness.parser(__doc__).parse_intermixed_args()
+    cv2.setNumThreads(len(harness.CORES))
+    harness.run(options, {title: partial(measure, *work, options.peers) for title, *work in works()})

@@ -4,13 +4,17 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+
+from . import harness
 
 GPUIMG = (sys.executable, "-m", "gpuimg_cli")
 OPENCV = (sys.executable, Path(__file__).with_name("opencv_script.py"))
@@ -87,11 +91,11 @@ def fill(folder, count, name, write):
     originals = folder.parent / "originals"
     originals.mkdir(parents=True, exist_ok=True)
     fresh(folder)
+    paths = [originals / f"{number}-{name}" for number in range(min(count, DISTINCT))]
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(lambda path, number: path.exists() or write(path, number), paths, range(DISTINCT)))
     for number in range(count):
-        original = originals / f"{number % DISTINCT}-{name}"
-        if not original.exists():
-            write(original, number)
-        (folder / f"{number:05}{original.suffix}").hardlink_to(original)
+        (folder / f"{number:05}{paths[0].suffix}").hardlink_to(paths[number % DISTINCT])
     return folder
 
 
@@ -111,8 +115,20 @@ def decoded(path):
 
 
 def size_ratio(ours, theirs):
-    """The size of our files over the peer's, once they are seen to hold the same pixels."""
+    """The size of our files over the peer's, which may be fewer. They must hold the same pixels."""
     names = sorted(path.name for path in theirs.iterdir())
     check(ours, lambda number: decoded(theirs / names[number]), names)
     our_bytes, their_bytes = (sum((side / name).stat().st_size for name in names) for side in (ours, theirs))
     return our_bytes / their_bytes
+
+
+def parser(doc):
+    parser = harness.parser(doc)
+    parser.add_argument("--scratch", help="Where to make, and remove, a folder for the files.")
+    return parser
+
+
+@contextmanager
+def scratch_folder(options):
+    with tempfile.TemporaryDirectory(dir=options.scratch) as folder:
+        yield Path(folder).absolute()

@@ -19,7 +19,7 @@ COLUMNS = ("Work", "Busy", "Call", *PEERS, "Best peer / busy", "Busy / copy")
 TABLE = re.compile(r"^\| Work \| Busy \|.*?(?=\n\n)", re.MULTILINE | re.DOTALL)
 #: The rows that the chart shows.
 CHARTED = re.compile(
-    r"median (3|5|9|15) (uint8|float32)|laplace (uint8 to magnitude|float32)|(label|measure) (blobs|noise)"
+    r"median (3|5|9|15) (uint8|float32)|laplace (uint8 to int16|float32)|(label|measure) (blobs|noise)"
 )
 
 
@@ -29,17 +29,17 @@ def figure(number):
 
 def table(rows):
     lines = [COLUMNS, ["---"] * len(COLUMNS)]
-    for row in rows:
-        busy, peers = row["busy"], row["peers"]
-        lead = min(peers.values()) / busy if peers else None
-        numbers = busy, row.get("wall"), *map(peers.get, PEERS), lead, busy / row["floor"]
-        lines.append([row["title"], *map(figure, numbers)])
+    for title, row in rows.items():
+        busy, peers = row["busy us"], [row[name] for name in PEERS if name in row]
+        lead = min(peers) / busy if peers else None
+        numbers = busy, row["call us"], *map(row.get, PEERS), lead, busy / row["copy"]
+        lines.append([title, *map(figure, numbers)])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def draw(text):
     rows = [dict(zip(COLUMNS, line[2:-2].split(" | "), strict=True)) for line in text.splitlines()]
-    rows = [row for row in rows if CHARTED.fullmatch(row["Work"])]
+    rows = [row for row in rows if CHARTED.fullmatch(row["Work"]) and row["Best peer / busy"]]
     chart = Figure(figsize=(8, 0.8 + 0.28 * len(rows)), layout="constrained")
     axes = chart.subplots()
     leads = [float(row["Best peer / busy"]) for row in rows]
@@ -61,7 +61,7 @@ def draw(text):
 def main(figures=None):
     page = PAGE.read_text()
     if figures:
-        page = TABLE.sub(table(json.loads(Path(figures).read_text())["rows"]), page)
+        page = TABLE.sub(table(json.loads(Path(figures).read_text())), page)
         PAGE.write_text(page)
     draw(TABLE.search(page)[0])
 

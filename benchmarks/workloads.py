@@ -1,12 +1,26 @@
-"""The 3840x2160 inputs on which every figure is stated. Seeded; needs OpenCV and scikit-image."""
+"""The inputs on which every figure is stated, 3840x2160 as a rule. Seeded; needs OpenCV and scikit-image."""
 
-from functools import cache
+import functools
+import threading
 
 import cv2
 import numpy as np
 from skimage import data
 
 HEIGHT, WIDTH = 2160, 3840
+CHAIN = "median | threshold | fill-holes | split | label --min-area 15"
+
+
+def cache(make):
+    """Of threads that ask for an image at once, one makes it."""
+    cached, lock = functools.cache(make), threading.Lock()
+
+    @functools.wraps(make)
+    def get(*args):
+        with lock:
+            return cached(*args)
+
+    return get
 
 
 @cache
@@ -76,6 +90,31 @@ def large_photo() -> np.ndarray:
     )
     noise = np.random.default_rng(4).normal(0, 2, large.shape).astype(np.float32)
     return np.clip(np.rint(large + noise), 0, 255).astype(np.uint8)
+
+
+@cache
+def nuclei() -> np.ndarray:
+    """5,000 nuclei, as a fluorescence microscope gives them: 16 bits, noisy, and some touching."""
+    rng = np.random.default_rng(5)
+    image = np.full((HEIGHT, WIDTH), 800, np.float32)
+    for _ in range(5000):
+        x, y, radius = rng.uniform(0, WIDTH), rng.uniform(0, HEIGHT), rng.uniform(7, 14)
+        axes = 2 * radius * rng.uniform(0.85, 1.25, 2)
+        cv2.ellipse(image, ((x, y), tuple(axes), rng.uniform(0, 180)), rng.uniform(6000, 12000), cv2.FILLED)
+        if rng.random() < 0.3:  # a nucleolus, which takes no stain
+            cv2.circle(image, (round(x), round(y)), 3, 1500, cv2.FILLED)
+    noise = 400 * rng.standard_normal(image.shape, np.float32)
+    return np.clip(cv2.GaussianBlur(image, (0, 0), 1.2) + noise, 0, None).astype(np.uint16)
+
+
+@cache
+def nuclei_mask() -> np.ndarray:
+    return cv2.medianBlur(nuclei(), 3) > 4500
+
+
+def camera_field(number: int) -> np.ndarray:
+    """2048x2048 pixels of 12 bits, as a scientific camera gives."""
+    return photo("uint16")[:2048, 100 * number : 100 * number + 2048] // 16
 
 
 def tenfold(make):

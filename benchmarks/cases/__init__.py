@@ -1,13 +1,12 @@
 """What `benchmarks.kernels` times. Each module here has a function `cases` that yields some."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 import gpuimg_cli as gpuimg
-from gpuimg_cli.ops import OPERATIONS
-from gpuimg_cli.pipeline import run_steps
 
 
 @dataclass
@@ -15,7 +14,8 @@ class Case:
     title: str
     #: Makes the input, and is called only if the case is run.
     image: Callable
-    operation: str
+    #: The name of the public function.
+    function: str
     #: reference(image) is the result, computed on the CPU. By default it is the multicore backend's.
     reference: Callable | None = None
     settings: dict = field(default_factory=dict)
@@ -25,27 +25,27 @@ class Case:
     peers: list = field(default_factory=list)
     #: check(output, expected) for each peer, by name. Those not named have another definition.
     peer_checks: dict = field(default_factory=dict)
-    preview: bool = False
     tolerance: float = 0
-    #: In microseconds, on an H100.
-    target: float | None = None
 
-    def prepare(self, stream, image):
-        """Puts the inputs on the card. Gives a function that queues our work and returns its result."""
-        layers = {name: stream.upload(make()) for name, make in self.layers.items()}
-        step, source = OPERATIONS[self.operation].step(**self.settings).given(**layers), stream.upload(image)
-        return lambda: run_steps(stream, source, [step], self.preview).pixels
+    def __post_init__(self):
+        self.image = functools.cache(self.image)
 
-    def check(self, stream, result, image):
-        """Raises if the result is wrong. Gives what peers are checked against, and the bytes of output."""
-        output = stream.download(result)
-        stream.wait()
-        expected = self.reference(image) if self.reference else self.call(image, backend="multicore")
-        if self.tolerance or not np.array_equal(output, expected):
-            np.testing.assert_allclose(output, expected, rtol=0, atol=self.tolerance, err_msg=self.title)
-        return expected, output.nbytes
+    def arrays(self):
+        return {"image": self.image()} | {name: make() for name, make in self.layers.items()}
 
-    def call(self, image, **options):
-        """The Python function, as a user calls it."""
-        layers = {name: make() for name, make in self.layers.items()}
-        return getattr(gpuimg, self.operation.replace("-", "_"))(image, **self.settings, **layers, **options)
+    def bound(self, arrays):
+        """The function, ready to be called as a user calls it."""
+        layers = {name: arrays[name] for name in self.layers}
+        return functools.partial(getattr(gpuimg, self.function), arrays["image"], **self.settings, **layers)
+
+    def check(self, output):
+        """Raises if the output is wrong. Gives what peers are checked against."""
+        if self.reference:
+            expected = self.reference(self.image())
+        else:
+            expected = self.bound(self.arrays())(backend="multicore")
+        if isinstance(output, dict):
+            np.testing.assert_equal(output, expected)
+        elif not np.array_equal(output, expected):
+            np.testing.assert_allclose(output, expected, rtol=0, atol=self.tolerance)
+        return expected

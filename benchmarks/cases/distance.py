@@ -2,7 +2,7 @@ import functools
 
 import numpy as np
 
-from .. import nuclei, nvidia, workloads
+from .. import nvidia, workloads
 from . import Case
 
 
@@ -40,7 +40,7 @@ def cases():
     )
     checks = dict.fromkeys(works, np.allclose)
     images = {
-        "nuclei": nuclei.mask,
+        "nuclei": workloads.nuclei_mask,
         "noise": lambda: workloads.noise() > 0,
         "specks": specks,
         "disc": disc,

@@ -2,7 +2,7 @@ import functools
 
 import numpy as np
 
-from .. import nuclei, nvidia, workloads
+from .. import nvidia, workloads
 from . import Case
 
 
@@ -14,7 +14,7 @@ def with_cupy(image):
 
 def cases():
     peers = nvidia.installed({"CuPy": functools.partial(nvidia.with_cupy, with_cupy)})
-    for name, image in {"nuclei": nuclei.mask, "noise": lambda: workloads.noise() > 0}.items():
+    for name, image in {"nuclei": workloads.nuclei_mask, "noise": lambda: workloads.noise() > 0}.items():
         yield Case(
-            f"fill-holes {name}", image, "fill-holes", peers=peers, peer_checks={"CuPy": np.array_equal}
+            f"fill-holes {name}", image, "fill_holes", peers=peers, peer_checks={"CuPy": np.array_equal}
         )

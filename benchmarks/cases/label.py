@@ -63,7 +63,7 @@ def peers(connectivity):
     return nvidia.installed(contenders | {"NPP": functools.partial(with_npp, connectivity)})
 
 
-def case(title, image, connectivity=8, target=None):
+def case(title, image, connectivity=8):
     return Case(
         title,
         image,
@@ -72,13 +72,12 @@ def case(title, image, connectivity=8, target=None):
         {"connectivity": connectivity},
         peers=peers(connectivity),
         peer_checks=dict.fromkeys(("cuCIM", "CuPy"), same_partition),
-        target=target,
     )
 
 
 def cases():
-    for pattern, target in zip(PATTERNS, (110, 190, 300), strict=True):
-        yield case(f"label {pattern}", functools.partial(mask_of, pattern), target=target)
+    for pattern in PATTERNS:
+        yield case(f"label {pattern}", functools.partial(mask_of, pattern))
     for pattern in PATTERNS:
         yield case(f"label {pattern}, connectivity 4", functools.partial(mask_of, pattern), 4)
     yield case("label photograph, 4476x2984", bright_parts)

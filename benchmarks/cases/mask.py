@@ -10,4 +10,4 @@ def cases():
         def frame(width=width):
             return cv2.resize(workloads.photo(), (width, 3008))
 
-        yield Case(f"mask uint8, {width}x3008", frame, "mask", target=25)
+        yield Case(f"mask uint8, {width}x3008", frame, "mask")

@@ -1,32 +1,13 @@
+"""Our time includes the table's way to the host, and cuCIM's does not."""
+
 import functools
 
 import cupy as cp
 import numpy as np
 
-import gpuimg_cli as gpuimg
-from gpuimg_cli.ops.measure import measure
-from gpuimg_cli.ops.numbering import as_labels
-
 from .. import nvidia, workloads
 from . import Case
 from .label import PATTERNS, bright_parts, mask_of, with_scipy
-
-
-class Measuring(Case):
-    """The input is labels. Our time includes the table's way to the host, and cuCIM's does not."""
-
-    def prepare(self, stream, image):
-        labels = as_labels(stream, stream.upload(image))
-        grey = stream.upload(self.layers["grey"]()) if self.layers else None
-        return lambda: measure(stream, labels, grey)
-
-    def check(self, stream, result, image):
-        expected = self.call(image, backend="multicore")
-        np.testing.assert_equal(result(), expected, err_msg=self.title)
-        return expected, sum(make().nbytes for make in self.layers.values())
-
-    def call(self, image, **options):
-        return gpuimg.measure(image, *(make() for make in self.layers.values()), **options)
 
 
 def peers(grey):
@@ -43,24 +24,23 @@ def peers(grey):
 
 def same_shapes(output, expected):
     pairs = {"area": "area", "bbox-1": "x", "bbox-0": "y", "centroid-1": "centroid_x"}
-    return all(np.allclose(output[theirs].get(), expected[ours]) for theirs, ours in pairs.items())
+    return all(np.allclose(output[theirs], expected[ours]) for theirs, ours in pairs.items())
 
 
-def case(title, mask, grey=None, target=None):
-    return Measuring(
+def case(title, mask, grey=None):
+    return Case(
         title,
         lambda: with_scipy(mask()),
         "measure",
-        layers={"grey": functools.cache(grey)} if grey else {},
+        layers={"intensities": grey} if grey else {},
         peers=peers(grey),
         peer_checks={"cuCIM": same_shapes},
-        target=target,
     )
 
 
 def cases():
-    for pattern, target in zip(PATTERNS, (70, 300, 100), strict=True):
-        yield case(f"measure {pattern}", functools.partial(mask_of, pattern), target=target)
+    for pattern in PATTERNS:
+        yield case(f"measure {pattern}", functools.partial(mask_of, pattern))
     for dtype in "uint8", "uint16", "float32":
         grey = functools.partial(workloads.photo, dtype)
         yield case(f"measure blobs with {dtype} intensities", lambda: mask_of("blobs"), grey)

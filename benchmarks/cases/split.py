@@ -1,8 +1,8 @@
-from .. import nuclei, workloads
+from .. import workloads
 from . import Case
 
 
 def cases():
     """NVIDIA's libraries have no watershed from markers."""
-    yield Case("split nuclei", nuclei.mask, "split")
+    yield Case("split nuclei", workloads.nuclei_mask, "split")
     yield Case("split blobs, radius 50", workloads.blobs, "split", settings={"radius": 50})

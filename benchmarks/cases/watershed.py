@@ -64,20 +64,19 @@ def with_npp(image):
 
 
 def cases():
-    case = functools.partial(Case, operation="watershed")
+    case = functools.partial(Case, function="watershed")
     lattice, one, deep = {"markers": workloads.markers}, {"markers": far_end}, {"depth": 3}
     peers = nvidia.installed({"NPP": with_npp})
-    yield case("watershed relief, no markers", workloads.relief, peers=peers, target=1500)
-    yield case("watershed relief, 2,040 markers", workloads.relief, layers=lattice, target=10_000)
+    yield case("watershed relief, no markers", workloads.relief, peers=peers)
+    yield case("watershed relief, 2,040 markers", workloads.relief, layers=lattice)
     yield case("watershed relief, depth 3", workloads.relief, settings=deep)
     yield case("watershed photograph, depth 3, 4476x2984", workloads.large_photo, settings=deep)
     large, many = workloads.tenfold(workloads.relief), {"markers": workloads.tenfold(workloads.markers)}
     yield case("watershed relief, no markers, 19200x4320", large)
     yield case("watershed relief, 20,400 markers, 19200x4320", large, layers=many)
-    hard = functools.partial(case, target=100_000)
-    yield hard("watershed constant, no markers", constant)
-    yield hard("watershed constant, 1 marker", constant, layers=one)
-    yield hard("watershed flat valley, no markers", flat_valley)
-    yield hard("watershed sloping valley, 1 marker", sloping_valley, layers=one)
-    yield hard("watershed half flat, 2,040 markers", half_flat, layers=lattice)
-    yield hard("watershed half flat, depth 3", half_flat, settings=deep)
+    yield case("watershed constant, no markers", constant)
+    yield case("watershed constant, 1 marker", constant, layers=one)
+    yield case("watershed flat valley, no markers", flat_valley)
+    yield case("watershed sloping valley, 1 marker", sloping_valley, layers=one)
+    yield case("watershed half flat, 2,040 markers", half_flat, layers=lattice)
+    yield case("watershed half flat, depth 3", half_flat, settings=deep)
