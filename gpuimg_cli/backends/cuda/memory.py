@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 #: Every row starts at a multiple of this many samples, so 16-byte accesses are aligned at any width,
 #: and images of one shape have one pitch whatever their types.
-ROW_ALIGNMENT = 32
+ROW_ALIGNMENT = 16
 #: A tile is this wide, and its height divides TALLEST_TILE. Images are allocated in whole tiles, so a
 #: thread can store all of its tile without a test.
 TILE_BYTES = 16

@@ -35,7 +35,7 @@ class Marks:
 def components(binary: Image, connectivity: int) -> tuple[Image, Scalar, Scalar]:
     stream = binary.stream
     corners = connectivity == 8
-    columns = binary.pitch // WORD
+    columns = -(-binary.width // WORD)
     size = binary.height * columns
     if size * MOST_RUNS >= 2**31:  # a few pixels wide, and over a hundred million high
         raise BackendError(f"The GPU cannot label {binary.height:,} rows. Use --backend multicore.")

@@ -84,7 +84,7 @@ def label_tiles(
     covered = pointer(cuda.shared.array(1, np.int32))
     tile = pointer(cuda.shared.array(TILE_SLOTS, np.uint32))
     forest = pointer(cuda.shared.array(TILE_NODES, np.int32))
-    columns = i32(binary.pitch // WORD)
+    columns = i32((binary.width - 1) // WORD + 1)
     across = (columns + TILE_WORDS - 1) // TILE_WORDS
     for item in block_items(across * ((binary.height + TILE_ROWS - 1) // TILE_ROWS)):
         tile_y, tile_x = split(item, across)
@@ -183,8 +183,11 @@ def labels_of(word: Any, index: Any, shift: Any, parents: Pointer, roots: Pointe
 @kernel
 def write_labels(words: Pointer, parents: Pointer, roots: Pointer, ranks: Pointer, labels: Pixels) -> None:
     """A thread owns four pixels, so that a warp stores 512 bytes in a row."""
-    for quad in grid_stride(labels.height * (labels.pitch // 4)):
-        index, place = split(quad, QUADS)
+    across, columns = i32(labels.pitch >> 2), i32((labels.width - 1) // WORD + 1)
+    for quad in grid_stride(labels.height * across):
+        y, x = split(quad, across)
+        column, place = split(x, QUADS)
+        index = i32(y * columns + column)
         word, shift = words[index], i32(4 * place)
         four = (i32(0), i32(0), i32(0), i32(0))
         if word >> shift & 15:

@@ -19,6 +19,7 @@ from ....backends.cuda.intrinsics import (
     i32,
     i64,
     load_words,
+    minimum,
     select,
     u32,
     unrolled,
@@ -32,9 +33,10 @@ Forest = tuple[Pointer, bool]
 def pack(binary: Pixels, y: Any, column: Any) -> Any:
     """A word of the image, without the padding."""
     x = i32(column) * WORD
-    at = i64(y) * binary.pitch + x
+    row, half = i64(y) * binary.pitch, WORD // 2
+    halves = row + x, row + minimum(x + half, binary.pitch - half)  # a row may end with half a word
     word = u32(0)
-    for i, four in enumerate([*load_words(binary.data, at, 4), *load_words(binary.data, at + 16, 4)]):
+    for i, four in enumerate(four for at in halves for four in load_words(binary.data, at, 4)):
         word |= u32((four & 0x01010101) * 0x10204080) >> 28 << 4 * i  # the product gathers four bits
     padding = select(binary.width - x < WORD, x - binary.width + WORD, 0)
     return word & (u32(0xFFFFFFFF) >> padding)
