@@ -45,14 +45,13 @@ def measure(labels: Any, intensities: Any = None, *, backend: str | None = None)
     intensities: An image of the same height and width, whose grey is measured.
     """
     from ..ops.measure import measure as measured
-    from ..ops.numbering import as_labels
     from .workspace import workspace
 
     arrays = {"labels": labels} | ({} if intensities is None else {"intensities": intensities})
     with in_pythons_words(("backend",)), workspace(backend, arrays) as space:
-        objects = as_labels(space.stream, space.images["labels"])
-        columns = measured(space.stream, objects, space.images.get("intensities"))
-    return columns()
+        columns = measured(space.stream, Plane(space.images["labels"]), space.images.get("intensities"))
+        space.stream.wait()
+        return columns()
 
 
 def _function(operation: Operation) -> Callable[..., Any]:

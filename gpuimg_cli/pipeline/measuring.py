@@ -43,12 +43,14 @@ def measure(
 ) -> Measured:
     height, width = result.pixels.shape[:2]
     with stream.stage("measure"):
+        columns = measure_objects(stream, result, intensities) if table else dict
+        stream.wait()
         return Measured(
             width,
             height,
             None if result.kind == "values" else int(result.count),
             None if result.level is None else float(result.level),
-            measure_objects(stream, result, intensities) if table else None,
+            columns().copy if table else None,
             summarise(stream, intensities, under) if summary else None,
         )
 

@@ -155,7 +155,7 @@ def _drawn(stream: Stream, source: Array, result: Plane, drawing: str, display: 
         marks = painter.borders(labels)
     else:
         dense, highest, _ = compact(stream, result)
-        marks = painter.boxes(dense, highest)
+        marks = painter.boxes(dense, int(highest))
     ramp, _ = _shading(stream, source, display)
     picture = painter.convert(source, Conversion("uint8", 3, ramp, ramp))
     painter.ink(picture, marks, min(max(min(labels.shape) // _SIDE_PER_LINE_PIXEL, 1), _WIDEST_LINE))

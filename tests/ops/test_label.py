@@ -12,6 +12,7 @@ from gpuimg_cli import backends
 from gpuimg_cli.backends.cuda.stream import CudaStream
 from gpuimg_cli.model import Plane
 from gpuimg_cli.ops.label import OPERATION, components
+from gpuimg_cli.ops.measure import measure
 
 from ..conformance.label import dropped, reference
 from ..conftest import needs_card, settled
@@ -251,16 +252,18 @@ def test_only_a_picture_has_a_level():
     assert run("multicore", SIZES, "objects", 5)[1].level is None
 
 
-@pytest.mark.parametrize(
-    ("settings", "trips"), [({"threshold": 100}, 1), ({"threshold": 100, "min_area": 3}, 2), ({}, 2)]
-)
-def test_round_trips_are_few(monkeypatch, settings, trips):
-    """One for the count, one for the count after dropping, and one only if there may be advice."""
-    waits, wait = [], CudaStream.wait
+@pytest.mark.parametrize("settings", [{}, {"threshold": 100, "min_area": 3, "clear_border": True}])
+def test_nothing_is_read_back(monkeypatch, settings):
     with backends.choose("cuda").stream() as stream:
-        monkeypatch.setattr(CudaStream, "wait", lambda stream: waits.append(wait(stream)))
-        OPERATION.step(**settings).apply(stream, Plane(stream.upload(PHOTO)))
-        assert len(waits) == trips
+        with monkeypatch.context() as patch:
+            patch.delattr(CudaStream, "get")
+            objects = OPERATION.step(**settings).apply(stream, Plane(stream.upload(PHOTO)))
+            large = OPERATION.step(min_area=4).apply(stream, objects)
+            table = measure(stream, large, None)
+        stream.wait()
+        expected = dropped(reference(PHOTO, **settings), 4)
+        assert table()["area"].tolist() == np.bincount(expected.ravel())[1:].tolist()
+        assert int(large.count) == expected.max()
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy import ndimage
 from skimage.measure import regionprops_table
 
-from gpuimg_cli import backends
+from gpuimg_cli import UsageError, backends
+from gpuimg_cli.model import Plane
 from gpuimg_cli.ops.measure import COLUMNS, measure
-from gpuimg_cli.ops.numbering import as_labels
 
 from ..conformance import images
 from ..conftest import needs_card
@@ -25,8 +25,9 @@ INTENSITIES = ("weighted_x", "weighted_y", "mean", "min", "max", "sum")
 def run(backend, labels, grey=None):
     with backends.choose(backend).stream() as stream:
         grey = None if grey is None else stream.upload(grey)
-        table = measure(stream, as_labels(stream, stream.upload(labels)), grey)
-    return table()
+        table = measure(stream, Plane(stream.upload(labels)), grey)
+        stream.wait()
+        return table()
 
 
 def assert_same_tables(actual, expected):
@@ -133,6 +134,39 @@ def test_sparse_numbers_are_kept(backend):
     assert_same_tables(
         run(backend, numbers[dense]), run("python", dense) | {"label": numbers[1:].astype(int)}
     )
+
+
+@pytest.mark.parametrize("count", [3, 4, 6, 7])
+def test_more_objects_than_were_fetched_or_had_room(monkeypatch, count):
+    monkeypatch.setattr("gpuimg_cli.ops.measure.cuda.FETCHED", 3)
+    monkeypatch.setattr("gpuimg_cli.ops.measure.cuda.PIXELS_PER_OBJECT", 20)
+    labels, grey = patchwork((10, 12), count, side=1), images.noise((10, 12), "float32")
+    assert_same_tables(run("cuda", labels, grey), run("python", labels, grey))
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int16", "uint32", "float32"])
+def test_labels_of_any_type(backend, dtype):
+    labels = patchwork((9, 14), 4).astype(dtype)
+    assert_same_tables(run(backend, labels), run("python", labels.astype(np.int32)))
+
+
+@pytest.mark.parametrize(
+    ("label", "words"),
+    [(np.int16(-1), "negative"), (np.int32(-(2**31)), "negative"), (np.uint32(2**31), "higher")],
+)
+def test_what_is_no_label_is_refused(backend, label, words):
+    with pytest.raises(UsageError, match=words):
+        run(backend, np.array([[1, 0, label]], label.dtype))
+
+
+def test_a_table_is_the_callers_own():
+    labels = patchwork((9, 14), 1)
+    with backends.choose("cuda").stream() as stream:
+        table = measure(stream, Plane(stream.upload(labels)), None)
+        stream.wait()
+        for column in table().values():
+            column[...] = 0
+        assert_same_tables(table(), run("python", labels))
 
 
 def test_colour_is_measured_as_grey(backend):

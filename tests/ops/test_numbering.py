@@ -15,9 +15,9 @@ def run(backend, image, step=None):
     with backends.choose(backend).stream() as stream:
         result = as_labels(stream, stream.upload(image))
         result = step.apply(stream, result) if step else result
-        labels = stream.download(result.pixels)
+        labels, count = stream.download(result.pixels), int(result.count)
     assert (labels.dtype, result.kind) == (np.int32, "objects")
-    return labels.tolist(), result.count, result.gaps
+    return labels.tolist(), count, result.gaps
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "int32", "float32"])

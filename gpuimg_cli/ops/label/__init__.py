@@ -1,4 +1,5 @@
 import math
+from functools import partial
 from typing import Any, SupportsInt
 
 from ...backends.base import Stream
@@ -40,48 +41,46 @@ def apply(
     clear_border: bool,
 ) -> Plane:
     labelled = source.kind != "values"
-    advice: list[Later[str | None]] = []
-    number = math.nan
+    advice: tuple[Later[str | None], ...] = ()
+    number = None
     if labelled:
         labels, count, _ = compact(stream, source)
         if threshold != 0 or invert or connectivity != CONNECTIVITY.default:
-            advice.append(
-                lambda: (
-                    "The step before label gave labels, "
-                    "so --threshold, --invert and --connectivity have no effect."
-                )
-            )
+            advice = (_no_effect,)
     else:
         grey = to_grey(stream, source.pixels)
         number = cutoff(stream, grey, threshold)
         binary = foreground(stream, grey, number, invert)
         labels, count, covered = stream.load(__name__).components(binary, connectivity)
-        count = int(count)
-        if threshold != "otsu" and _swamped(stream, grey, labels, count, int(covered)):
-            advice.append(
-                lambda: "One object fills the picture. To find a level that parts it, try --threshold otsu."
-            )
+        if grey.dtype == bool:  # a mask was parted by the step that made it, so that step's level counts
+            number = None
+        elif threshold != "otsu":
+            advice = (partial(_swamped, stream, grey, Plane(labels, "objects", count), covered),)
 
-    if count and (labelled or min_area > 1 or max_area is not None or clear_border):
+    if labelled or min_area > 1 or max_area is not None or clear_border:
         most = math.prod(labels.shape) if max_area is None else max_area
         labels, count = stream.load(__name__).drop(labels, count, max(min_area, 1), most, clear_border)
-    # A mask was parted by the step that made it, so the level that counts is that step's.
-    parted = math.isfinite(number) and source.pixels.dtype != bool
-    return Plane(labels, "objects", count, tuple(advice), level=number if parted else None)
+    return Plane(labels, "objects", count, advice, level=number)
 
 
-def _swamped(stream: Stream, grey: Array, labels: Array, count: int, covered: int) -> bool:
-    """Whether one object fills the picture, and holds values that another threshold would tell apart.
+def _no_effect() -> str:
+    return "The step before label gave labels, so --threshold, --invert and --connectivity have no effect."
 
-    The count of `covered` pixels comes with that of the objects, so a threshold that works costs no wait.
+
+def _swamped(stream: Stream, grey: Array, objects: Plane, covered: SupportsInt) -> str | None:
+    """Advice, if one object fills the picture and holds values that another threshold would tell apart.
+
+    A threshold that works costs only a look at the count of `covered` pixels.
     """
     full = FILLS * math.prod(grey.shape)
-    if grey.dtype == bool or count > FEW or covered < full:
-        return False
-    measured = measure(stream, Plane(labels, "objects", count), grey)
+    if int(covered) < full or int(objects.count) > FEW:
+        return None
+    measured = measure(stream, objects, grey)
     stream.wait()
     table = measured()
-    return bool(((table["area"] >= full) & (table["min"] < table["max"])).any())
+    if ((table["area"] >= full) & (table["min"] < table["max"])).any():
+        return "One object fills the picture. To find a level that parts it, try --threshold otsu."
+    return None
 
 
 def validate(min_area: int, max_area: int | None, **_: Any) -> None:

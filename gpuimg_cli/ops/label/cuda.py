@@ -1,7 +1,7 @@
 import numpy as np
 
 from ...backends.cuda.kernel import Kernels
-from ...backends.cuda.memory import Image, Scalar
+from ...backends.cuda.memory import Buffer, Image, Scalar
 from ...backends.cuda.stream import CudaStream
 from ...errors import BackendError
 from ..measure import cuda as measuring
@@ -16,20 +16,23 @@ MOST_SPANS = 1024
 
 
 class Marks:
-    """Words of bits. One kernel marks some of the bits, and `rank` numbers those."""
+    """Words of bits. One kernel clears the `totals`, the next marks some bits, and `rank` numbers those."""
 
     def __init__(self, stream: CudaStream, words: int) -> None:
         self.bits = stream.empty(words, np.uint32)
         self.ranks = stream.empty(words, np.int32)
-        self.count = stream.scalar(np.int32)
         span_bits = max(PIECES - 1, (words - 1) // MOST_SPANS).bit_length()
-        self._totals = stream.zeros(((words - 1) >> span_bits) + 1, np.int32)
+        self.spans = ((words - 1) >> span_bits) + 1
+        self.totals = stream.empty(self.spans, np.int32)
         #: The first arguments of the kernel that marks.
-        self.target = (self.bits, self._totals, span_bits)
+        self.target = (self.bits, self.totals, span_bits)
 
-    def rank(self) -> None:
-        arguments = (*self.target, self.bits.count, self.ranks, self.count)
-        self.bits.stream.launch_blocks(ranking.rank_marks, self._totals.count, *arguments)
+    def rank(self) -> Scalar:
+        """Gives the count of the marks."""
+        stream = self.bits.stream
+        count = Scalar(stream, 1, np.int32)
+        stream.launch_blocks(ranking.rank_marks, self.spans, *self.target, self.bits.count, self.ranks, count)
+        return count
 
 
 def components(binary: Image, connectivity: int) -> tuple[Image, Scalar, Scalar]:
@@ -45,22 +48,33 @@ def components(binary: Image, connectivity: int) -> tuple[Image, Scalar, Scalar]
 
     tiles = -(-columns // TILE_WORDS) * -(-binary.height // TILE_ROWS)
     stream.launch_blocks(labelling.label_tiles, tiles, binary, corners, words, parents, roots.bits, covered)
-    stream.launch(labelling.join_tiles, size, words, size, columns, corners, parents)
+    stream.launch(
+        labelling.join_tiles, size, words, size, columns, corners, parents, roots.totals, roots.spans
+    )
     stream.launch(labelling.mark_roots, size, *roots.target, size, parents)
-    roots.rank()
+    count = roots.rank()
     stream.launch(labelling.write_labels, size * WORD // 4, words, parents, roots.bits, roots.ranks, labels)
-    return labels, roots.count, covered
+    return labels, count, covered
 
 
-def drop(labels: Image, count: int, least: int, most: int, clear_border: bool) -> tuple[Image, int]:
-    stream = labels.stream
-    kept = Marks(stream, count // WORD + 1)
+def drop(
+    labels: Image, count: Scalar | int, least: int, most: int, clear_border: bool
+) -> tuple[Image, Scalar]:
+    """There is room for as many objects as pixels, but only what `count` needs of it is touched."""
+    stream, room = labels.stream, labels.height * labels.width
+    highest: Buffer
+    if isinstance(count, Scalar):
+        highest = count
+    else:
+        room, highest = count, stream.put(np.array([count], np.int32))
+    areas, kept = stream.empty(room + 1, np.int32), Marks(stream, room // WORD + 1)
     result = stream.image(labels.shape, np.int32)
 
-    areas = measuring.areas(labels, count)
+    stream.launch(dropping.clear, kept.bits.count, highest, areas, kept.totals, kept.spans)
+    measuring.add_areas(labels, areas)
     if clear_border:
         stream.launch(dropping.forget_border, max(labels.shape), labels, areas)
-    stream.launch(dropping.mark_kept, kept.bits.count, *kept.target, count, areas, least, most)
-    kept.rank()
+    stream.launch(dropping.mark_kept, kept.bits.count, *kept.target, highest, areas, least, most)
+    left = kept.rank()
     stream.launch(dropping.renumber, labels.tiles(1), labels, kept.bits, kept.ranks, result)
-    return result, int(kept.count)
+    return result, left

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ...backends.base import Stream
-from ...model import Array, Plane
+from ...model import Array, Later, Plane
 from ..grey import to_grey
-from ..numbering import compact
+from ..numbering import as_labels, compact
 
 if TYPE_CHECKING:
     from .tallies import Columns
@@ -20,15 +19,33 @@ COLUMNS = (
 )
 
 
-def measure(stream: Stream, labels: Plane, grey: Array | None) -> Callable[[], Columns]:
-    """Queue the work. Once the stream has been waited for, the callable gives a row for each label present.
+def measure(stream: Stream, labels: Plane, intensities: Array | None) -> Later[Columns]:
+    """A row for each label present. Labels of the kind "values" are a user's, and are checked on the way.
 
-    `grey` has the labels' height and width. Without it, the columns from `weighted_x` to `sum` are left out.
+    `intensities` has their height and width. Without it, the columns from `weighted_x` to `sum` are left out.
     """
     from .tallies import columns
 
-    image, highest, numbers = compact(stream, labels)
-    grey = None if grey is None else to_grey(stream, grey)
+    backend, image = stream.load(__name__), labels.pixels
+    grey = None if intensities is None else to_grey(stream, intensities)
     shape, floats = image.shape, grey is not None and grey.dtype.kind == "f"
-    tallies = stream.load(__name__).tally(image, highest, grey)
-    return lambda: columns(tallies(), shape, numbers, floats)
+
+    def counted_first() -> Later[Columns]:
+        dense, highest, numbers = compact(
+            stream, as_labels(stream, image) if labels.kind == "values" else labels
+        )
+        tallies = backend.tally(dense, int(highest), grey)
+        return lambda: columns(tallies(), shape, numbers, floats)
+
+    if stream.backend_name != "cuda" or labels.gaps or len(shape) > 2 or image.dtype.kind == "f":
+        return counted_first()
+    tallies = backend.tally(image, backend.room_for(image), grey)
+
+    def table() -> Columns:
+        if found := tallies():
+            return columns(found, shape, None, floats)
+        again = counted_first()
+        stream.wait()
+        return again()
+
+    return table

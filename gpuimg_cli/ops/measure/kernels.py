@@ -61,28 +61,30 @@ def first_object(labels: Pixels, x: Any, y: Any, patch: Numbers, among: Any) -> 
     """The label of the first of these pixels, and all of them that have it."""
     dy, dx = split(trailing_zeros(among), PATCH_WIDTH)
     label = labels.data[i64(y + dy) * labels.pitch + x + dx]  # registers cannot be indexed
-    return label, among & patches.where(each == label for each in patch)
+    return i32(label), among & patches.where(each == label for each in patch)
 
 
-def tally(dtype: str, *names: str) -> Any:
+def tally(dtype: str, fields: int, *names: str) -> Any:
     """The kernel for these parts, where the grey image has this type. A vote is their words, then peaks."""
     parts: list[Any] = [PARTS[name](np.dtype(dtype)) for name in names]
-    peak_rows, key = [row for part in parts for row in part.peaks], key_type(dtype)
+    peak_fields, key = [field for part in parts for field in part.peaks], key_type(dtype)
     word_count = sum(part.words for part in parts)
-    word_slots, peak_slots = SEATS * word_count, max(SEATS * len(peak_rows), 1)
+    word_slots, peak_slots = SEATS * word_count, max(SEATS * len(peak_fields), 1)
 
-    def cell(table: Any, row: int, label: Any) -> Any:
-        return i64(table[1]) * row + label - 1
+    def cell(field: int, label: Any) -> Any:
+        return i64(label) * fields + field
 
     def slots(seats: Any, seat: Any) -> list[tuple[Pointer, Any]]:
         """Where a seat keeps each number of a vote."""
-        counts = zip(seats, (word_count, len(peak_rows)), strict=True)
+        counts = zip(seats, (word_count, len(peak_fields)), strict=True)
         return [(items, i * SEATS + seat) for items, count in counts for i in range(count)]
 
     @unrolled
-    def describe(labels: Pixels, grey: Pixels, table: Any, x: Any, y: Any, label: Any, pixels: Any) -> Any:
-        def read(row: int) -> Any:
-            return cast(table[0][cell(table, row, label)], key)
+    def describe(
+        labels: Pixels, grey: Pixels, table: Pointer, x: Any, y: Any, label: Any, pixels: Any
+    ) -> Any:
+        def read(field: int) -> Any:
+            return cast(table[cell(field, label)], key)
 
         values = patches.load(grey, x, y) if any(part.reads_grey for part in parts) else None
         votes = [part.vote(pixels, x=x, y=y, labels=labels, values=values, read=read) for part in parts]
@@ -104,21 +106,22 @@ def tally(dtype: str, *names: str) -> Any:
         return [items[slot] for items, slot in slots(seats, seat)]
 
     @unrolled
-    def add_to_table(table: Any, label: Any, left: Any, top: Any, vote: Numbers) -> None:
+    def add_to_table(table: Pointer, label: Any, left: Any, top: Any, vote: Numbers) -> None:
         numbers = iter(vote)
         for part in parts:
-            for row, term in part.terms(numbers, left, top):
-                atomic_add(table[0], cell(table, row, label), term)
-        for row, peak in zip(peak_rows, numbers, strict=True):
-            atomic_max(view(table[0], np.uint64), cell(table, row, label), peak)
+            for field, term in part.terms(numbers, left, top):
+                atomic_add(table, cell(field, label), term)
+        for field, peak in zip(peak_fields, numbers, strict=True):
+            atomic_max(view(table, np.uint64), cell(field, label), peak)
 
     @kernel
-    def tally(labels: Pixels, grey: Pixels, cells: Pointer, highest: int) -> None:
-        """A thread owns a patch of a tile, and then a seat."""
+    def tally(labels: Pixels, grey: Pixels, table: Pointer, room: int) -> None:
+        """A thread owns a patch of a tile, and then a seat. A label above `room` gets no vote."""
+        highest = pointer(cuda.shared.array(1, np.uint32))
         seated = pointer(cuda.shared.array(SEATS, np.int32))
         words = pointer(cuda.shared.array(word_slots, np.int32))
         peaks = pointer(cuda.shared.array(peak_slots, key))
-        seats, table = (words, peaks), (cells, highest)
+        seats = words, peaks
         across = i32((labels.width - 1) // TILE_WIDTH + 1)
         for tile in block_items(across * ((labels.height - 1) // TILE_HEIGHT + 1)):
             tile_y, tile_x = split(tile, across)
@@ -126,6 +129,8 @@ def tally(dtype: str, *names: str) -> Any:
             for seat in block_stride(SEATS):
                 seated[seat] = 0
                 empty_seat(seats, seat)
+            if cuda.threadIdx.x == 0:
+                highest[0] = 0
             cuda.syncthreads()  # the seats are empty
 
             for place in block_stride(TILE_WIDTH // PATCH_WIDTH * TILE_HEIGHT // PATCH_HEIGHT):
@@ -135,15 +140,19 @@ def tally(dtype: str, *names: str) -> Any:
                     patch, rest = load_labels(labels, x, y)
                     while rest:
                         label, pixels = first_object(labels, x, y, patch, rest)
-                        vote = describe(labels, grey, table, x, y, label, pixels)
-                        seat = take_seat(seated, label)
-                        if seat >= 0:
-                            add_to_seat(seats, seat, vote)
-                        else:
-                            add_to_table(table, label, left, top, vote)
+                        atomic_max(highest, 0, label)
+                        if 0 < label <= room:
+                            vote = describe(labels, grey, table, x, y, label, pixels)
+                            seat = take_seat(seated, label)
+                            if seat >= 0:
+                                add_to_seat(seats, seat, vote)
+                            else:
+                                add_to_table(table, label, left, top, vote)
                         rest = u32(rest ^ pixels)
             cuda.syncthreads()  # the votes are in; from here on a seat is touched by its own thread alone
 
+            if cuda.threadIdx.x == 0:
+                atomic_max(table, 0, highest[0])
             for seat in block_stride(SEATS):
                 if seated[seat]:
                     add_to_table(table, seated[seat], left, top, vote_of_seat(seats, seat))

@@ -1,8 +1,9 @@
 """What the kernels and their host code agree on.
 
-The table is 64-bit numbers, in a row for each quantity and a column for each label from 1 on. All start at
-0 and rise, so a least value is kept inverted: a place as its distance from the far edge, a key with its
-bits flipped. After `TOTAL` come the rows of the digits: of the sum, and one more of each moment.
+The table is 64-bit numbers: a record for each label, with a field for each quantity. The background's record
+holds only the highest label met, taken as unsigned. All fields start at 0 and rise, so a least value is kept
+inverted: a place as its distance from the far edge, a key with its bits flipped. From `TOTAL` on come the
+digits: those of the sum, and one more of each moment.
 """
 
 import numpy as np
@@ -20,6 +21,6 @@ def digits(dtype: np.dtype) -> int:
 
 
 def moments(dtype: np.dtype) -> tuple[int, int, int]:
-    """The first row of the moment along x, of that along y, and after the table."""
+    """The first field of the moment along x, of that along y, and after the record."""
     along = TOTAL + digits(dtype)
     return along, along + digits(dtype) + 1, along + 2 * digits(dtype) + 2

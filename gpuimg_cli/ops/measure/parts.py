@@ -17,12 +17,12 @@ from .patches import FIRST_COLUMN, FIRST_ROW
 CUT = 22
 
 Numbers = list[Any]
-#: (row of the table, number to add)
+#: (field of the record, number to add)
 Terms = Iterator[tuple[int, Any]]
 
 
 class Part:
-    """Some rows of the table. A vote has `words` to add, and a number to maximise for each of `peaks`."""
+    """Some fields of the table. A vote has `words` to add, and a number to maximise for each of `peaks`."""
 
     words: int
     peaks: Sequence[int] = ()
@@ -113,8 +113,8 @@ class Weights(Part):
         for place in range(layout.digits(self.dtype)):
             total = number()
             yield layout.TOTAL + place, total
-            for row, origin in zip(layout.moments(self.dtype), (left, top), strict=False):
-                yield from enumerate(fixed.moment(total, number(), origin), row + place)
+            for field, origin in zip(layout.moments(self.dtype), (left, top), strict=False):
+                yield from enumerate(fixed.moment(total, number(), origin), field + place)
 
 
 PARTS = {"area": Area, "outline": Outline, "ends": Ends, "weights": Weights}

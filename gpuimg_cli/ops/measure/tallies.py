@@ -42,8 +42,10 @@ def columns(tallies: Tallies, shape: tuple[int, ...], numbers: np.ndarray | None
     """`numbers` are those of the labels, unless they run from 1 on."""
     outlines, intensities = tallies
     present = np.flatnonzero(outlines.area)
-    area, sum_x, sum_y, left, top, right, bottom = (row[present] for row in outlines)
-    weighed = intensities and Intensities(*(rows.take(present, -1) for rows in intensities))
+    if len(present) < len(outlines.area):
+        outlines = Outlines(*(row[present] for row in outlines))
+        intensities = intensities and Intensities(*(rows.take(present, -1) for rows in intensities))
+    area, sum_x, sum_y, left, top, right, bottom = outlines
     return {
         "label": (present + 1 if numbers is None else numbers[present]).astype(np.int64),
         "area": area,
@@ -53,7 +55,7 @@ def columns(tallies: Tallies, shape: tuple[int, ...], numbers: np.ndarray | None
         "height": bottom - top,
         "centroid_x": sum_x / area,
         "centroid_y": sum_y / area,
-        **(_intensity_columns(weighed, floats) if weighed else {}),
+        **(_intensity_columns(intensities, floats) if intensities else {}),
         "touches_border": (left == 0) | (top == 0) | (right == shape[1]) | (bottom == shape[0]),
     }
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, SupportsInt
 
 from ...backends.base import Stream
 from ...errors import UsageError
@@ -36,8 +36,10 @@ def as_labels(stream: Stream, image: Array) -> Plane:
     return Plane(labels, "objects", count, gaps=highest - count)
 
 
-def compact(stream: Stream, labels: Plane) -> tuple[Array, int, np.ndarray | None]:
+def compact(stream: Stream, labels: Plane) -> tuple[Array, SupportsInt, np.ndarray | None]:
     """The labels in their order, but fit to index a table; their highest; and any numbers that they had."""
+    if not labels.gaps:
+        return labels.pixels, labels.count, None
     if not (count := int(labels.count)):
         return labels.pixels, 0, None
     if labels.gaps <= max(count, FEW_GAPS):

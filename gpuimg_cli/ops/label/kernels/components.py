@@ -27,7 +27,7 @@ from ....backends.cuda.intrinsics import (
     unrolled,
 )
 from . import MOST_RUNS, TILE_ROWS, TILE_WORDS, WORD
-from .ranks import mark, number_of
+from .ranks import clear_totals, mark, number_of
 from .runs import (
     Forest,
     count_runs,
@@ -133,8 +133,11 @@ def label_tiles(
 
 
 @kernel
-def join_tiles(words: Pointer, count: int, columns: int, corners: int, parents: Pointer) -> None:
+def join_tiles(
+    words: Pointer, count: int, columns: int, corners: int, parents: Pointer, totals: Pointer, spans: int
+) -> None:
     """A thread owns a word, and has work if that lies at the top or the left of its tile."""
+    clear_totals(totals, spans)
     for index in grid_stride(count):
         y, column = split(index, columns)
         at_top = y > 0 and y % TILE_ROWS == 0

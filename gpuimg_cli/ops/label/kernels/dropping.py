@@ -1,11 +1,10 @@
-"""Dropping objects from a label image, and closing the numbering up. Areas start at label 1."""
+"""Dropping objects from a label image, and closing the numbering up. Areas are indexed by label."""
 
 from typing import Any
 
 from ....backends.cuda.intrinsics import (
     Pixels,
     Pointer,
-    device,
     grid_stride,
     i32,
     i64,
@@ -19,7 +18,7 @@ from ....backends.cuda.intrinsics import (
     unrolled,
 )
 from . import WORD
-from .ranks import mark, number_of
+from .ranks import clear_totals, mark, number_of
 
 
 @unrolled
@@ -29,10 +28,12 @@ def load_four(labels: Pixels, y: Any, x: Any) -> Any:
     return tuple(select(i32(x) + i < labels.width, i32(four[i]), 0) for i in range(4))
 
 
-@device
-def forget(areas: Pointer, label: int) -> None:
-    if label:
-        areas[label - 1] = 0
+@kernel
+def clear(highest: Pointer, areas: Pointer, totals: Pointer, spans: int) -> None:
+    """A thread owns labels."""
+    clear_totals(totals, spans)
+    for label in grid_stride(highest[0] + 1):
+        areas[label] = 0
 
 
 @kernel
@@ -40,22 +41,23 @@ def forget_border(labels: Pixels, areas: Pointer) -> None:
     """Give an area of 0 to the objects at the border. A thread owns the ends of a row and of a column."""
     for i in grid_stride(max(labels.width, labels.height)):
         if i < labels.width:
-            forget(areas, labels.data[i])
-            forget(areas, labels.data[i64(labels.height - 1) * labels.pitch + i])
+            areas[labels.data[i]] = 0
+            areas[labels.data[i64(labels.height - 1) * labels.pitch + i]] = 0
         if i < labels.height:
-            forget(areas, labels.data[i64(i) * labels.pitch])
-            forget(areas, labels.data[i64(i) * labels.pitch + labels.width - 1])
+            areas[labels.data[i64(i) * labels.pitch]] = 0
+            areas[labels.data[i64(i) * labels.pitch + labels.width - 1]] = 0
 
 
 @kernel
 def mark_kept(
-    kept: Pointer, totals: Pointer, span_bits: int, count: int, areas: Pointer, least: int, most: int
+    kept: Pointer, totals: Pointer, span_bits: int, highest: Pointer, areas: Pointer, least: int, most: int
 ) -> None:
     """A thread owns a word: the marks of 32 labels. `least` is over 0, so absent labels get none."""
+    count = highest[0]
     for index in grid_stride(count // WORD + 1):
         bits = u32(0)
         for bit in strided(i32(index == 0), min(WORD, count + 1 - index * WORD), 1):
-            if least <= areas[index * WORD + bit - 1] <= most:
+            if least <= areas[index * WORD + bit] <= most:
                 bits = u32(bits | 1 << bit)
         mark(kept, totals, span_bits, index, bits)
 

@@ -1,6 +1,7 @@
 """Numbers the marked bits of an array of words from 1, in order: a scan that takes one launch.
 
-The kernel that marks also counts the marks in each span of `1 << span_bits` words.
+The kernel that marks also counts the marks in each span of `1 << span_bits` words. It may leave the
+words after its last mark unwritten.
 """
 
 from typing import Any
@@ -15,6 +16,7 @@ from ....backends.cuda.intrinsics import (
     count_ones,
     cuda,
     device,
+    grid_stride,
     i32,
     kernel,
     pointer,
@@ -25,6 +27,13 @@ from . import PIECES
 
 GROUP = 16
 SUMS = 1 + PIECES // GROUP
+
+
+@device
+def clear_totals(totals: Pointer, spans: int) -> None:
+    """For the kernel before the one that marks, which saves a launch."""
+    for span in grid_stride(spans):
+        totals[span] = 0
 
 
 @device
@@ -43,11 +52,14 @@ def number_of(marks: Pointer, ranks: Pointer, index: Any, bit: Any) -> Any:
 def rank_marks(
     marks: Pointer, totals: Pointer, span_bits: int, words: int, ranks: Pointer, count: Pointer
 ) -> None:
-    """Count the marks before each word. A block owns a span, and a thread a piece of it."""
+    """Count the marks before each word that has any. A block owns a span, and a thread a piece of it."""
     pieces = pointer(cuda.shared.array(PIECES, np.int32))
     sums = pointer(cuda.shared.array(SUMS, np.int32))  # of the earlier spans, then of each group of pieces
     length = i32((1 << span_bits) // PIECES)
-    for span in block_items(((words - 1) >> span_bits) + 1):
+    last = i32((words - 1) >> span_bits)
+    for span in block_items(last + 1):
+        if totals[span] == 0 and span != last:
+            continue
         start = i32(span << span_bits)
         used = min(i32(PIECES), i32((((words - 1 - start) * PIECES) >> span_bits) + 1))
         cuda.syncthreads()  # the last span's sums have been read
@@ -78,5 +90,5 @@ def rank_marks(
             for index in strided(start + piece * length, min(start + (piece + 1) * length, words), 1):
                 ranks[index] = rank
                 rank = i32(rank + count_ones(marks[index]))
-                if index == words - 1:
-                    count[0] = rank
+        if span == last and cuda.threadIdx.x == 0:
+            count[0] = sums[0] + totals[span]
