@@ -7,11 +7,10 @@ from skimage import data, morphology, segmentation
 
 import gpuimg_cli as gpuimg
 from gpuimg_cli.backends import choose
-from gpuimg_cli.backends.cuda.stream import CudaStream
 from gpuimg_cli.ops.watershed import cuda, multicore
 from gpuimg_cli.ops.watershed.terrain import TILE
 
-from ..conftest import needs_card
+from ..conftest import CARD, needs_card
 from .reliefs import (
     both_connectivities,
     check,
@@ -90,8 +89,7 @@ def test_a_plateau_through_the_corner_of_four_tiles(backend, turns):
     assert np.array_equal(gpuimg.watershed(relief, backend=backend), ~np.isnan(relief))
 
 
-def test_a_plateau_that_takes_several_round_trips(backend, monkeypatch):
-    monkeypatch.setattr("gpuimg_cli.ops.watershed.cuda.FIRST_ROUNDS", 1)
+def test_a_plateau_that_takes_several_rounds(backend, monkeypatch):
     monkeypatch.setattr("gpuimg_cli.ops.watershed.cuda.LONGEST_CHASE", 1)
     relief = np.ones((1, 5 * TILE), np.uint8)
     relief[0, -1] = 0
@@ -107,7 +105,7 @@ def test_the_longest_descent(backend, length):
 @pytest.fixture
 def impatient(monkeypatch):
     """The card turns to tunnels after one round, which does not leave its tile."""
-    for name, value in {"FIRST_ROUNDS": 1, "PATIENCE": 1, "LONGEST_CHASE": 1}.items():
+    for name, value in {"PATIENCE": 1, "LONGEST_CHASE": 1}.items():
         monkeypatch.setattr(f"gpuimg_cli.ops.watershed.cuda.{name}", value)
 
 
@@ -137,21 +135,24 @@ def test_tunnels_keep_every_distance(impatient, relief, connectivity):
     np.testing.assert_array_equal(steps, multicore.survey(relief, connectivity)[0].steps)
 
 
+@pytest.mark.skipif(bool(CARD), reason="only the simulator lets the rounds be counted")
 @both_connectivities
 def test_a_longer_valley_takes_no_more_rounds(impatient, monkeypatch, connectivity):
-    launch, counts = CudaStream.launch_blocks, []
+    from gpuimg_cli.ops.watershed import corridors
 
-    def counted(stream, kernel, *args, **options):
-        counts[-1] += kernel == cuda.plateaus.settle
-        launch(stream, kernel, *args, **options)
+    settle, counts = corridors.settle, []
 
-    monkeypatch.setattr(CudaStream, "launch_blocks", counted)
-    for rows in 3, 9:
+    def counted(*args):
+        counts[-1] = args[-1]
+        return settle(*args)
+
+    monkeypatch.setattr(corridors, "settle", counted)
+    for rows in 7, 15:
         relief = np.maximum(serpentine((rows, 2 * TILE + 3)), 1)
         relief[0, 0] = 0
         counts.append(0)
         assert (gpuimg.watershed(relief, connectivity=connectivity, backend="cuda") == 1).all()
-    assert counts[0] == counts[1] > 0
+    assert 1 < counts[1] <= counts[0]
 
 
 @both_connectivities

@@ -17,8 +17,7 @@ pixels, and cannot slip through a corner. NaN is no foreground, and is never fil
 def apply(stream: Stream, source: Plane) -> Plane:
     grey = to_grey(stream, source.pixels)
     rest = foreground(stream, foreground(stream, grey, 0, invert=False), 0, invert=True)  # NaN too
-    labels, count = components(stream, rest, 4)
-    filled = stream.load(__name__).enclosed(labels, int(count))
+    filled = stream.load(__name__).enclosed(*components(stream, rest, 4))
     return Plane(restore_no_data(stream, grey, filled))
 
 

@@ -33,10 +33,7 @@ def apply(stream: Stream, source: Plane, sigma: float, radius: int) -> Plane:
     markers, marked = components(stream, peaks, CONNECTIVITY)
     labels = flood_from(stream, relief, markers, solid, CONNECTIVITY)
     others, unmarked = components(stream, backend.unreached(labels, solid), CONNECTIVITY)
-    marked, unmarked = int(marked), int(unmarked)
-    if unmarked:
-        backend.append(labels, others, marked)
-    return Plane(labels, "objects", marked + unmarked)
+    return Plane(labels, "objects", backend.append(labels, marked, others, unmarked))
 
 
 OPERATION = Operation(

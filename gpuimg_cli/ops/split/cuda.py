@@ -1,5 +1,5 @@
 from ...backends.cuda.kernel import Kernels
-from ...backends.cuda.memory import Image
+from ...backends.cuda.memory import Image, Scalar
 from .squares import sides
 
 kernels = Kernels(f"{__package__}.kernels")
@@ -31,7 +31,8 @@ def unreached(labels: Image, solid: Image) -> Image:
     return result
 
 
-def append(labels: Image, others: Image, count: int) -> None:
-    """Write the other labels in, numbered on from `count`."""
-    quads = labels.height * labels.pitch // 4
-    labels.stream.launch(kernels.append, quads, labels, others, quads, count)
+def append(labels: Image, count: Scalar, others: Image, more: Scalar) -> Scalar:
+    """Write the other labels in, numbered on from `count`. Gives the count of all."""
+    quads, total = labels.height * labels.pitch // 4, Scalar(labels.stream, 1, count.dtype)
+    labels.stream.launch(kernels.append, quads, labels, count, others, more, quads, total)
+    return total

@@ -5,6 +5,7 @@ import numpy as np
 
 from ...backends.cuda.intrinsics import (
     Pixels,
+    Pointer,
     clamp,
     device,
     greatest,
@@ -133,10 +134,12 @@ def merged(labels: Words, others: Words, count: Any) -> Any:
 
 
 @kernel
-def append(labels: Pixels, others: Pixels, quads: int, count: int) -> None:
-    """A thread owns four pixels."""
-    for quad in grid_stride(quads):
+def append(labels: Pixels, count: Pointer, others: Pixels, more: Pointer, quads: int, total: Pointer) -> None:
+    """A thread owns four pixels, and the first the total too."""
+    for _ in grid_stride(1):
+        total[0] = count[0] + more[0]
+    for quad in grid_stride(quads if more[0] else 0):
         at = 4 * i64(quad)
         four = load_words(others.data, at, 4)
         if four[0] | four[1] | four[2] | four[3]:
-            store_words(labels.data, at, merged(load_words(labels.data, at, 4), four, count))
+            store_words(labels.data, at, merged(load_words(labels.data, at, 4), four, count[0]))

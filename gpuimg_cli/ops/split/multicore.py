@@ -83,8 +83,10 @@ def unreached(labels: np.ndarray, solid: np.ndarray) -> np.ndarray:
     return result
 
 
-def append(labels: np.ndarray, others: np.ndarray, count: int) -> None:
+def append(labels: np.ndarray, count: int, others: np.ndarray, more: int) -> int:
     def add(top: int, bottom: int) -> None:
         np.add(others[top:bottom], count, out=labels[top:bottom], where=others[top:bottom] != 0)
 
-    over_bands(add, labels.shape)
+    if more:
+        over_bands(add, labels.shape)
+    return count + more

@@ -28,8 +28,9 @@ def unreached(labels: np.ndarray, solid: np.ndarray) -> np.ndarray:
     return result
 
 
-def append(labels: np.ndarray, others: np.ndarray, count: int) -> None:
+def append(labels: np.ndarray, count: int, others: np.ndarray, more: int) -> int:
     for y in progress.rows(len(labels)):
         for x, other in enumerate(others[y].tolist()):
             if other:
                 labels[y, x] = count + other
+    return count + more

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import Any
+from typing import Any, SupportsInt
 
 from ...backends.base import Stream
 from ...errors import UsageError
@@ -63,8 +63,9 @@ def apply(
     if markers is not None:
         return _from_markers(stream, relief, markers, mask, connectivity)
     labels, count = _from_minima(stream, relief, _usable(depth, relief.dtype), mask, connectivity)
-    shattered = count > 1 and math.prod(relief.shape) < _SMALL_REGION * count
-    return Plane(labels, "regions", count, (lambda: _advice(sigma, gradient, depth),) if shattered else ())
+    most = max(math.prod(relief.shape) // _SMALL_REGION, 1)
+    advice = _advice(sigma, gradient, depth)
+    return Plane(labels, "regions", count, (lambda: advice if int(count) > most else None,))
 
 
 def _from_markers(
@@ -87,18 +88,18 @@ def _from_markers(
 
 def _from_minima(
     stream: Stream, relief: Array, depth: float, mask: Array | None, connectivity: int
-) -> tuple[Array, int]:
+) -> tuple[Array, SupportsInt]:
     backend = stream.load(__name__)
     filled = backend.fill_shallows(relief, depth, connectivity) if depth else relief
     terrain, minima = backend.survey(filled, connectivity)
     if mask is not None:  # it can part a basin from its marker, so the water has to rise afresh
         del filled, terrain
         markers, count = components(stream, backend.overlap(minima, mask), connectivity)
-        return flood_from(stream, relief, markers, mask, connectivity), int(count)
+        return flood_from(stream, relief, markers, mask, connectivity), count
     if depth:  # outside its minima, the reconstruction is just the level to which water from them rises
         terrain = backend.reopen(terrain, filled, relief, minima, connectivity)
     markers, count = components(stream, minima, connectivity)
-    return backend.flood(terrain, markers), int(count)
+    return backend.flood(terrain, markers), count
 
 
 def _usable(depth: float, dtype: Any) -> float:

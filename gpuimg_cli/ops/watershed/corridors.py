@@ -1,4 +1,4 @@
-"""Tunnels through the narrow parts of plateaus, so that their length costs no time.
+"""The kernel that crosses plateaus, with tunnels through their narrow parts so that length costs no time.
 
 A pixel whose level neighbours all touch one of them is spare: no shortest way needs it. The `skeleton` is the
 outlets without those. A corridor is a chain of its pixels with two links each, so a winding valley is, and
@@ -12,6 +12,7 @@ from there. An arc of no corridor is 0.
 
 from typing import Any
 
+from ...backends.cuda.barrier import any_in_grid, sync_grid
 from ...backends.cuda.intrinsics import (
     Pixels,
     Pointer,
@@ -30,8 +31,8 @@ from ...backends.cuda.intrinsics import (
     trailing_zeros,
     unrolled,
 )
-from .plateaus import tile_of
-from .terrain import NEIGHBORS, SHORTEST_TUNNEL, STAGNANT
+from .plateaus import count_tiles, settle, tile_of
+from .terrain import JUMPS, NEIGHBORS, SHORTEST_TUNNEL, STAGNANT
 
 UNFINISHED = -(2**63)
 LOWER_HALF = 2**32 - 1
@@ -55,7 +56,7 @@ def is_spare(outlets: Pixels, steps: Pixels, at: Any) -> Any:
     return verdicts != 0
 
 
-@kernel
+@device
 def find_skeleton(outlets: Pixels, steps: Pixels, corners: int, skeleton: Pixels) -> None:
     """A thread owns a pixel. One that is spare, or has no steps to go, gets no links."""
     for pixel in grid_stride(steps.height * steps.width):
@@ -75,7 +76,7 @@ def without_spares(skeleton: Pixels, steps: Pixels, at: Any) -> Any:
     return own & kept
 
 
-@kernel
+@device
 def narrow_skeleton(steps: Pixels, skeleton: Pixels) -> None:
     """A thread owns a pixel. One that loses all its links has only spare neighbours, which do not look."""
     for pixel in grid_stride(steps.height * steps.width):
@@ -95,7 +96,7 @@ def first_step(skeleton: Pixels, x: int, y: int, bit: int) -> int:
     return UNFINISHED | 1 << 32 | 2 * pixel + (trailing_zeros(onward) == 7 - bit)
 
 
-@kernel
+@device
 def start_arcs(skeleton: Pixels, arcs: Pointer) -> None:
     """A thread owns a pixel."""
     for pixel in grid_stride(skeleton.height * skeleton.width):
@@ -111,27 +112,24 @@ def length_of(arc: Any) -> Any:
     return i64(arc) >> 32 & STAGNANT
 
 
-@kernel
-def extend_arcs(arcs: Pointer, pixels: int, jumps: int, last_due: Pointer, turn: int) -> None:
+@device
+def extend_arcs(arcs: Pointer, pixels: int) -> bool:
     """A thread owns a pixel's arcs. Others may be old or new, but are read whole. A ring's never finish."""
-    if last_due[0] < turn:
-        return
     unfinished = False
     for pixel in grid_stride(pixels):
         for side in range(2):
             arc = arcs[2 * pixel + side]
             if arc < 0:
-                length, left = length_of(arc), jumps
+                length, left = length_of(arc), i32(JUMPS)
                 while arc < 0 and left:
                     arc = arcs[arc & LOWER_HALF]
                     length, left = length + length_of(arc), i32(left - 1)
                 arcs[2 * pixel + side] = arc & (UNFINISHED | LOWER_HALF) | minimum(length, STAGNANT) << 32
                 unfinished |= arc < 0
-    if unfinished:
-        last_due[0] = turn + 1
+    return unfinished
 
 
-@kernel
+@device
 def dig_tunnels(arcs: Pointer, skeleton: Pixels, tunnels: Pointer, count: Pointer) -> None:
     """A thread owns a pixel. A tunnel is one-way, and listed as the arc that leads back to its entrance."""
     for pixel in grid_stride(skeleton.height * skeleton.width):
@@ -150,21 +148,23 @@ def steps_by(arc: Any, steps: Pixels) -> Any:
     return length_of(arc) + steps.data[i64(y) * steps.pitch + x]
 
 
-@kernel
+@device
 def pass_tunnels(
-    tunnels: Pointer, count: Pointer, arcs: Pointer, steps: Pixels, due: Pointer, last_due: Pointer, turn: int
-) -> None:
+    tunnels: Pointer, count: Pointer, arcs: Pointer, steps: Pixels, due: Pointer, turn: int
+) -> bool:
     """A thread owns a tunnel. If it reads an entrance too early, whoever lowers that asks for a new round."""
+    unfinished = False
     for tunnel in grid_stride(count[0]):
         back, ahead = arcs[tunnels[tunnel]], arcs[tunnels[tunnel] ^ 1]
         length = steps_by(back, steps) + length_of(ahead)
         y, x = split(ahead & LOWER_HALF, steps.width)
         if length < steps.data[y * steps.pitch + x]:
             atomic_min(steps.data, y * steps.pitch + x, length)
-            due[tile_of(steps, x, y)] = last_due[0] = turn + 1
+            due[tile_of(steps, x, y)], unfinished = turn + 1, True
+    return unfinished
 
 
-@kernel
+@device
 def measure_corridors(arcs: Pointer, steps: Pixels) -> None:
     """A thread owns a pixel. The ends that it reads are in no corridor, so none of them changes."""
     for pixel in grid_stride(steps.height * steps.width):
@@ -173,3 +173,54 @@ def measure_corridors(arcs: Pointer, steps: Pixels) -> None:
             length = minimum(steps_by(arcs[2 * pixel], steps), steps_by(arcs[2 * pixel + 1], steps))
             if length < steps.data[y * steps.pitch + x]:
                 steps.data[y * steps.pitch + x] = length
+
+
+@device
+def wake_all(steps: Pixels, due: Pointer, turn: int) -> None:
+    for tile in grid_stride(count_tiles(steps)):
+        due[tile] = turn
+
+
+@kernel
+def cross_plateaus(
+    outlets: Pixels,
+    steps: Pixels,
+    due: Pointer,
+    corners: int,
+    longest_chase: int,
+    patience: int,
+    skeleton: Pixels,
+    arcs: Pointer,
+    tunnels: Pointer,
+    count: Pointer,
+    barrier: Pointer,
+) -> None:
+    """Rounds of sweeps until the steps are at rest. After so many as `patience`, tunnels cut them short.
+
+    Each pass reads what other blocks wrote in the pass before, so a barrier stands between any two.
+    """
+    turn, pixels = i32(1), i32(steps.height * steps.width)
+    while any_in_grid(barrier, settle(outlets, steps, longest_chase, due, turn)):
+        turn = i32(turn + 1)
+        if turn != patience + 1:
+            continue
+        find_skeleton(outlets, steps, corners, skeleton)
+        sync_grid(barrier)
+        narrow_skeleton(steps, skeleton)
+        sync_grid(barrier)
+        start_arcs(skeleton, arcs)
+        count[0], reach = 0, 1
+        sync_grid(barrier)
+        while any_in_grid(barrier, reach < pixels and extend_arcs(arcs, pixels)):
+            reach *= JUMPS + 1
+        dig_tunnels(arcs, skeleton, tunnels, count)
+        wake_all(steps, due, turn)
+        unfinished = True
+        while any_in_grid(barrier, unfinished):
+            unfinished = settle(skeleton, steps, longest_chase, due, turn)
+            sync_grid(barrier)
+            unfinished |= pass_tunnels(tunnels, count, arcs, steps, due, turn)
+            turn = i32(turn + 1)
+        measure_corridors(arcs, steps)
+        wake_all(steps, due, turn)  # for the spare pixels
+        sync_grid(barrier)

@@ -1,7 +1,7 @@
-import itertools
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ...backends.cuda.kernel import Kernel, Kernels
 from ...backends.cuda.memory import Buffer, Image
@@ -9,19 +9,14 @@ from .terrain import SHORTEST_TUNNEL, TILE, TOUCHING, Terrain, level_type
 
 kernels = Kernels(f"{__package__}.kernels")
 boruvka = Kernels(f"{__package__}.boruvka")
-plateaus = Kernels(f"{__package__}.plateaus")
 corridors = Kernels(f"{__package__}.corridors")
 
-#: Rounds queued for one round trip: at first enough for small plateaus, then twice as many each time.
-FIRST_ROUNDS, MOST_ROUNDS = 4, 64
 #: The rounds after which a plateau is long enough to pay for a search for corridors.
 PATIENCE = 28
 #: Through how many tiles a block follows a narrow plateau, before it leaves it to the next round.
 LONGEST_CHASE = 32
-#: The links that a thread follows in one round of pointer jumping.
-JUMPS = 15
-#: The same where each round costs a round trip.
-ROOT_JUMPS = 63
+#: The threads of a block that meets the others often. Fewer blocks meet sooner.
+THREADS = 1024
 
 
 def overlap(image: Image, other: Image) -> Image:
@@ -33,8 +28,8 @@ def overlap(image: Image, other: Image) -> Image:
 
 def survey(relief: Image, connectivity: int) -> tuple[Terrain, Image]:
     """The terrain, and which pixels lie in its minima."""
-    terrain, due = _slopes(relief, connectivity)
-    _cross_plateaus(terrain, due, connectivity)
+    terrain, _, due = _slopes(relief, None, connectivity)
+    _cross_plateaus(terrain, due, connectivity, _barrier(relief))
     minima = relief.stream.image(relief.shape, bool)
     relief.stream.launch(kernels.find_minima, _pixels(relief), terrain.steps, minima)
     return terrain, minima
@@ -42,40 +37,30 @@ def survey(relief: Image, connectivity: int) -> tuple[Terrain, Image]:
 
 def fill_shallows(relief: Image, depth: float, connectivity: int) -> Image:
     """The reconstruction by erosion of relief + depth."""
-    levels = _lifted(relief, 0)
-    _fill(levels, _lifted(relief, depth), connectivity)
-    return levels
+    return _fill(relief, None, None, depth, connectivity, _barrier(relief))
 
 
 def reopen(terrain: Terrain, filled: Image, relief: Image, minima: Image, connectivity: int) -> Terrain:
     """The terrain once the minima of `filled` are back at the relief's levels. No plateau's steps change."""
-    filled.stream.launch(boruvka.empty_minima, _pixels(filled), _lifted(relief, 0), minima, filled)
-    return Terrain(_slopes(filled, connectivity)[0].outlets, terrain.steps)
+    filled.stream.launch(boruvka.empty_minima, _pixels(filled), relief, minima, filled)
+    return Terrain(_slopes(filled, None, connectivity)[0].outlets, terrain.steps)
 
 
 def flood_from(relief: Image, markers: Image, mask: Image | None, connectivity: int) -> Image:
-    stream, pixels = relief.stream, _pixels(relief)
-    levels = _lifted(relief, 0)
-    if mask is not None:
-        stream.launch(boruvka.wall_off, pixels, mask, levels)
-    seeds = stream.image(levels.shape, levels.dtype)
-    stream.launch(boruvka.find_seeds, pixels, markers, levels, seeds)
-    _fill(levels, seeds, connectivity)
-
-    terrain, due = _slopes(levels, connectivity)
-    labels = stream.image(levels.shape, np.int32)
-    stream.launch(kernels.place_markers, pixels, markers, levels, terrain.steps, labels)
-    del levels, seeds
-    _cross_plateaus(terrain, due, connectivity)
-    return flood(terrain, labels)
+    barrier = _barrier(relief)
+    terrain, labels, due = _slopes(
+        _fill(relief, markers, mask, 0, connectivity, barrier), markers, connectivity
+    )
+    _cross_plateaus(terrain, due, connectivity, barrier)
+    return flood(terrain, labels, barrier)
 
 
-def flood(terrain: Terrain, markers: Image) -> Image:
+def flood(terrain: Terrain, markers: Image, barrier: Buffer | None = None) -> Image:
     """Spreads the markers' labels, in place."""
     stream, pixels = markers.stream, _pixels(markers)
     links = stream.empty(pixels, np.int32)
     stream.launch(kernels.link_downstream, pixels, *terrain, markers, links)
-    _jump(kernels.jump, pixels, links, markers)
+    _repeat(kernels.follow_links, pixels, links, markers, barrier or _barrier(markers))
     return markers
 
 
@@ -83,92 +68,54 @@ def _pixels(image: Image) -> int:
     return image.height * image.width
 
 
-def _jump(kernel: Kernel, pixels: int, links: Buffer, argument: Any) -> None:
-    """Each round makes the links JUMPS + 1 times as long, and no path is longer than the image is large."""
-    last_due = links.stream.zeros(1, np.int32)
-    turn = 0
-    while (JUMPS + 1) ** turn < pixels:
-        links.stream.launch(kernel, pixels, links, argument, JUMPS, last_due, turn)
-        turn += 1
+def _barrier(image: Image) -> Buffer:
+    return image.stream.zeros(1, np.int32)
 
 
-def _lifted(relief: Image, rise: float) -> Image:
-    dtype = level_type(relief.dtype)
-    levels = relief.stream.image(relief.shape, dtype)
-    relief.stream.launch(boruvka.lift, _pixels(relief), relief, dtype.type(rise), levels)
+def _empty(image: Image, dtype: DTypeLike) -> Image:
+    """What a kernel gets for an image that is left out."""
+    return image.stream.image((0, 0), dtype)
+
+
+def _repeat(kernel: Kernel, pixels: int, *arguments: Any) -> None:
+    """Launch a kernel whose threads share out the pixels, for as many rounds as it takes."""
+    arguments[0].stream.launch_cooperative(kernel, -(-pixels // THREADS), *arguments, threads=THREADS)
+
+
+def _fill(
+    relief: Image, markers: Image | None, mask: Image | None, depth: float, connectivity: int, barrier: Buffer
+) -> Image:
+    """The level at which water reaches each pixel, from `depth` above each marker, or above any pixel."""
+    stream, pixels, dtype = relief.stream, _pixels(relief), level_type(relief.dtype)
+    levels, seeds = stream.image(relief.shape, dtype), stream.image(relief.shape, dtype)
+    layers = mask or _empty(relief, bool), markers or _empty(relief, np.int32)
+    stream.launch(boruvka.lift, pixels, relief, *layers, dtype.type(depth), levels, seeds)
+    exits, basins, active = (stream.empty(pixels, each) for each in (np.uint16, np.int32, np.int32))
+    stream.launch(boruvka.link_down, pixels, levels, seeds, TOUCHING[connectivity], exits, basins, active)
+    spill_levels, receivers = stream.empty(pixels, f"u{dtype.itemsize}"), stream.empty(pixels, np.uint32)
+    _repeat(
+        boruvka.fill_basins, pixels, levels, seeds, exits, basins, active, spill_levels, receivers, barrier
+    )
     return levels
 
 
-def _fill(levels: Image, seeds: Image, connectivity: int) -> None:
-    """Raises each pixel to the level at which water from the seeds reaches it, if any does."""
-    stream, pixels = levels.stream, _pixels(levels)
-    ways, basins = stream.empty(pixels, np.uint16), stream.empty(pixels, np.int32)
-    spill_levels, targets = stream.empty(pixels, f"u{levels.dtype.itemsize}"), stream.empty(pixels, np.uint32)
-    stream.launch(boruvka.link_down, pixels, levels, seeds, TOUCHING[connectivity], ways, basins)
-    go_on, turns = stream.zeros(1, np.int32), itertools.count(1)
-
-    def asks_for_more(kernel: Kernel, *arguments: Any) -> bool:
-        stream.launch(kernel, pixels, *arguments, go_on, turn := next(turns))
-        return bool(stream.get(go_on)[0] == turn)
-
-    while True:
-        while asks_for_more(boruvka.find_roots, basins, pixels, ROOT_JUMPS, spill_levels, targets):
-            pass
-        stream.launch(boruvka.find_spill_levels, pixels, levels, seeds, basins, ways, spill_levels)
-        stream.launch(boruvka.find_targets, pixels, levels, seeds, basins, ways, spill_levels, targets)
-        if not asks_for_more(boruvka.spill, spill_levels, targets, levels, basins):
-            return
-
-
-def _slopes(relief: Image, connectivity: int) -> tuple[Terrain, Buffer]:
-    """The terrain with all its plateaus still stagnant, and a 1 for each tile that has any."""
+def _slopes(relief: Image, markers: Image | None, connectivity: int) -> tuple[Terrain, Image, Buffer]:
+    """The terrain with its plateaus still stagnant, the markers that count, and the tiles that are due."""
     stream = relief.stream
     terrain = Terrain(stream.image(relief.shape, np.uint8), stream.image(relief.shape, np.int32))
+    markers = markers or _empty(relief, np.int32)
+    labels = stream.image(markers.shape, np.int32)
     due = stream.zeros(-(-relief.height // TILE) * -(-relief.width // TILE), np.int32)
-    stream.launch(kernels.find_outlets, _pixels(relief), relief, TOUCHING[connectivity], *terrain, due)
-    return terrain, due
+    stream.launch(
+        kernels.find_outlets, _pixels(relief), relief, TOUCHING[connectivity], markers, *terrain, labels, due
+    )
+    return terrain, labels, due
 
 
-def _cross_plateaus(terrain: Terrain, due: Buffer, connectivity: int) -> None:
-    """Sweeps from tile to tile, and if that takes long, again with tunnels through the corridors."""
-    if _settle(terrain, due, first_turn=1, patience=PATIENCE):
-        return
-    stream, steps, pixels = due.stream, terrain.steps, _pixels(terrain.steps)
-    skeleton, arcs = stream.image(steps.shape, np.uint8), stream.empty(2 * pixels, np.int64)
-    tunnels, count = stream.empty(2 * pixels // SHORTEST_TUNNEL, np.uint32), stream.zeros(1, np.int32)
-    stream.launch(corridors.find_skeleton, pixels, *terrain, connectivity == 8, skeleton)
-    stream.launch(corridors.narrow_skeleton, pixels, steps, skeleton)
-    stream.launch(corridors.start_arcs, pixels, skeleton, arcs)
-    _jump(corridors.extend_arcs, pixels, arcs, pixels)
-    stream.launch(corridors.dig_tunnels, pixels, arcs, skeleton, tunnels, count)
-    _settle(Terrain(skeleton, steps), stream.zeros(due.count, np.int32), tunnels=(tunnels, count, arcs))
-    stream.launch(corridors.measure_corridors, pixels, arcs, steps)
-    _settle(terrain, stream.zeros(due.count, np.int32))  # for the spare pixels
-
-
-def _settle(
-    terrain: Terrain,
-    due: Buffer,
-    first_turn: int = 0,
-    patience: float = np.inf,
-    tunnels: tuple[Buffer, ...] = (),
-) -> bool:
-    """Whether the steps came to rest.
-
-    `due` holds the last round in which each tile has to be settled, so from round 0 zeros stand for all.
-    """
-    stream = due.stream
-    last_due = stream.zeros(1, np.int32)
-    turns, rounds = itertools.count(first_turn), FIRST_ROUNDS
-    while True:
-        for turn in itertools.islice(turns, rounds):
-            arguments = (due, last_due, turn)
-            stream.launch_blocks(
-                plateaus.settle, due.count, *terrain, LONGEST_CHASE, *arguments, threads=4 * TILE
-            )
-            if tunnels:
-                stream.launch(corridors.pass_tunnels, due.count, *tunnels, terrain.steps, *arguments)
-        at_rest = bool(stream.get(last_due)[0] <= turn)
-        if at_rest or turn >= patience:
-            return at_rest
-        rounds = min(2 * rounds, MOST_ROUNDS)
+def _cross_plateaus(terrain: Terrain, due: Buffer, connectivity: int, barrier: Buffer) -> None:
+    """Few reliefs need tunnels, but only the card learns which. So they always get their memory."""
+    stream, pixels = due.stream, _pixels(terrain.steps)
+    skeleton, arcs = stream.image(terrain.steps.shape, np.uint8), stream.empty(2 * pixels, np.int64)
+    tunnels, count = stream.empty(2 * pixels // SHORTEST_TUNNEL, np.uint32), stream.empty(1, np.int32)
+    arguments = (due, connectivity == 8, LONGEST_CHASE, PATIENCE, skeleton, arcs, tunnels, count, barrier)
+    stream.launch_cooperative(corridors.cross_plateaus, due.count, *terrain, *arguments, threads=4 * TILE)

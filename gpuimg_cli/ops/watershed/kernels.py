@@ -5,10 +5,12 @@ A link is the raster index of a pixel further downstream or, once that is known,
 
 from typing import Any
 
+from ...backends.cuda.barrier import any_in_grid
 from ...backends.cuda.intrinsics import (
     Pixels,
     Pointer,
     clamp,
+    device,
     grid_stride,
     i32,
     i64,
@@ -18,7 +20,7 @@ from ...backends.cuda.intrinsics import (
     unrolled,
 )
 from .plateaus import tile_of
-from .terrain import NEIGHBORS, STAGNANT
+from .terrain import JUMPS, NEIGHBORS, STAGNANT
 
 
 @kernel
@@ -57,14 +59,28 @@ def lowest_neighbors(relief: Pixels, x: Any, y: Any, touching: Any) -> tuple[Any
 
 
 @kernel
-def find_outlets(relief: Pixels, touching: int, outlets: Pixels, steps: Pixels, due: Pointer) -> None:
-    """A thread owns a pixel. If that lies within a plateau, its tile is due in the first round."""
+def find_outlets(
+    relief: Pixels,
+    touching: int,
+    markers: Pixels,
+    outlets: Pixels,
+    steps: Pixels,
+    labels: Pixels,
+    due: Pointer,
+) -> None:
+    """A thread owns a pixel. If that lies within a plateau, its tile is due in the first round.
+
+    Unless `markers` is empty, it is copied to `labels`, less those on walls. A marker has no steps to go.
+    """
     for pixel in grid_stride(relief.height * relief.width):
         y, x = split(pixel, relief.width)
+        at = y * relief.pitch + x
+        label = markers.data[at] if markers.height else i32(0)
         found, stagnant = lowest_neighbors(relief, x, y, touching)
-        outlets.data[y * outlets.pitch + x] = found
-        steps.data[y * steps.pitch + x] = STAGNANT if stagnant else 0
-        if stagnant and found:
+        if markers.height:
+            labels.data[at] = label if relief.data[at] == relief.data[at] else 0
+        outlets.data[at], steps.data[at] = found, STAGNANT if stagnant and not label else 0
+        if stagnant and found and not label:
             due[tile_of(steps, x, y)] = 1
 
 
@@ -74,18 +90,6 @@ def find_minima(steps: Pixels, minima: Pixels) -> None:
     for pixel in grid_stride(steps.height * steps.width):
         y, x = split(pixel, steps.width)
         minima.data[y * minima.pitch + x] = steps.data[y * steps.pitch + x] == STAGNANT
-
-
-@kernel
-def place_markers(markers: Pixels, levels: Pixels, steps: Pixels, labels: Pixels) -> None:
-    """A thread owns a pixel. A marker on a wall is left out."""
-    for pixel in grid_stride(steps.height * steps.width):
-        y, x = split(pixel, steps.width)
-        at, label = y * steps.pitch + x, markers.data[y * markers.pitch + x]
-        placed = label != 0 and levels.data[at] == levels.data[at]
-        labels.data[at] = label if placed else 0
-        if placed:
-            steps.data[at] = 0
 
 
 @unrolled
@@ -112,16 +116,14 @@ def link_downstream(outlets: Pixels, steps: Pixels, markers: Pixels, links: Poin
         links[pixel] = downstream(steps, x, y, found) if drains else ~label
 
 
-@kernel
-def jump(links: Pointer, labels: Pixels, jumps: int, last_due: Pointer, turn: int) -> None:
-    """A thread owns a pixel and its link. Other links may be old or new: both lead the same way."""
-    if last_due[0] < turn:
-        return
+@device
+def jump(links: Pointer, labels: Pixels) -> bool:
+    """Whether any link is still short of a label. Others' may be old or new: both lead there."""
     unfinished = False
     for pixel in grid_stride(labels.height * labels.width):
         link = links[pixel]
         if link >= 0:
-            left = jumps
+            left = i32(JUMPS)
             while link >= 0 and left:
                 link, left = links[link], i32(left - 1)
             links[pixel] = link
@@ -130,5 +132,12 @@ def jump(links: Pointer, labels: Pixels, jumps: int, last_due: Pointer, turn: in
                 labels.data[y * labels.pitch + x] = ~link
             else:
                 unfinished = True
-    if unfinished:
-        last_due[0] = turn + 1
+    return unfinished
+
+
+@kernel
+def follow_links(links: Pointer, labels: Pixels, barrier: Pointer) -> None:
+    """A thread owns a pixel and its link. The barrier shows it the others' longer links, to jump by."""
+    unfinished = jump(links, labels)
+    while any_in_grid(barrier, unfinished):
+        unfinished = unfinished and jump(links, labels)

@@ -25,7 +25,6 @@ from ...backends.cuda.intrinsics import (
     device,
     i32,
     i64,
-    kernel,
     minimum,
     pointer,
     reverse_bits,
@@ -53,6 +52,11 @@ _HEADINGS = ((1, 0), (-1, 0), (0, 1), (0, -1))
 @unrolled
 def tile_of(image: Pixels, x: Any, y: Any) -> Any:
     return i32(y) // TILE * ((image.width - 1) // TILE + 1) + i32(x) // TILE
+
+
+@unrolled
+def count_tiles(image: Pixels) -> Any:
+    return tile_of(image, image.width - 1, image.height - 1) + 1
 
 
 @unrolled
@@ -165,16 +169,18 @@ def store(cells: Pointer, steps: Pixels, left: int, top: int) -> None:
             atomic_min(steps.data, (top + y) * steps.pitch + left + x, length)
 
 
-@kernel
-def settle(
-    outlets: Pixels, steps: Pixels, longest_chase: int, due: Pointer, last_due: Pointer, turn: int
-) -> None:
-    """One round. A block owns a tile, and chases on into the next for as long as only one is woken."""
+@device
+def settle(outlets: Pixels, steps: Pixels, longest_chase: int, due: Pointer, turn: int) -> bool:
+    """One round, and whether another is needed. `due` has the last round that each tile has to be in.
+
+    A block owns a tile, and chases on into the next for as long as only one is woken.
+    """
     near_outlets = pointer(cuda.shared.array(CELLS, np.uint8))
     near_steps = pointer(cuda.shared.array(CELLS, np.int32))
     woken = pointer(cuda.shared.array(1, np.int32))
     across = i32(tile_of(steps, steps.width - 1, 0) + 1)
-    for first in block_items(tile_of(steps, steps.width - 1, steps.height - 1) + 1):
+    unfinished = False
+    for first in block_items(count_tiles(steps)):
         # A vote, because another block may make the tile due while these threads look.
         if not cuda.syncthreads_or(i32(due[first] >= turn)):
             continue
@@ -199,8 +205,9 @@ def settle(
             tiles = woken[0]
             for place in block_stride(9):
                 if tiles >> place & 1:
-                    due[beside(tile, across, place)] = last_due[0] = turn + 1
+                    due[beside(tile, across, place)], unfinished = turn + 1, True
             cuda.syncthreads()  # all have read `woken` before it is cleared
             if count_ones(tiles) != 1:
                 break
             tile = beside(tile, across, trailing_zeros(tiles))
+    return unfinished

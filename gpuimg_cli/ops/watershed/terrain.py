@@ -14,6 +14,8 @@ STAGNANT = 2**31 - 1
 TILE = 32
 #: The fewest pixels of a corridor that the card skips by a tunnel.
 SHORTEST_TUNNEL = TILE
+#: The links that a thread of the card follows in one round of pointer jumping.
+JUMPS = 15
 
 
 class Terrain(NamedTuple):
