@@ -7,14 +7,15 @@ from skimage.filters import threshold_otsu
 
 from gpuimg_cli.arrays import TYPES
 from gpuimg_cli.backends import choose
+from gpuimg_cli.backends.cuda.stream import CudaStream
 from gpuimg_cli.ops import threshold
 
-from ..conftest import needs_card
+from ..conftest import CARD, needs_card
 
 
 def cutoff(backend, image, level):
     with choose(backend).stream() as stream:
-        return threshold.cutoff(stream, stream.upload(image), level)
+        return float(threshold.cutoff(stream, stream.upload(image), level))
 
 
 def foreground(backend, image, level, invert=False):
@@ -106,6 +107,38 @@ def test_otsu_breaks_ties_as_scikit_image_does(data, dtype):
     assert cutoff("multicore", image, "otsu") == threshold_otsu(image)
 
 
+@given(st.data(), st.sampled_from(["bool", "uint8", "uint16", "int16", "float32", "float64"]), st.booleans())
+@settings(max_examples=1000 if CARD else 15)
+def test_the_card_rounds_as_the_host_does(data, dtype, close):
+    """Values of any size, or next to each other, where bins are narrower than floats are apart."""
+    image = data.draw(arrays(dtype, (3, 4)))
+    if close and dtype != "bool":
+        bits = image.view(f"u{image.itemsize}")
+        bits[...] = bits[0, 0] ^ data.draw(arrays(np.uint8, (3, 4))) * bits.dtype.type(image.itemsize)
+    assert repr(cutoff("cuda", image, "otsu")) == repr(cutoff("multicore", image, "otsu"))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32"])
+@pytest.mark.parametrize("invert", [False, True])
+def test_otsus_level_stays_on_the_card(monkeypatch, dtype, invert):
+    image = two_populations(dtype, (5, 21))
+    monkeypatch.delattr(CudaStream, "get")
+    assert np.array_equal(foreground("cuda", image, "otsu", invert), (image > scikit_otsu(image)) ^ invert)
+
+
+@needs_card
+@pytest.mark.parametrize("shape", [(4095, 4097), (4096, 4096), (4500, 5000)])
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "int16", "float32"])
+def test_otsu_around_the_most_pixels_that_float32_counts(dtype, shape):
+    limits = np.iinfo("int16" if dtype == "float32" else dtype)
+    even = np.random.default_rng(0).integers(limits.min, limits.max + 1, shape).astype(dtype)
+    for image in (
+        even,
+        *(np.where(even % 9973 == 1, even, end).astype(dtype) for end in (limits.min, limits.max)),
+    ):
+        assert cutoff("cuda", image, "otsu") == cutoff("multicore", image, "otsu")
+
+
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "int32", "float32"])
 def test_sigma_is_the_median_and_a_multiple_of_the_mad(backend, dtype):
     image = two_populations(dtype, (6, 21))
@@ -121,6 +154,7 @@ def test_rules_go_by_the_finite_samples(backend, level):
     image = np.vstack([clean, np.resize(np.float32([np.nan, np.inf, -np.inf]), (2, 15))])
     number = cutoff("multicore", clean, level)
     np.testing.assert_array_equal(foreground(backend, image, level), image.astype(float) > number)
+    np.testing.assert_array_equal(foreground(backend, image, level, True), image.astype(float) <= number)
 
 
 @pytest.mark.parametrize("level", ["otsu", "5sigma"])

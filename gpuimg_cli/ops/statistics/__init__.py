@@ -33,7 +33,10 @@ def counted(image: Array, channels: Channels = "colour") -> range:
 
 
 def histogram(stream: Stream, image: Array) -> Histogram | None:
-    """A bin for each value of an integer image, and 256 bins over the range of a float image."""
+    """A bin for each value of an integer image, and 256 bins over the range of a float image.
+
+    The card keeps those of floats to itself: see `cuda.float_counts`.
+    """
     from . import histograms
 
     backend = stream.load(__name__)

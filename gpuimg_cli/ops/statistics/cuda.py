@@ -1,4 +1,4 @@
-"""Every statistic here takes one round trip. Samples are counted by their keys (see `keys`)."""
+"""A statistic takes one round trip at most. Samples are counted by their keys (see `keys`)."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +8,7 @@ import numpy as np
 from ...backends.cuda.kernel import Kernels
 from ...backends.cuda.memory import Buffer, Image
 from . import counted
-from .layout import DIGIT_BINS, DIGIT_BITS, WINDOW_BINS
+from .layout import DIGIT_BINS, DIGIT_BITS, FLOAT_BINS, WINDOW_BINS
 
 kernels = Kernels(f"{__package__}.kernels")
 
@@ -24,21 +24,28 @@ def value_range(image: Image, channels: range) -> tuple[Any, Any] | None:
 
 
 def count_integers(image: Image, least: int, shift: int, bins: int) -> np.ndarray:
-    """The image is read once for each window of bins. Most use few of their type's, as the ends show."""
-    stream, blocks, counts = image.stream, _blocks(image), image.stream.zeros(bins, np.uint32)
+    return image.stream.get(integer_counts(image, least, shift, bins)[0], bins)
+
+
+def integer_counts(image: Image, least: int, shift: int, bins: int) -> tuple[Buffer, Buffer]:
+    """The counts with a 0 to spare after them, and the ends as `kernels.used_bins` takes them.
+
+    The image is read once for each window of bins. Most use few of their type's, as the ends show.
+    """
+    stream, blocks, counts = image.stream, _blocks(image), image.stream.zeros(bins + 1, np.uint32)
     ends = _find_ends(image, counted(image)) if bins > WINDOW_BINS else stream.empty(0, np.uint64)
     first = np.int64(least - np.iinfo(image.sample_type).min)
     arguments = *_samples(image), first, bins, shift, ends, blocks, counts
     stream.launch_blocks(kernels.count_range, blocks, *arguments, threads=_THREADS)
-    return stream.get(counts)
+    return counts, ends
 
 
-def count_floats(image: Image, starts: np.ndarray) -> np.ndarray:
-    stream = image.stream
-    counts = stream.zeros(len(starts), np.uint32)
-    arguments = *_samples(image), stream.put(starts), len(starts), counts
-    stream.launch_blocks(kernels.count_bins(image.dtype.name), _blocks(image), *arguments, threads=_THREADS)
-    return stream.get(counts)
+def float_counts(image: Image) -> tuple[Buffer, Buffer]:
+    """The counts, and the ends from which `kernels.float_bin` lays out their bins."""
+    counts, ends = image.stream.zeros(FLOAT_BINS, np.uint32), _find_ends(image, counted(image))
+    kernel = kernels.count_bins(image.sample_type)
+    image.stream.launch_blocks(kernel, _blocks(image), *_samples(image), ends, counts, threads=_THREADS)
+    return counts, ends
 
 
 def neighbours(image: Image, fractions: Sequence[float]) -> tuple[int, list[Any]]:

@@ -34,7 +34,7 @@ from ...backends.cuda.intrinsics import (
     u32,
     unrolled,
 )
-from ...backends.cuda.keys import key_type, to_key
+from ...backends.cuda.keys import from_key, key_type, to_key
 from ...backends.cuda.memory import TILE_BYTES
 from ...backends.cuda.samples import load_samples, store_samples
 from .layout import DIGIT_BINS, FLOAT_BINS, WINDOW_BINS
@@ -105,6 +105,14 @@ def _count_slice(
         _count_tile(image, wanted, tile, window, local, spare)
 
 
+@device
+def used_bins(ends: Pointer, first: int, bins: int, shift: int) -> tuple[int, int]:
+    """From where to where samples may lie: in any bin of one window, or else in those between the `ends`."""
+    if bins <= WINDOW_BINS:
+        return i32(0), i32(bins)
+    return i32((0xFFFFFFFF - i64(ends[0]) - first) >> shift), i32(((i64(ends[1]) - first) >> shift) + 1)
+
+
 @kernel
 def count_range(
     image: Pixels,
@@ -117,17 +125,9 @@ def count_range(
     blocks: int,
     counts: Pointer,
 ) -> None:
-    """Count keys in `bins` bins from `first` on. A block owns one window of them over a slice of the image.
-
-    If one window does not hold the bins, the windows cover only those between the `ends`.
-    """
+    """Count keys in `bins` bins from `first` on. A block owns a window of them over an image's slice."""
     local = pointer(cuda.shared.array(_WINDOW_SLOTS, np.uint32))
-    low, end = i32(0), i32(bins)
-    if bins > WINDOW_BINS:
-        low, end = (
-            i32((0xFFFFFFFF - i64(ends[0]) - first) >> shift),
-            i32(((i64(ends[1]) - first) >> shift) + 1),
-        )
+    low, end = used_bins(ends, first, bins, shift)
     windows = split(end - low - 1, WINDOW_BINS)[0] + 1
     slices = max(split(blocks, windows)[0], 1)
     for item in block_items(windows * slices):
@@ -194,6 +194,25 @@ def narrow(
         cuda.syncthreads()  # the counts are read before the next target's replace them
 
 
+@unrolled
+def float_bin(ends: Pointer, slot: Any, dtype: Any) -> tuple[Any, Any]:
+    """The start and the centre of a bin, rounded step by step as in `histograms.of_floats`."""
+    key, (zero, quarter, half, one) = key_type(dtype), (cast(each, dtype) for each in (0, 0.25, 0.5, 1))
+    keys = cast(ends[0], key) ^ np.iinfo(key).max, ends[1]
+    low, high = (from_key(each, dtype) + zero for each in keys)
+    shrink = select(maximum(zero - low, high) > cast(np.finfo(dtype).max / 4, dtype), quarter, one)
+    scale, span, part = one / shrink, high * shrink - low * shrink, cast(1 / FLOAT_BINS, dtype)
+
+    def edge(number: Any) -> Any:
+        place = cast(number, dtype)
+        offset = select(span * part == zero, place * part * span, place * (span * part))
+        return select(number < FLOAT_BINS, offset + low * shrink, high * shrink)
+
+    left, right = edge(slot), edge(slot + 1)
+    start, centre = select(slot == 0, low, minimum(left * scale, high)), (left + right) * half * scale
+    return start, select((slot == FLOAT_BINS - 1) | (centre < minimum(right * scale, high)), centre, start)
+
+
 def count_bins(dtype: str) -> Any:
     sample, slots = np.dtype(dtype), FLOAT_BINS + SPARE_BINS
 
@@ -210,18 +229,16 @@ def count_bins(dtype: str) -> Any:
             atomic_add(local, slot, 1)
 
     @kernel
-    def count_bins(
-        image: Pixels, wanted: int, tiles: int, starts: Pointer, bins: int, counts: Pointer
-    ) -> None:
-        """A thread owns tiles of 16 bytes. There are FLOAT_BINS bins at most."""
+    def count_bins(image: Pixels, wanted: int, tiles: int, ends: Pointer, counts: Pointer) -> None:
+        """A thread owns tiles of 16 bytes."""
         edges = pointer(cuda.shared.array(FLOAT_BINS, sample))
         local = pointer(cuda.shared.array(slots, np.uint32))
         for edge in block_stride(FLOAT_BINS):
-            edges[edge] = starts[edge] if edge < bins else cast(math.inf, sample)
-        clear(local, bins)  # its barrier also stands between the edges and their readers
+            edges[edge] = float_bin(ends, edge, sample)[0]
+        clear(local, FLOAT_BINS)  # its barrier also stands between the edges and their readers
         for tile in grid_stride(tiles):
             count_tile(image, wanted, tile, edges, local, spare_bin(FLOAT_BINS))
-        publish(local, bins, counts, 0)
+        publish(local, FLOAT_BINS, counts, 0)
 
     return count_bins
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from numbers import Real
+from typing import TYPE_CHECKING, Any, SupportsFloat
 
 from ...backends.base import Stream
 from ...model import Array, Plane
@@ -39,23 +40,29 @@ def level(value: Any) -> Level:
     return f"{number!r}".removesuffix(".0") + "sigma" if text.endswith("sigma") else number
 
 
-def cutoff(stream: Stream, grey: Array, level: Level) -> float:
-    """The number that `level` stands for in this image. Rules go by the finite samples alone."""
+def cutoff(stream: Stream, grey: Array, level: Level | SupportsFloat) -> SupportsFloat:
+    """The number that `level` stands for in this image. Rules go by the finite samples alone.
+
+    It may lie on the card.
+    """
     if not isinstance(level, str):
         return level
     from . import rules
 
     if level == "otsu":
-        return rules.otsu(stream, grey)
+        return stream.load(__name__).otsu(grey) if stream.backend_name == "cuda" else rules.otsu(stream, grey)
     return rules.above_noise(stream, grey, float(level.removesuffix("sigma")))
 
 
-def foreground(stream: Stream, grey: Array, level: Level, invert: bool) -> Array:
+def foreground(stream: Stream, grey: Array, level: Level | SupportsFloat, invert: bool) -> Array:
     """The pixels strictly above the level, or with `invert` the rest. NaN is in neither.
 
     The result may be `grey` itself, and is not to be changed.
     """
-    low, high = _interval(grey.dtype, cutoff(stream, grey, level), invert)
+    number = cutoff(stream, grey, level)
+    if not isinstance(number, Real):
+        return stream.load(__name__).beyond(grey, number, invert)
+    low, high = _interval(grey.dtype, float(number), invert)
     if grey.dtype == bool and low == high == 1:
         return grey
     return stream.load(__name__).within(grey, low, high)
@@ -84,7 +91,7 @@ def _interval(dtype: np.dtype, number: float, invert: bool) -> tuple[Any, Any]:
 def apply(stream: Stream, source: Plane, level: Level, invert: bool) -> Plane:
     grey = to_grey(stream, source.pixels)
     number = cutoff(stream, grey, level)
-    return Plane(foreground(stream, grey, number, invert), level=number if math.isfinite(number) else None)
+    return Plane(foreground(stream, grey, number, invert), level=number)
 
 
 OPERATION = Operation(

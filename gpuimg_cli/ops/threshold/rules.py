@@ -10,6 +10,8 @@ from .. import statistics
 
 #: The standard deviation of normal noise whose median absolute deviation is 1.
 SIGMA_PER_MAD = 1.4826
+#: A float32 holds any count of so many bits.
+EXACT_BITS = 24
 
 
 def otsu(stream: Stream, grey: Array) -> float:
