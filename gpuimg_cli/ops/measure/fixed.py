@@ -14,6 +14,7 @@ DIGIT = (1 << DIGIT_BITS) - 1
 BITS = 2 * DIGIT_BITS
 #: The reciprocal of any smaller unit would overflow.
 LEAST_EXPONENT = -1023
+_PLACES = np.array([1, 1 << DIGIT_BITS, 1 << BITS])
 
 
 def exponents(least: Any, greatest: Any) -> Any:
@@ -32,11 +33,18 @@ def moment(total: Any, local: Any, origin: Any) -> tuple[Any, Any]:
     return low & DIGIT, (low >> DIGIT_BITS) + (total >> DIGIT_BITS) * origin
 
 
+def to_integers(digits: np.ndarray) -> Any:
+    """The numbers whose digits are these rows, the lowest first, if they fit in 64 bits."""
+    return _PLACES[: len(digits)].dot(digits)
+
+
 def to_floats(digits: np.ndarray) -> Any:
-    """The numbers whose digits are these rows, the lowest first. Equal numbers give equal bits.
+    """As `to_integers`, of any size. Equal numbers give equal bits.
 
     Each digit is first brought between minus and plus half its base, so none cancels the one above it.
     """
+    if _PLACES[: len(digits)].dot(np.abs(digits, dtype=float)).max(initial=0) < 2**60:  # the same, but sooner
+        return to_integers(digits).astype(float)
     half, carry, balanced = 1 << DIGIT_BITS - 1, 0, []
     for place in range(3):
         digit = carry + (digits[place] if place < len(digits) else 0)

@@ -41,7 +41,7 @@ Tallies = tuple[Outlines, Intensities | None]
 def columns(tallies: Tallies, shape: tuple[int, ...], numbers: np.ndarray | None, floats: bool) -> Columns:
     """`numbers` are those of the labels, unless they run from 1 on."""
     outlines, intensities = tallies
-    present = np.flatnonzero(outlines.area)
+    present = outlines.area.nonzero()[0]
     if len(present) < len(outlines.area):
         outlines = Outlines(*(row[present] for row in outlines))
         intensities = intensities and Intensities(*(rows.take(present, -1) for rows in intensities))
@@ -63,8 +63,7 @@ def columns(tallies: Tallies, shape: tuple[int, ...], numbers: np.ndarray | None
 @np.errstate(all="ignore")
 def _intensity_columns(found: Intensities, floats: bool) -> Columns:
     total = fixed.to_floats(found.total)
-    centres = [fixed.to_floats(moment) / total for moment in (found.moment_x, found.moment_y)]
-    mean, has_centre = total / found.known, total != 0
+    mean, weight = total / found.known, np.where(total, total, np.nan)
     if floats:
         least, greatest = (
             np.where(found.known > 0, end.astype(np.float64) + 0.0, np.nan)
@@ -76,10 +75,10 @@ def _intensity_columns(found: Intensities, floats: bool) -> Columns:
         )
     else:
         least, greatest = found.least.astype(np.int64), found.greatest.astype(np.int64)
-        total = np.sum([digit << fixed.DIGIT_BITS * place for place, digit in enumerate(found.total)], axis=0)
+        total = fixed.to_integers(found.total)
     return {
-        "weighted_x": np.where(has_centre, centres[0] + 0.0, np.nan),
-        "weighted_y": np.where(has_centre, centres[1] + 0.0, np.nan),
+        "weighted_x": fixed.to_floats(found.moment_x) / weight + 0.0,
+        "weighted_y": fixed.to_floats(found.moment_y) / weight + 0.0,
         "mean": mean,
         "min": least,
         "max": greatest,
