@@ -132,10 +132,8 @@ def test_otsus_level_stays_on_the_card(monkeypatch, dtype, invert):
 def test_otsu_around_the_most_pixels_that_float32_counts(dtype, shape):
     limits = np.iinfo("int16" if dtype == "float32" else dtype)
     even = np.random.default_rng(0).integers(limits.min, limits.max + 1, shape).astype(dtype)
-    for image in (
-        even,
-        *(np.where(even % 9973 == 1, even, end).astype(dtype) for end in (limits.min, limits.max)),
-    ):
+    rare = np.random.default_rng(1).random(shape, np.float32) < 1e-4
+    for image in even, np.where(rare, even, limits.min), np.where(rare, even, limits.max):
         assert cutoff("cuda", image, "otsu") == cutoff("multicore", image, "otsu")
 
 
