@@ -1,7 +1,11 @@
 """Moving bytes and pixels into memory from an allocator."""
 
 import struct
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from io import SEEK_END, BytesIO
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -31,9 +35,10 @@ def unpack(file: BinaryIO, layout: str) -> tuple[Any, ...]:
     return struct.unpack(layout, take(file, struct.calcsize(layout)))
 
 
-def fill(array: np.ndarray, file: Any, start: int) -> np.ndarray:
-    """A contiguous array, once it holds the file's bytes from `start` on."""
-    file.seek(start)
+def fill(array: np.ndarray, file: Any, start: int | None = None) -> np.ndarray:
+    """A contiguous array, once it holds the file's next bytes, or those from `start` on."""
+    if start is not None:
+        file.seek(start)
     if file.readinto(array.reshape(-1).view(BYTE).data) < array.nbytes:
         raise EOFError
     return array
@@ -54,3 +59,28 @@ def settled(pixels: np.ndarray, allocate: Allocate) -> np.ndarray:
     copy = allocate(pixels.shape, pixels.dtype)
     copy[...] = pixels
     return copy
+
+
+class Spool(AbstractContextManager["Spool"]):
+    """Planes of one shape and type, for more than one pass. All but the first few wait in a nameless file."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._folder = folder
+        self._first: list[np.ndarray] = []
+        self._file: BinaryIO | None = None
+
+    def add(self, plane: np.ndarray) -> None:
+        if len(self._first) * plane.nbytes < SPOOL_BYTES:
+            self._first.append(plane.copy())
+        else:
+            self._file = self._file or TemporaryFile(dir=self._folder)  # noqa: SIM115
+            self._file.write(np.ascontiguousarray(plane).data)
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        yield from self._first
+        for start in range(0, self._file.seek(0, SEEK_END), self._first[0].nbytes) if self._file else ():
+            yield fill(np.empty_like(self._first[0]), self._file, start)
+
+    def __exit__(self, *_: object) -> None:
+        if self._file:
+            self._file.close()

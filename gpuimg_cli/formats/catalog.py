@@ -126,6 +126,7 @@ _FOREIGN = (
     Foreign("microscope", ".czi .ims .lif .lsm .mrc .nd2 .ndpi .oib .svs .vsi", "Bio-Formats (bfconvert)"),
     Foreign("volume", ".mha .mhd .nii .nii.gz .nrrd", "SimpleITK or Fiji"),
 )
+_FOREIGN_ENDINGS = {tuple(kind.endings.split()): kind for kind in _FOREIGN}
 
 
 def for_suffix(suffix: str) -> Format | None:
@@ -167,7 +168,7 @@ def identify(path: Path, head: bytes) -> Format | Foreign | None:
     if format not in (None, TIFF):
         return format
     # Camera raw files begin as TIFF does, and would give their thumbnail.
-    foreign = next((kind for kind in _FOREIGN if _begins_as(kind, head)), None)
+    foreign = None if format else next((kind for kind in _FOREIGN if _begins_as(kind, head)), None)
     if known := foreign or _foreign_by_name(path) or format:
         return known
     if head.startswith(GZIP_MAGIC):
@@ -180,4 +181,5 @@ def _begins_as(kind: Format | Foreign, head: bytes) -> bool:
 
 
 def _foreign_by_name(path: Path) -> Foreign | None:
-    return next((kind for kind in _FOREIGN if path.name.lower().endswith(tuple(kind.endings.split()))), None)
+    name = path.name.lower()
+    return next((kind for ending, kind in _FOREIGN_ENDINGS.items() if name.endswith(ending)), None)

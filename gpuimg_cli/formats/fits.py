@@ -1,25 +1,33 @@
-"""FITS images, through astropy. It is handed one unit, once that is known to be whole and not too large."""
+"""FITS images. astropy makes and parses headers, and codes compressed tiles; plain pixels stream past it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from io import BytesIO
+from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 from astropy.io import fits  # type: ignore[import-untyped]
 from isal import igzip
 
+from ..arrays import working_type
 from ..model import Display, Spec
 from . import codec, fits_units, logs
+from .buffers import Spool, fill
 from .codec import Add, Allocate, spec_of
 from .fits_cards import Heritage, wcs_extensions
-from .fits_units import Unit
+from .fits_sums import Sum, checksum
+from .fits_units import BLOCK, Unit
 
-#: The type of pixels that stay integers, by BITPIX and BZERO. Signed bytes and 64 bits are changed as ever.
-_INTEGERS = {
-    **{(8, 0): "uint8", (8, -128): "int16", (16, 0): "int16", (16, 2**15): "uint16"},
-    **{(32, 0): "int32", (32, 2**31): "uint32", (64, 0): "int32", (64, 2**63): "uint32"},
+#: By BITPIX.
+_STORED = {8: ">u1", 16: ">i2", 32: ">i4", 64: ">i8", -32: ">f4", -64: ">f8"}
+#: By BITPIX and BZERO: the integers that FITS lacks, which it stores with their top bit flipped.
+_FLIPPED: dict[tuple[int, float], str] = {
+    (8, -(2**7)): "int8",
+    (16, 2**15): "uint16",
+    (32, 2**31): "uint32",
+    (64, 2**63): "uint64",
 }
 #: astropy does not check these. It crashes on the one, and hangs on the other.
 _TILE_LIMITS = {"ZDITHER0": 10_000, "TFIELDS": 999}
@@ -34,75 +42,146 @@ class Reader(codec.Reader):
             others += units
         bare = [other for other in others if other.number == 0 and not other.header.data_size]
         heritage = Heritage(
-            _image(unit, unit.cards).header.tostring() if unit.tiled else unit.cards.decode(),
+            _tiled(unit, unit.cards).header.tostring() if unit.tiled else unit.cards.decode(),
             "".join(primary.cards.decode() for primary in bare),
             b"".join(other.read(stream) for other in others if other.number and other.name in names),
             any("CHECKSUM" in each.header or "DATASUM" in each.header for each in (unit, *bare)),
         )
-        spec = spec_of(unit.shape[-2:], _dtype(unit), unit.shape[:-2])
+        self._compressed_bytes = unit.header.data_size if unit.tiled else 0
+        spec = spec_of(unit.shape[-2:], working_type(_dtype(unit)).name, unit.shape[:-2])
         return replace(spec, display=Display(bottom_up=True), header=heritage)
+
+    @property
+    def nbytes(self) -> int:
+        return self._compressed_bytes + 2 * self.spec.plane_bytes
 
     def planes(self, allocate: Allocate, indices: bool) -> Iterator[np.ndarray]:
         stream = fits_units.unpacked(self.file)
         units = fits_units.walk(stream, self.notices)
         *others, unit = fits_units.up_to(units, self.part)
-        data = unit.read(stream)
-        summed = str(unit.header.get("DATASUM", "")).strip().isdecimal()
-        if summed and not fits.HDUList.fromstring(data, disable_image_compression=True)[0].verify_datasum():
+        stated = str(unit.header.get("DATASUM", "")).strip()
+        total = Sum() if stated.isdecimal() else None
+        read = _decompressed if unit.tiled else _plain
+        yield from read(unit, stream, total, allocate)
+        if total and total.value != int(stated):
             self.notices.append(
                 "its DATASUM does not match: the pixels were damaged or edited since it was written"
             )
-        image = _image(unit, data)
-        values = allocate(unit.shape, image.data.dtype.newbyteorder("="))
-        values[...] = image.data
-        yield from values.reshape(-1, *values.shape[-2:])
         names = wcs_extensions(unit.header)
         self.notices += fits_units.unread([other for other in (*others, *units) if other.name not in names])
 
 
-def _dtype(unit: Unit) -> str:
-    header, bits = unit.header, unit.header["ZBITPIX" if unit.tiled else "BITPIX"]
-    scaled = "float32" if bits in (8, 16, -32) else "float64"
-    if header.get("BSCALE", 1) != 1 or _has_blanks(header):
-        return scaled
-    return _INTEGERS.get((bits, header.get("BZERO", 0)), scaled)
+def _dtype(unit: Unit) -> np.dtype:
+    """Of the physical values."""
+    bits = unit.header["ZBITPIX" if unit.tiled else "BITPIX"]
+    scale, zero, blank = unit.scaling
+    if scale == 1 and blank is None and (zero == 0 or (bits, zero) in _FLIPPED):
+        return np.dtype(_FLIPPED.get((bits, zero), _STORED[bits])).newbyteorder("=")
+    return np.dtype("float32" if bits in (8, 16, -32) else "float64")
 
 
-def _image(unit: Unit, data: bytes) -> fits.ImageHDU:
-    for keyword, most in _TILE_LIMITS.items() if unit.tiled else ():
+def _plain(unit: Unit, stream: BinaryIO, total: Sum | None, allocate: Allocate) -> Iterator[np.ndarray]:
+    stored = np.empty(unit.shape[-2:], _STORED[unit.header["BITPIX"]])
+    dtype, (scale, zero, blank) = _dtype(unit), unit.scaling
+    for _ in np.ndindex(unit.shape[:-2]):
+        fill(stored, stream)
+        if total:
+            total.add(stored)
+        values = allocate(stored.shape, dtype)
+        values[...] = stored
+        if scale != 1:
+            values *= scale
+        if zero:
+            values += zero if dtype.kind == "f" else int(zero)
+        if blank is not None and stored.dtype.kind != "f":
+            values[stored == blank] = np.nan
+        yield values
+
+
+def _decompressed(
+    unit: Unit, stream: BinaryIO, total: Sum | None, allocate: Allocate
+) -> Iterator[np.ndarray]:
+    data = unit.read(stream)
+    if total:
+        total.add(np.frombuffer(data, np.uint8, offset=len(unit.cards)))
+    section = _tiled(unit, data).section
+    for index in np.ndindex(unit.shape[:-2]):
+        stored = section[index or ...]
+        values = allocate(stored.shape, stored.dtype.newbyteorder("="))
+        values[...] = stored
+        yield values
+
+
+def _tiled(unit: Unit, data: bytes) -> fits.CompImageHDU:
+    for keyword, most in _TILE_LIMITS.items():
         if unit.header.get(keyword, 0) not in range(most + 1):
             raise ValueError(f"HDU {unit.number} has no valid {keyword}")
     # With `uint`, astropy would put NaN into signed bytes.
-    return fits.HDUList.fromstring(data, uint=not _has_blanks(unit.header))[0]
-
-
-def _has_blanks(header: fits.Header) -> bool:
-    return isinstance(header.get("BLANK", header.get("ZBLANK")), int)
+    return fits.HDUList.fromstring(data, uint=unit.scaling[2] is None)[0]
 
 
 @contextmanager
 def writer(file: BinaryIO, spec: Spec, suffix: str, history: str) -> Iterator[Add]:
-    """One image HDU. Colours and alpha become its outermost axis."""
-    planes: list[np.ndarray] = []
-    yield lambda plane: planes.append(plane.copy())
-    array = np.stack(planes).reshape(spec.shape)
-    array = np.moveaxis(array, -1, 0) if spec.samples > 1 else array
+    """One image HDU. Colours and alpha become its outermost axis.
+
+    The planes wait in a spool, since that order, and a header's extremes and sums, take all of them.
+    """
     heritage = spec.header if isinstance(spec.header, Heritage) else Heritage()
+    shape = (*spec.plane_shape[2:], *(axis.length for axis in spec.axes))
+    with Spool(Path(file.name).parent) as spool:
+        yield spool.add
+
+        def planes() -> Iterator[np.ndarray]:
+            return (np.atleast_3d(plane)[..., sample] for sample in range(spec.samples) for plane in spool)
+
+        with logs.captured():
+            header = heritage.header(planes(), history)
+            if suffix == ".fz":
+                whole = np.fromiter(planes(), (spec.dtype, shape[-2:]), spec.samples * spec.planes)
+                file.write(_encoded(whole.reshape(shape), header, heritage, tiled=True) + heritage.wcs_tables)
+                return
+            # astropy completes the header for a single pixel, and then it is told of the others.
+            pixel = np.zeros([1] * len(shape), spec.dtype)
+            header = fits.Header.fromstring(_encoded(pixel, header, heritage, tiled=False))
+            cards = _cards(header, shape, map(_stored, planes()) if heritage.summed else None)
+        packing = igzip.IGzipFile("", "wb", 1, file, mtime=0) if suffix == ".gz" else nullcontext(file)
+        with packing as output:
+            output.write(cards)
+            for plane in planes():
+                output.write(_stored(plane).data)
+            output.write(bytes(-spec.planes * spec.plane_bytes % BLOCK) + heritage.wcs_tables)
+
+
+def _encoded(array: np.ndarray, header: fits.Header, heritage: Heritage, tiled: bool) -> bytes:
+    if tiled:
+        method = "GZIP_2" if array.dtype.kind == "f" else "RICE_1"  # unquantised, so both are lossless
+        units = [
+            fits.PrimaryHDU(),
+            fits.CompImageHDU(array, header, compression_type=method, quantize_level=0),
+        ]
+    else:
+        units = [fits.PrimaryHDU(array, header)]
+    if heritage.wcs_tables:
+        units[0].header.set("EXTEND", True, after=f"NAXIS{units[0].header['NAXIS'] or ''}")
     encoded = BytesIO()  # writing to the disk itself, astropy would lose the cause of a failure
-    with logs.captured():
-        header = heritage.header(array, history)
-        units = _units(array.copy(), header, suffix == ".fz")  # astropy swaps bytes in place
-        if heritage.wcs_tables:
-            units[0].header.set("EXTEND", True, after=f"NAXIS{units[0].header['NAXIS'] or ''}")
-        units.writeto(encoded, output_verify="silentfix+ignore", checksum=heritage.summed)
-    encoded.write(heritage.wcs_tables)
-    data = encoded.getvalue()
-    file.write(igzip.compress(data, 1, mtime=0) if suffix == ".gz" else data)
+    fits.HDUList(units).writeto(encoded, output_verify="silentfix+ignore", checksum=heritage.summed)
+    return encoded.getvalue()
 
 
-def _units(array: np.ndarray, header: fits.Header, tiled: bool) -> fits.HDUList:
-    if not tiled:
-        return fits.HDUList([fits.PrimaryHDU(array, header)])
-    method = "GZIP_2" if array.dtype.kind == "f" else "RICE_1"  # unquantised, so both are lossless
-    image = fits.CompImageHDU(array, header, compression_type=method, quantize_level=0)
-    return fits.HDUList([fits.PrimaryHDU(), image])
+def _cards(header: fits.Header, shape: tuple[int, ...], summed: Iterable[np.ndarray] | None) -> bytes:
+    """The header for an array of this shape, and with the sums of these planes."""
+    for number, length in enumerate(reversed(shape), 1):
+        header[f"NAXIS{number}"] = length
+    if summed:
+        total = Sum()
+        for plane in summed:
+            total.add(plane)
+        header["DATASUM"], header["CHECKSUM"] = str(total.value), "0" * 16
+        header["CHECKSUM"] = checksum(header.tostring().encode(), total)
+    return header.tostring().encode()
+
+
+def _stored(plane: np.ndarray) -> np.ndarray:
+    if plane.dtype.name in _FLIPPED.values():
+        plane = plane ^ (1 << 8 * plane.itemsize - 1)
+    return np.ascontiguousarray(plane, plane.dtype.newbyteorder(">")).reshape(-1).view(np.uint8)

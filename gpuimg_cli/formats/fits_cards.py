@@ -1,6 +1,7 @@
 """What a FITS output takes over from its input's header, and what would have gone stale."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -24,14 +25,17 @@ class Heritage(NamedTuple):
     wcs_tables: bytes = b""  # whole extensions that the cards refer to
     summed: bool = False
 
-    def header(self, array: np.ndarray, history: str) -> fits.Header:
-        """For `array`, which the steps in `history` made of the input."""
+    def header(self, planes: Iterable[np.ndarray], history: str) -> fits.Header:
+        """For `planes`, which the steps in `history` made of the input."""
         own, primary = _mended(self.cards), _mended(self.primary_cards)
         lacking = [card for card in primary.cards if card.keyword in _NOTES or card.keyword not in own]
         header = fits.Header([card for card in (*lacking, *own.cards) if not _STALE.fullmatch(card.keyword)])
+        finite = (plane[np.isfinite(plane)] for plane in planes)
+        wanted = any(keyword in header for keyword in _EXTREMES)
+        ends = [(values.min(), values.max()) for values in finite if values.size] if wanted else []
         for keyword, extreme in _EXTREMES.items():
-            if keyword in header and (finite := array[np.isfinite(array)]).size:
-                header[keyword] = extreme(finite).item()
+            if keyword in header and ends:
+                header[keyword] = extreme(ends).item()
             else:
                 header.remove(keyword, ignore_missing=True)
         # A card holds printable ASCII alone.

@@ -16,7 +16,7 @@ from ..errors import UsageError, option
 from .buffers import take
 from .catalog import GZIP_MAGIC
 
-_BLOCK = 2880
+BLOCK = 2880
 _MOST_HEADER_BLOCKS = 4096
 _MOST_NAMED = 6
 #: Cameras write accents and tabs into their headers, which astropy would refuse to write back.
@@ -49,6 +49,16 @@ class Unit(NamedTuple):
     def is_image(self) -> bool:
         return len(self.shape) >= 2 and min(self.shape) > 0
 
+    @property
+    def scaling(self) -> tuple[float, float, int | None]:
+        """BSCALE, BZERO, and the stored number that means no data."""
+        blank = self.header.get("BLANK", self.header.get("ZBLANK") if self.tiled else None)
+        return (
+            self.header.get("BSCALE", 1),
+            self.header.get("BZERO", 0),
+            blank if isinstance(blank, int) else None,
+        )
+
     def answers_to(self, choice: str) -> bool:
         name, _, version = (part.strip() for part in choice.upper().partition(","))
         if name.isdecimal() and not version:
@@ -59,7 +69,7 @@ class Unit(NamedTuple):
         """Header and data. The last unit of a file may lack its padding."""
         stream.seek(self.start)
         size = self.header.data_size
-        return b"".join([self.cards, take(stream, size), bytes(-size % _BLOCK)])
+        return b"".join([self.cards, take(stream, size), bytes(-size % BLOCK)])
 
     def __str__(self) -> str:
         kind = "x".join(map(str, self.shape[::-1])) or ("table" if self.header.data_size else "empty")
@@ -86,7 +96,7 @@ def walk(stream: BinaryIO, notices: list[str]) -> Iterator[Unit]:
     It never seeks back, which would inflate a gzipped file anew.
     """
     for number in count():
-        header_start, first = stream.tell(), stream.read(_BLOCK)
+        header_start, first = stream.tell(), stream.read(BLOCK)
         if number and not (first and b"XTENSION".startswith(first[:8])):
             stray = stream.seek(0, SEEK_END) - header_start  # which makes gzip check its sum
             if first.strip(b"\0 \r\n"):

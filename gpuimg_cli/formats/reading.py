@@ -34,7 +34,7 @@ _WAYS_OUT: dict[int | None, str] = {
 
 
 class Source:
-    """A file whose header has been checked. It holds no handle, but does hold the bytes of a small file."""
+    """A file whose header has been checked. It holds no handle, only a small file's unread bytes."""
 
     def __init__(self, path: Path, format: Format, reader: Reader) -> None:
         self.path, self.format, self.spec = path, format, reader.spec
@@ -69,7 +69,7 @@ class Source:
         allocate = allocate or np.empty
         with ExitStack() as held:
             with _explained(self.path, self.format.name):
-                reader = self._in_memory or self._reopened(held)
+                reader = self._reader(held)
                 coded = reader.coded(backend, allocate)
                 stored = reader.planes(allocate, indices)
             for left in reversed(range(self.spec.planes)):
@@ -100,8 +100,10 @@ class Source:
         planes, shape = list(self.planes(allocate, indices=indices)), self.spec.shape[: len(self.spec.stack)]
         return Stack(planes, shape, self.notices, self.spec.display, self.spec.header)
 
-    def _reopened(self, held: ExitStack) -> Reader:
-        reader = self.format.codec().Reader(held.enter_context(self.path.open("rb")), self._part)
+    def _reader(self, held: ExitStack) -> Reader:
+        """The one in memory serves once, so that no two readings share a position in the file."""
+        reader, self._in_memory = self._in_memory, None
+        reader = reader or self.format.codec().Reader(held.enter_context(self.path.open("rb")), self._part)
         if reader.spec != self.spec:
             raise UsageError("it changed while it was being read; try again once it is complete")
         return reader

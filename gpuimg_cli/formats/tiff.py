@@ -7,17 +7,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, repeat
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import imagecodecs
 import numpy as np
 from isal import isal_zlib
-from tifffile import COMPRESSION, PHOTOMETRIC, TIFF, TiffFile, TiffPageSeries, TiffWriter
+from tifffile import COMPRESSION, PHOTOMETRIC, TIFF, TiffFile, TiffPage, TiffPageSeries, TiffWriter
 
 from ..arrays import working_type
 from ..model import Axis, Spec
-from . import codec, logs, tiff_samples
-from .buffers import read_whole
+from . import codec, logs, tiff_plain, tiff_samples
+from .buffers import fill, read_whole
 from .codec import Add, Allocate, spec_of
 from .orientation import UPRIGHT, upright, upright_shape
 
@@ -37,34 +37,60 @@ class Letters(str):
 
 class Reader(codec.Reader):
     def describe(self) -> Spec:
+        self._plain = tiff_plain.find(self.file, self.size)
+        if self._plain:
+            return spec_of(self._plain.shape, working_type(self._plain.dtype).name)
         with _damage_raised():
             self._tiff = _opened(self.file)
             series = self._series = _main(self._tiff)
             page = series.keyframe
             tiff_samples.check(page)
             self._turn = page.tags.valueof("Orientation", UPRIGHT)
-            shape, dtype = tiff_samples.plane_type(page)
+            shape, dtype = tiff_samples.plane_type(page, series.dtype)
             plane = spec_of(upright_shape(shape, self._turn), working_type(dtype).name)
             lengths, letters = _leading_axes(series)
         stack = map(Axis, (_AXIS_NAMES.get(letter, "") for letter in letters), lengths)
         return replace(plane, axes=(*stack, *plane.axes), header=Letters(letters))
 
+    @property
+    def nbytes(self) -> int:
+        """A page is decoded whole, though its depth or its bands may make several planes."""
+        if self._plain:
+            return super().nbytes
+        page_bytes = self._series.keyframe.nbytes
+        return (
+            self.spec.plane_bytes + page_bytes + (self.size if _suits_libtiff(self._series) else page_bytes)
+        )
+
     def planes(self, allocate: Allocate, indices: bool) -> Iterator[np.ndarray]:
+        if self._plain:
+            yield fill(allocate(self._plain.shape, self._plain.dtype), self.file, self._plain.start)
+            return
         series, page = self._series, self._series.keyframe
         with _damage_raised():
             _check_whole(series, self.size)
             self.notices += _unread(self._tiff)
-            stored = allocate(series.shape, series.dtype)
-            if _suits_libtiff(series):
-                stored = imagecodecs.tiff_decode(read_whole(self.file).data, out=stored.reshape(page.shape))
-            else:
-                stored = series.asarray(out=stored, maxworkers=1)
-        for plane in tiff_samples.planes(stored, page, indices):
-            yield upright(plane, self._turn)
+        for number in range(series.size // page.size):
+            with _damage_raised():
+                stored = self._page(number, allocate(page.shape, np.dtype(page.dtype)))
+            for plane in tiff_samples.planes(
+                series.transform(stored) if series.transform else stored, page, indices
+            ):
+                yield upright(plane, self._turn)
+
+    def _page(self, number: int, out: np.ndarray) -> np.ndarray:
+        series = self._series
+        if series.dataoffset is not None:  # one run of samples, which need have no page but the first
+            fill(out, self.file, series.dataoffset + number * out.nbytes)
+            return out if np.dtype(self._tiff.byteorder + "u2").isnative else out.byteswap(inplace=True)
+        if _suits_libtiff(series):
+            return imagecodecs.tiff_decode(read_whole(self.file).data, out=out)
+        return cast(TiffPage, series[number]).asarray(out=out, maxworkers=1)
 
 
 def _opened(file: BinaryIO) -> TiffFile:
     """The file on its own, apart from any data set."""
+    file.seek(0)
     tiff = TiffFile(file, is_mmstack=False, is_ndtiff=False)
     if len(set(re.findall(r'<UUID[^>]*FileName="([^"]*)"', tiff.ome_metadata or ""))) > 1:
         tiff.is_ome = False
@@ -101,6 +127,11 @@ def _damage_raised() -> Iterator[None]:
 
 def _check_whole(series: TiffPageSeries, file_size: int) -> None:
     """tifffile fills in zeros for a page, strip or tile that is not there."""
+    if (
+        series.dataoffset
+        and series.dataoffset + series.size // series.keyframe.size * series.keyframe.nbytes > file_size
+    ):
+        raise EOFError
     for page in series:
         if page is None or 0 in page.databytecounts or 0 in page.dataoffsets:
             raise ValueError("part of the image is missing")

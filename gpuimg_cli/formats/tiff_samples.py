@@ -34,10 +34,10 @@ def channels(page: TiffPage) -> int:
     return samples if samples in (3, 4) else 1
 
 
-def plane_type(page: TiffPage) -> tuple[tuple[int, ...], np.dtype]:
+def plane_type(page: TiffPage, stored: np.dtype) -> tuple[tuple[int, ...], np.dtype]:
     """The shape and type of what `planes` gives."""
     palette = page.photometric == PHOTOMETRIC.PALETTE
-    dtype = np.dtype(np.uint8 if palette or page.dtype == bool else page.dtype)
+    dtype = np.dtype(np.uint8 if palette or stored.kind == "b" else stored)
     return (page.imagelength, page.imagewidth, 3 if palette else channels(page)), dtype
 
 

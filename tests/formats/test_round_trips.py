@@ -29,7 +29,7 @@ def test_all_that_a_format_holds_comes_back(tmp_path_factory, format, data, heig
     suffix = data.draw(st.sampled_from(format.suffixes))
     source = formats.inspect(save(tmp_path_factory.getbasetemp() / f"plane{suffix}", plane))
     assert source.format == format
-    assert source.nbytes >= plane.nbytes
+    assert source.nbytes >= source.spec.plane_bytes
     if format == formats.WEBP and channels == 1:
         plane = np.dstack([plane] * 3)
     if format == formats.FITS and channels > 1:

@@ -1,10 +1,12 @@
+import itertools
+
 import numpy as np
 import pytest
 import tifffile
 
 from gpuimg_cli import formats
 from gpuimg_cli.errors import FileError
-from gpuimg_cli.formats import tiff
+from gpuimg_cli.formats import tiff, tiff_plain
 from gpuimg_cli.model import Axis
 from tests.formats.helpers import assert_same, convert, load, noise, read, save
 
@@ -134,3 +136,40 @@ def test_much_data_makes_a_bigtiff(path, monkeypatch):
     assert save(path, noise((10, 10))).read_bytes()[2] == 42
     assert save(path, noise((10, 11))).read_bytes()[2] == 43
     assert_same(read(path), noise((10, 11)))
+
+
+def is_plain(path):
+    with path.open("rb") as file:
+        return tiff_plain.find(file, path.stat().st_size) is not None
+
+
+@pytest.mark.parametrize("dtype", formats.TIFF.types)
+@pytest.mark.parametrize("shape", [(1, 1), (9, 7), (9, 7, 3)])
+@pytest.mark.parametrize(
+    "options", [{}, {"byteorder": ">", "rowsperstrip": 2, "metadata": None, "datetime": True}]
+)
+def test_a_plain_file_is_read_without_tifffile(path, dtype, shape, options):
+    tifffile.imwrite(path, noise(shape, dtype), photometric="rgb" if shape[2:] else None, **options)
+    assert is_plain(path)
+    assert_same(read(path), noise(shape, dtype))
+
+
+def test_imagej_saves_a_plane_as_a_plain_file_and_a_stack_with_one_page_as_none(path):
+    tifffile.imwrite(path, noise((9, 7)), imagej=True, resolution=(2, 2), metadata={"unit": "um"})
+    assert is_plain(path)
+    tifffile.imwrite(path, noise((5, 9, 7)), imagej=True, truncate=True)
+    assert_same(read(path), noise((5, 9, 7)))
+
+
+def test_no_changed_byte_makes_a_plain_file_read_otherwise_than_by_tifffile(path, monkeypatch):
+    tifffile.imwrite(path, noise((3, 4), "uint16"), rowsperstrip=2)
+    data, compared = path.read_bytes(), 0
+    for at, flip in itertools.product(range(len(data)), (1, 128)):
+        path.write_bytes(data[:at] + bytes([data[at] ^ flip]) + data[at + 1 :])
+        if is_plain(path):
+            plain = read(path)
+            with monkeypatch.context() as patched:
+                patched.setattr(tiff_plain, "find", lambda *_: None)
+                assert_same(read(path), plain)
+            compared += 1
+    assert compared > 100
