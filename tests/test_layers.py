@@ -15,6 +15,7 @@ LAYERS = [
     "__main__",
     "cli",
     "batch.cluster",
+    "batch.processes",
     "batch",
     "api",
     "pipeline",

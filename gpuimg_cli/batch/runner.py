@@ -208,7 +208,7 @@ class Batch:
         while (task := self._computed.get()) and not self._stopped:
             try:
                 with self._clock.measure("write"):
-                    outcome = _written(task, self._pipeline.folder)
+                    outcome = _written(task, Path(self._pipeline.folder))
             except Exception as error:
                 self._fail(task, error)
             else:
@@ -217,7 +217,7 @@ class Batch:
     def _fail(self, task: _Task, error: Exception) -> None:
         if isinstance(error, BackendError) and not isinstance(error, OutOfMemory):
             raise error  # every other file would fail too
-        self._finish(task, Outcome(task.job.source, _message(task.job, error, self._pipeline.folder)))
+        self._finish(task, Outcome(task.job.source, _message(task.job, error, Path(self._pipeline.folder))))
 
     def _finish(self, task: _Task, outcome: Outcome) -> None:
         task.decoded = task.product = None

@@ -130,7 +130,7 @@ GROUPS = {
             ["--jobs"],
             type=click.IntRange(1, 1024),
             metavar="N",
-            help="Reader threads, and writer threads.  [default: one for each core]",
+            help="How many files are read, and written, at once.  [default: one for each core]",
         ),
         click.Option(
             ["--device"],

@@ -9,11 +9,11 @@ from typing import Literal
 import click
 
 from .. import backends
-from ..batch import clashes, cluster, resuming, tables
+from ..batch import clashes, cluster, processes, resuming, tables
 from ..batch.jobs import Job, Plan, plan
+from ..batch.messages import Order
 from ..batch.outcome import Outcome, Runner
-from ..batch.runner import Batch
-from ..cores import cores
+from ..batch.processes import room
 from ..errors import UsageError
 from ..formats import atomic
 from ..operation import Step
@@ -57,6 +57,10 @@ class Request:
             )
 
     @property
+    def timed(self) -> bool:
+        return bool(self.benchmark or self.benchmark_json)
+
+    @property
     def reports(self) -> dict[str, str]:
         """The files that are written beside the images, by option."""
         timed = self.benchmark_json or None
@@ -75,13 +79,13 @@ def process(steps: tuple[Step, ...], request: Request) -> None:
         request.max_pixels,
         request.hdu,
     )
-    timings = Timings() if request.benchmark or request.benchmark_json else None
+    timings = Timings()
     with console.notices(request.quiet):
         work = _plan(pipeline, request)
         if backend == "python":
             console.notice("These are plain Python loops. The fast way without a GPU is --backend multicore.")
         runner = _runner(work.jobs, pipeline, backend, request, timings)
-        benchmark = Benchmark(runner, timings) if timings else None
+        benchmark = Benchmark(runner, timings) if request.timed else None
         failures = 0
         with (
             tables.writing(request.table, request.summary) as add_rows,
@@ -128,14 +132,16 @@ def _plan(pipeline: Pipeline, request: Request) -> Plan:
 
 
 def _runner(
-    jobs: Sequence[Job], pipeline: Pipeline, backend: str, request: Request, timings: Timings | None
+    jobs: Sequence[Job], pipeline: Pipeline, backend: str, request: Request, timings: Timings
 ) -> Runner:
-    device = 0 if request.device == "all" else request.device
+    order = Order(
+        pipeline, backend, 0 if request.device == "all" else request.device, request.jobs, request.timed
+    )
     if request.scheduler is not None:
-        return cluster.runner(request.scheduler, jobs, pipeline, backend, device, request.jobs, timings)
-    if request.device == "all" and len(cards := cluster.cards(backend)[: len(jobs)]) > 1:
-        return cluster.runner(cards, jobs, pipeline, backend, device, request.jobs, timings)
-    return Batch(jobs, pipeline, lambda: backends.choose(backend, device), request.jobs or cores(), timings)
+        return cluster.runner(request.scheduler, jobs, order, timings)
+    if request.device == "all" and (cards := min(room.cards(backend), len(jobs))) > 1:
+        return processes.on_cards(cards, jobs, order, timings)
+    return processes.Spreading(jobs, order, timings)
 
 
 def _counted(count: int, noun: str) -> str:

@@ -81,7 +81,7 @@ class Pipeline:
     max_pixels: int | None = None
     hdu: str | None = None
     #: Where relative paths start. A worker's own working folder is not the user's.
-    folder: Path = field(default_factory=Path)
+    folder: str = ""
 
     def __post_init__(self) -> None:
         if not (self.steps and self.steps[-1].operation.labels):
@@ -104,7 +104,7 @@ class Pipeline:
 
     @functools.cached_property
     def layers(self) -> Layers:
-        return Layers(self.steps, self.max_pixels, self.folder)
+        return Layers(self.steps, self.max_pixels, Path(self.folder))
 
     @functools.cached_property
     def _measured_step(self) -> int | None:
@@ -115,7 +115,7 @@ class Pipeline:
         return chain.spell(self.steps)
 
     def inspect(self, path: str) -> formats.Source:
-        return formats.inspect(self.folder / path, self.max_pixels, self.hdu)
+        return formats.inspect(Path(self.folder, path), self.max_pixels, self.hdu)
 
     def process(
         self, stream: Stream, decoded: formats.Stack | Scanlines, target: formats.Format | None

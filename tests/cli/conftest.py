@@ -1,5 +1,6 @@
 import csv
 import shlex
+import signal
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,9 @@ import gpuimg_cli
 from gpuimg_cli import cli
 
 from ..conformance.images import noise
+
+# A suite that is started in the background ignores Ctrl-C, and so would the commands that it starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

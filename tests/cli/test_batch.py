@@ -120,7 +120,7 @@ def test_an_outcome_pickles_small():
 
 
 def test_a_batch_in_another_working_folder_keeps_the_names_as_given(here, monkeypatch):
-    pipeline = Pipeline(chain.parse("watershed --mask in.png"), summary=True, folder=here)
+    pipeline = Pipeline(chain.parse("watershed --mask in.png"), summary=True, folder=str(here))
     jobs = [Job("in.png", "out.png"), Job("missing.png", None), Job("in.png", "in.png/out.png")]
     monkeypatch.chdir("in")
     timings = Timings()

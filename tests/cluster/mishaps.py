@@ -22,6 +22,10 @@ def _wait_for(mark):
 def _reading(path, marks):
     if "poison" in path.name:
         os.kill(os.getpid(), signal.SIGKILL)
+    if "fault" in path.name:
+        from gpuimg_cli.errors import BackendError
+
+        raise BackendError("The GPU fell off the bus.")
     if "opener" in path.name:
         (marks / "go").touch()
     if "slow" in path.name:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from distributed import Client
 
 import gpuimg_cli
 from gpuimg_cli.batch.cluster.connection import Connection
@@ -112,6 +113,16 @@ def test_a_few_chunks_are_in_flight_and_a_worker_has_one_set_of_threads(where, m
     as_on_one_machine("convert in OUT --jobs 1", where)
     assert max(unfinished) <= 6 < len(tasks) < 60
     assert not Path("crowded").exists()
+
+
+def test_no_path_object_travels(where, monkeypatch):
+    """One system cannot unpickle another's."""
+    submit, sent = Client.submit, []
+    monkeypatch.setattr(
+        Client, "submit", lambda *args, **key: (sent.extend(args[-2:]), submit(*args, **key))[1]
+    )
+    gpuimg(f"watershed in.png out.png --mask in.png --cpu {where}")
+    assert all(b"in.png" in message and b"pathlib" not in message for message in sent) and sent
 
 
 def test_two_clients_at_once(where):

@@ -10,7 +10,8 @@ import uuid
 import warnings
 from collections.abc import Awaitable, Callable, Collection, Iterator
 from concurrent import futures
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import dask
@@ -21,8 +22,12 @@ from distributed.comm import get_address_host_port
 from distributed.versions import VersionMismatchWarning
 
 from ... import __version__
-from ...errors import BackendError, GpuimgError, UsageError
-from .messages import NOTICES, Chunk, Order, Receipt
+from ...errors import BackendError, FileError, GpuimgError, UsageError
+from ...formats import atomic
+from ...pipeline import layers
+from ..jobs import Job
+from ..messages import Order, Receipt
+from .landmarks import NOTICES, Chunk, not_shared, stamp
 
 #: Dask's setting for how long a scheduler may take to answer. Here it is also the wait for a first worker.
 PATIENCE = "distributed.comm.timeouts.connect"
@@ -37,7 +42,7 @@ def _patience() -> float:
     return parse_timedelta(dask.config.get(PATIENCE))
 
 
-def silence() -> None:
+def _silence() -> None:
     """What goes wrong comes as an error of a line or two, without Dask's own account of it."""
     warnings.simplefilter("ignore", VersionMismatchWarning)
     for name in ("distributed", "distributed.client", "distributed.gc", "tornado.application", "asyncio"):
@@ -45,41 +50,43 @@ def silence() -> None:
 
 
 class Connection:
-    def __init__(self, client: Client, address: str) -> None:
+    def __init__(self, client: Client, address: str, order: Order) -> None:
         self._client = client
+        self._order = order
+        self._pickled = pickle.dumps(order)
+        #: A file in the output folder.
+        self.token: str | None = None
         self._address = address
         self._patience = _patience()
         self._looked = self._seen = time.monotonic()
         #: How many can work, at the last look.
-        self.workers = 0
+        self.count = 0
         while not self._look(self._patience):
             time.sleep(_POLLING / 5)
         self._refuse_strangers()
+        client.subscribe_topic(NOTICES, self._notice)
 
-    def listen(self, order: Order) -> None:
-        """Log the workers' notices about the order, as if they were made here."""
+    def _notice(self, event: tuple[float, tuple[str, str]]) -> None:
+        """Log a worker's notice about this order, as if it were made here."""
+        name, text = event[1]
+        if name == self._order.name:
+            logging.getLogger("gpuimg").info("%s", text)
 
-        def notice(event: tuple[float, tuple[str, str]]) -> None:
-            name, text = event[1]
-            if name == order.name:
-                logging.getLogger("gpuimg").info("%s", text)
-
-        self._client.subscribe_topic(NOTICES, notice)
-
-    def submit(self, order: bytes, chunk: Chunk) -> futures.Future[bytes]:
+    def submit(self, jobs: list[Job]) -> futures.Future[bytes]:
         """The result is fetched as soon as there is one, and so is not lost with its worker.
 
         The task only names its function: a worker without gpuimg then fails the task, and not its own loop.
         """
+        paths = jobs[0].source, *layers.paths(self._order.pipeline.steps)
+        chunk = pickle.dumps(Chunk(jobs, {path: stamp(Path(path)) for path in paths}, self.token))
         work = Task(None, pkgutil.resolve_name, f"{__package__}.worker:work")
         key = f"gpuimg-{uuid.uuid4().hex}"
         with self._connected():
-            task = self._client.submit(operator.call, work, __version__, order, pickle.dumps(chunk), key=key)
+            task = self._client.submit(operator.call, work, __version__, self._pickled, chunk, key=key)
         fetching = self._client.gather(task, asynchronous=True)
         return asyncio.run_coroutine_threadsafe(fetching, self._client.loop.asyncio_loop)
 
     def wait(self, tasks: Collection[futures.Future[bytes]]) -> set[futures.Future[bytes]]:
-        """Those that are done. It returns with none now and then, since workers may have joined."""
         done, _ = futures.wait(tasks, _POLLING, futures.FIRST_COMPLETED)
         if time.monotonic() > self._looked + _POLLING:
             self._look(_UNDER_WAY * self._patience)
@@ -99,14 +106,17 @@ class Connection:
             ) from error
         if isinstance(answer, GpuimgError):
             raise answer
+        for source in answer.unseen:
+            if stamp(Path(source)):
+                raise FileError(not_shared(answer.worker, Path(source).absolute()))
         return answer
 
     def _look(self, patience: float) -> int:
         """Count the workers. To have had none for `patience` seconds is an error."""
         workers = self._ask(lambda: self._client.scheduler.identity(n_workers=-1))["workers"].values()
-        self.workers = sum(map(_can_work, workers))
+        self.count = sum(map(_can_work, workers))
         self._looked = time.monotonic()
-        if self.workers:
+        if self.count:
             self._seen = self._looked
         elif self._looked > self._seen + patience:
             cause, way_out = "no workers", f"Start some with `dask worker {self._address}`"
@@ -116,7 +126,7 @@ class Connection:
                 f"The scheduler at {self._address} has had {cause} for {patience:g} s. "
                 f"{way_out}; --skip-existing then resumes a batch."
             )
-        return self.workers
+        return self.count
 
     def _refuse_strangers(self) -> None:
         question = pkgutil.resolve_name, "gpuimg_cli:__version__"
@@ -157,8 +167,8 @@ def _can_work(worker: dict[str, Any]) -> bool:
 
 
 @contextmanager
-def to(address: str) -> Iterator[Connection]:
-    silence()
+def to(address: str, order: Order, output: str | None) -> Iterator[Connection]:
+    _silence()
     _check(address)
     # On a thread, since Dask waits for ever for the greeting of a port that is open and says nothing.
     connecting = futures.ThreadPoolExecutor(1).submit(Client, address, set_as_default=False)
@@ -170,10 +180,18 @@ def to(address: str) -> Iterator[Connection]:
             cause = error.__cause__ or error
             way_out = f"Check the address, and the certificates that Dask's settings name ({cause!r:.150})."
         raise BackendError(f"No Dask scheduler answers at {address}. {way_out}") from error
+    with closing(client), ExitStack() as held:
+        connection = Connection(client, address, order)
+        connection.token = output and _token(Path(output).parent, held)
+        yield connection
+
+
+def _token(folder: Path, held: ExitStack) -> str:
     try:
-        yield Connection(client, address)
-    finally:
-        client.close()
+        return str(held.enter_context(atomic.token(folder.absolute())))
+    except OSError as error:
+        cause = str(error.strerror).lower()
+        raise FileError(f"{folder}: this folder cannot be written ({cause}); choose another") from error
 
 
 def _check(address: str) -> None:

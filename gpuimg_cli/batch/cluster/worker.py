@@ -13,18 +13,18 @@ import threading
 import time
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from queue import SimpleQueue
 
 from distributed import Reschedule, Status, Worker, get_worker, secede
 
 from ... import __version__, backends
-from ...cores import cores
 from ...errors import BackendError, FileError, GpuimgError
 from ...timing import ONCE, Timings
 from ..jobs import Job
+from ..messages import Order, Receipt
 from ..outcome import Outcome
-from ..runner import Batch
-from .messages import NOTICES, Chunk, Order, Receipt, not_shared, stamp
+from .landmarks import NOTICES, Chunk, not_shared, stamp
 
 _log = logging.getLogger("gpuimg")
 #: One object for all chunks of a batch, so that its markers and masks are decoded once.
@@ -78,12 +78,12 @@ class _Line:
         self._outcomes = self._run()
 
     def _check_paths(self, chunk: Chunk) -> None:
-        folder = self.order.pipeline.folder
+        folder = Path(self.order.pipeline.folder)
         for path, seen in chunk.landmarks.items():
             if seen and stamp(folder / path) != seen:
                 raise FileError(not_shared(self._called, folder / path))
         if chunk.token and not os.path.exists(chunk.token):
-            raise FileError(not_shared(self._called, chunk.token.parent))
+            raise FileError(not_shared(self._called, Path(chunk.token).parent))
 
     def add(self, jobs: list[Job]) -> None:
         self.tasks += 1
@@ -100,10 +100,10 @@ class _Line:
                 break
         if len(outcomes) < len(jobs):
             raise Reschedule  # Dask knows whether anyone still wants it
-        folder = self.order.pipeline.folder
+        folder = Path(self.order.pipeline.folder)
         unseen = [each.source for each in outcomes if each.error and not stamp(folder / each.source)]
         times = time.perf_counter() - start, self._timings.take(), ONCE.take()
-        return Receipt(self._called, self._batch.engine, outcomes, unseen, *times)
+        return Receipt(self._called, self._batch.engine, outcomes, *times, unseen)
 
     def end(self) -> None:
         self.ended = True
@@ -116,9 +116,8 @@ class _Line:
         _log.setLevel(logging.INFO)
         _log.addHandler(notices := _Notices(self._worker, order))
         try:
-            backend = backends.choose(order.backend, order.device)
-            jobs, timings = iter(self._jobs.get, None), self._timings if order.timed else None
-            self._batch = Batch(jobs, order.pipeline, lambda: backend, order.threads or cores(), timings)
+            backends.choose(order.backend, order.device)
+            self._batch = order.batch(iter(self._jobs.get, None), self._timings)
             yield from self._batch.run()
         except BackendError as error:
             raise BackendError(f"On the worker {self._called}: {error}") from None

@@ -1,0 +1,49 @@
+"""What travels between the command and its workers: paths as text, steps and rows, never pixels."""
+
+import functools
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .. import backends
+from ..cores import cores
+from ..pipeline import Pipeline
+from ..timing import Timings
+from .jobs import Job
+from .outcome import Engine, Outcome
+from .runner import Batch
+
+
+@dataclass(frozen=True)
+class Order:
+    """What holds for a whole batch."""
+
+    pipeline: Pipeline
+    backend: str
+    device: int
+    #: Readers, and writers. None is one for each core.
+    threads: int | None
+    timed: bool
+    name: str = field(default_factory=lambda: os.urandom(16).hex())
+
+    def batch(self, jobs: Iterable[Job], timings: Timings) -> Batch:
+        threads = cores() if self.threads is None else self.threads
+        opening = functools.partial(backends.choose, self.backend, self.device)
+        return Batch(jobs, self.pipeline, opening, threads, timings if self.timed else None)
+
+
+class Receipt(NamedTuple):
+    """A worker's answer to a chunk of jobs."""
+
+    #: What it is called. That stays the same when it is restarted.
+    worker: str
+    engine: Engine
+    outcomes: list[Outcome]
+    #: How much later the worker's next chunk ends for this one.
+    seconds: float
+    #: The stages' seconds since the worker's last receipt, and those of what a process pays once.
+    stages: dict[str, float]
+    once: dict[str, float]
+    #: The inputs that do not exist, as far as a worker on another machine can see.
+    unseen: Sequence[str] = ()

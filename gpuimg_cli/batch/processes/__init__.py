@@ -1,0 +1,128 @@
+"""Batches on the processes of this machine.
+
+A small file costs more in Python than in its kernels, and a process runs Python on one core at a time.
+"""
+
+import time
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, nullcontext, suppress
+from dataclasses import replace
+
+from ...cores import cores
+from ...errors import GpuimgError
+from ...timing import ONCE, Timings
+from ..dispatch import Dispatch, Ended, deadly
+from ..jobs import Job
+from ..messages import Order
+from ..outcome import Engine, Outcome
+from . import room
+from .pool import Pool
+
+#: Files are small if they have at most so many pixels on average. Threads serve larger ones well.
+SMALL = 1 << 21
+#: Workers leave a file of more pixels to the command, since many such at once might not fit the memory.
+LARGE = 1 << 22
+#: Workers pay for their start where one process would need so many seconds more.
+WORTHWHILE = 4.0
+#: No more workers start than would each save so many seconds.
+_LEAST_SHARE = 0.25
+#: The pace is believed once it has been watched for so many files, and so many seconds.
+_SAMPLE, _WATCH = 4, 0.03
+
+
+def on_cards(count: int, jobs: Sequence[Job], order: Order, timings: Timings) -> Dispatch:
+    """`--device all`: a worker for each card."""
+    order = replace(order, threads=order.threads or -(-cores() // count))
+    pool = Pool({f"GPU {card}": replace(order, device=card) for card in range(count)})
+    return Dispatch(pool, jobs, timings)
+
+
+class _Pace:
+    """What the files so far say of the others. The first pays for the start, and is not timed."""
+
+    def __init__(self) -> None:
+        self._files = self._pixels = 0
+        self._start = self._seconds = 0.0
+
+    def note(self, outcome: Outcome) -> None:
+        if not outcome.error:
+            now = time.perf_counter() - ONCE["compile"]
+            self._start = self._start if self._files else now
+            self._seconds = now - self._start
+            self._files += 1
+            self._pixels += outcome.findings.pixels
+
+    def seconds_for(self, files: int) -> float:
+        """0 until it is known, and for large files."""
+        known = self._files > _SAMPLE and self._seconds >= _WATCH
+        return (
+            files * self._seconds / (self._files - 1) if known and self._pixels <= SMALL * self._files else 0
+        )
+
+
+class Spreading:
+    """A batch that starts in this process, and moves to workers if its files prove small and many.
+
+    By then the first files have filled the cache of compiled code, and the workers only load from it.
+    """
+
+    def __init__(self, jobs: Sequence[Job], order: Order, timings: Timings) -> None:
+        self._jobs = jobs
+        self._order = order
+        self._timings = timings
+        self._first = order.batch(jobs, timings)
+        self._engine: Engine | None = None
+
+    @property
+    def engine(self) -> Engine:
+        return self._engine or self._first.engine
+
+    def run(self) -> Generator[Outcome, None, None]:
+        done, pace, pool = 0, _Pace(), None
+        with ExitStack() as held:
+            with closing(self._first.run()) as outcomes:
+                for done, outcome in enumerate(outcomes, 1):
+                    yield outcome
+                    pace.note(outcome)
+                    left = len(self._jobs) - done
+                    if not pool and (seconds := pace.seconds_for(left)) > WORTHWHILE:
+                        pool = held.enter_context(Pool(self._orders(min(left, int(seconds / _LEAST_SHARE)))))
+                    if pool and pool.count:
+                        break  # the workers start again on the files that are under way here
+            if pool:
+                with suppress(GpuimgError):  # where the workers have given up, this process tries
+                    for outcome in held.enter_context(closing(self._spread(pool, self._jobs[done:]))):
+                        done += 1
+                        yield outcome
+        yield from self._here(self._jobs[done:])
+
+    def _here(self, jobs: Sequence[Job]) -> Generator[Outcome, None, None]:
+        if jobs:
+            yield from self._order.batch(jobs, self._timings).run()
+
+    def _orders(self, most: int) -> dict[str, Order]:
+        """One for each worker. They share out the readers and writers that this process would have had."""
+        order, backend = self._order, self.engine.backend
+        threads = order.threads or cores()
+        count = min(most, threads, room.workers(backend, order.device))
+        if count < 2:
+            return {}
+        threads = -(-threads // count)
+        pipeline = replace(order.pipeline, max_pixels=min(order.pipeline.max_pixels or LARGE, LARGE))
+        order = replace(order, pipeline=pipeline, backend=backend, threads=threads)
+        return {str(number): order for number in range(count)}
+
+    def _spread(self, pool: Pool, jobs: Sequence[Job]) -> Generator[Outcome, None, None]:
+        dispatch = Dispatch(nullcontext(pool), jobs, self._timings)
+        with closing(dispatch.stretches()) as stretches:
+            for stretch in stretches:
+                yield from self._retried(stretch)
+        if count := len(dispatch.engines):
+            hardware = f"{self.engine.hardware}, {count} process{'es' * (count > 1)}"
+            self._engine = dispatch.engine._replace(hardware=hardware)
+
+    def _retried(self, stretch: list[Ended]) -> Iterator[Outcome]:
+        """A file that fails in a worker may be too large for its share. This process has the last word."""
+        with closing(self._here([job for job, outcome in stretch if outcome and outcome.error])) as again:
+            for job, outcome in stretch:
+                yield deadly(job) if not outcome else next(again) if outcome.error else outcome
