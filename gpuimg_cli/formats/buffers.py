@@ -10,11 +10,12 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from ..arrays import supported
+from ..arrays import TYPES, supported
 from ..backends.pool import Pool, pageable_block
 from .codec import Allocate
 
 BYTE = np.dtype(np.uint8)
+_SUPPORTED = set(map(np.dtype, TYPES))
 #: So much of a stack may be held in memory where its planes cannot be had one by one. More goes to disk.
 SPOOL_BYTES = 16 << 20
 
@@ -53,7 +54,8 @@ def read_whole(file: BinaryIO) -> np.ndarray:
 
 def settled(pixels: np.ndarray, allocate: Allocate) -> np.ndarray:
     """The pixels in a supported type and C-contiguous, copied only if they are not."""
-    pixels = supported(pixels)
+    if pixels.dtype not in _SUPPORTED:
+        pixels = supported(pixels)
     if pixels.flags.c_contiguous:
         return pixels
     copy = allocate(pixels.shape, pixels.dtype)

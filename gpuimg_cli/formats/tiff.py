@@ -39,7 +39,7 @@ class Reader(codec.Reader):
     def describe(self) -> Spec:
         self._plain = tiff_plain.find(self.file, self.size)
         if self._plain:
-            return spec_of(self._plain.shape, working_type(self._plain.dtype).name)
+            return spec_of(self._plain.shape, self._plain.dtype.name)
         with _damage_raised():
             self._tiff = _opened(self.file)
             series = self._series = _main(self._tiff)

@@ -7,7 +7,8 @@ from pydicom import encaps, uid
 
 from gpuimg_cli import formats
 from gpuimg_cli.errors import FileError
-from gpuimg_cli.formats import Display, logs
+from gpuimg_cli.formats import logs
+from gpuimg_cli.model import Display
 from tests.formats.dicom_files import ENCODERS, blank, image, item, store
 from tests.formats.helpers import assert_same, convert, load, noise, read
 

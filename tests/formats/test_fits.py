@@ -8,6 +8,7 @@ from astropy.wcs import WCS, DistortionLookupTable
 
 from gpuimg_cli import __version__, formats
 from gpuimg_cli.errors import FileError
+from gpuimg_cli.model import Display
 from tests.formats.helpers import assert_same, convert, load, noise, read, save
 
 IMAGE = noise((6, 7), "int16")
@@ -54,7 +55,7 @@ def test_astropy_agrees_both_ways_on_a_cube(tmp_path, suffix, dtype):
     assert (stack.spec.shape, stack.notices, stack.spec.display) == (
         cube.shape,
         (),
-        formats.Display(bottom_up=True),
+        Display(bottom_up=True),
     )
     assert_same(stack.array(), cube)
 
