@@ -24,6 +24,7 @@ LAYERS = [
     "formats",
     "ops",
     "operation",
+    "traverse",
     "backends",
     "params",
     "model",

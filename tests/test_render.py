@@ -15,7 +15,7 @@ from gpuimg_cli.errors import UsageError
 from gpuimg_cli.formats import BMP, FORMATS, JPEG, NPY, PNG, PNM, TIFF, WEBP, Display
 from gpuimg_cli.model import Plane
 from gpuimg_cli.render import render
-from gpuimg_cli.render.colours import INK, SECOND_INK
+from gpuimg_cli.render.painter import INK, SECOND_INK
 
 from .conftest import needs_card
 from .formats.helpers import assert_same

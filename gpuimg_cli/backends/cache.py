@@ -1,5 +1,6 @@
 """Where compiled code is kept between runs, and what makes it stale."""
 
+import contextlib
 import functools
 import hashlib
 import os
@@ -7,6 +8,7 @@ import sys
 from pathlib import Path
 
 _COMPILERS = ("numba", "llvmlite", "nvidia_nvvm", "nvidia_nvjitlink", "nvidia_cuda_nvcc")
+_DIGEST_SIZE = hashlib.sha256().digest_size
 
 
 def folder() -> Path:
@@ -20,6 +22,22 @@ def folder() -> Path:
 def key(*variant: object) -> str:
     """A name that changes with `variant`, with any source file of ours, and with the compilers."""
     return hashlib.sha256(_installation() + repr(variant).encode()).hexdigest()[:32]
+
+
+def read(path: Path) -> bytes | None:
+    """An entry starts with a digest of the rest. One that is cut short or half written is a miss."""
+    try:
+        entry = path.read_bytes()
+    except OSError:
+        return None
+    code = entry[_DIGEST_SIZE:]
+    return code if entry[:_DIGEST_SIZE] == hashlib.sha256(code).digest() else None
+
+
+def write(path: Path, code: bytes) -> None:
+    with contextlib.suppress(OSError):  # a cache that cannot be written only costs compile time
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(hashlib.sha256(code).digest() + code)
 
 
 @functools.cache

@@ -3,7 +3,6 @@
 Every choice is made here. The backends only carry it out, with the same arithmetic.
 """
 
-import importlib
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -14,9 +13,8 @@ from ..model import Array, Plane
 from ..ops import statistics
 from ..ops.alpha import channels_of, colours_of
 from ..ops.numbering import compact
-from ..ops.window import Ramp, full_range, opaque
+from ..ops.window import Conversion, Ramp, full_range, opaque
 from ..timing import ONCE
-from .conversion import Conversion
 
 MODES = ("auto", "raw", "color", "edges", "boxes")
 
@@ -158,8 +156,7 @@ def _drawn(stream: Stream, source: Array, result: Plane, drawing: str, display: 
         marks = painter.boxes(dense, int(highest))
     ramp, _ = _shading(stream, source, display)
     picture = painter.convert(source, Conversion("uint8", 3, ramp, ramp))
-    painter.ink(picture, marks, min(max(min(labels.shape) // _SIDE_PER_LINE_PIXEL, 1), _WIDEST_LINE))
-    return picture
+    return painter.ink(picture, marks, min(max(min(labels.shape) // _SIDE_PER_LINE_PIXEL, 1), _WIDEST_LINE))
 
 
 def _converted(stream: Stream, image: Array, conversion: Conversion) -> Array:
@@ -169,8 +166,7 @@ def _converted(stream: Stream, image: Array, conversion: Conversion) -> Array:
 
 
 def _painter(stream: Stream) -> Any:
-    """Rendering is not what the python backend is there to time, so both CPU backends share `host`."""
-    if stream.backend_name == "cuda":
-        return stream.load(__name__)
     with ONCE.measure("startup"):
-        return importlib.import_module(f"{__name__}.host")
+        from .painter import Painter
+
+    return Painter(stream)

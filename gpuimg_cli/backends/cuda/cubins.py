@@ -1,7 +1,5 @@
 """Machine code for kernels: from the cache if it is there, else from the compiler's process."""
 
-import contextlib
-import hashlib
 import logging
 import os
 import pickle
@@ -20,7 +18,6 @@ if TYPE_CHECKING:
     import subprocess
 
 _MOST_COMPILERS = 8
-_DIGEST_SIZE = hashlib.sha256().digest_size
 _log = logging.getLogger("gpuimg")
 
 
@@ -43,7 +40,7 @@ class Cubins:
     def request(self, variant: Variant) -> Future[bytes]:
         if variant not in self._requested:
             path = cache.folder() / f"{variant.kernel.name}-{cache.key(variant, self._arch, self._extra)}"
-            if code := _read(path):
+            if code := cache.read(path):
                 future: Future[bytes] = Future()
                 future.set_result(code)
             else:
@@ -70,7 +67,7 @@ class Cubins:
                 f"There is a GPU, but no working CUDA compiler ({reply}). "
                 f'Install it, under Python 3.11 to 3.14, with: pip install "numba-cuda[{self._extra}]"'
             )
-        _write(path, reply)
+        cache.write(path, reply)
         return reply
 
 
@@ -86,19 +83,3 @@ def _start_compiler() -> "subprocess.Popen[bytes]":
         start_new_session=True,  # Ctrl-C is for the user's process
         env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "NUMBA_ENABLE_CUDASIM": "0"},
     )
-
-
-def _read(path: Path) -> bytes | None:
-    """An entry starts with a digest of the rest. One that is cut short or half written is a miss."""
-    try:
-        entry = path.read_bytes()
-    except OSError:
-        return None
-    code = entry[_DIGEST_SIZE:]
-    return code if entry[:_DIGEST_SIZE] == hashlib.sha256(code).digest() else None
-
-
-def _write(path: Path, code: bytes) -> None:
-    with contextlib.suppress(OSError):  # a cache that cannot be written only costs compile time
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(hashlib.sha256(code).digest() + code)

@@ -4,7 +4,8 @@
   value that a loop carries (`i32`, `u32`). Never let one variable hold both a signed value and a uint64:
   Numba makes it a float. Float products and sums may be fused; where the bits matter, use the next kind.
 - `@unrolled` functions become straight-line code (see `tracing`). They can loop and keep lists, but only
-  call their own kind and never branch on a run-time value. Their arithmetic is C's, and never fused.
+  call their own kind and never branch on a run-time value. Their operators mean what Python's do, and are
+  never fused, but integers wrap at 32 bits unless an operand is wider (see `values`).
 - The primitives can be called from both. `twins` defines them, and `ptx` gives their instructions.
 
 A kernel must give the same result with any number of blocks, and of threads in a block.
@@ -31,6 +32,7 @@ Pointer = Any
 unrolled = _primitives.unrolled
 strided = _primitives.strided
 cast, reinterpret, select = _primitives.cast, _primitives.reinterpret, _primitives.select
+only_if = _primitives.only_if
 permute, reverse_bits = _primitives.permute, _primitives.reverse_bits
 count_ones, leading_zeros = _primitives.count_ones, _primitives.leading_zeros
 min_halves, max_halves = _primitives.min_halves, _primitives.max_halves
@@ -114,9 +116,15 @@ def clamp(number: Any, least: Any, most: Any) -> Any:
 
 
 @unrolled
+def quotient(a: Any, b: Any) -> Any:
+    """`a // b` in 32 bits, where neither is negative. It saves the steps that round a signed one down."""
+    return i32(u32(a) // u32(b))
+
+
+@unrolled
 def split(item: Any, row_length: Any) -> tuple[Any, Any]:
     """(row, column) of the item, in 32 bits."""
-    row = i32(item) // i32(row_length)
+    row = quotient(item, row_length)
     return row, i32(item) - row * i32(row_length)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .intrinsics import Pointer, cast, reinterpret, select, unrolled, view
+from .intrinsics import cast, reinterpret, select, unrolled
 
 
 def key_type(dtype: Any) -> np.dtype:
@@ -44,11 +44,3 @@ def canonical_bits(value: Any, dtype: Any) -> Any:
     bits = key_type(dtype)
     quiet = int(np.array(np.nan, dtype).view(bits))
     return select(value == value, reinterpret(value, dtype, bits), cast(quiet, bits))
-
-
-@unrolled
-def store_canonical(items: Pointer, index: Any, value: Any) -> None:
-    if items.dtype.kind == "f":
-        view(items, key_type(items.dtype))[index] = canonical_bits(value, items.dtype)
-    else:
-        items[index] = value

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from .tracing import Address, Target, Traced, Value, assembly, common, convert, llvm_type, suffix
+from .. import values
+from ..values import Address, Target, Value, assembly, common, convert, exact, llvm_type, suffix
+from .tracing import Traced
 from .tracing import strided as strided
 
 unrolled = Traced
@@ -34,8 +36,10 @@ def reinterpret(number: Any, old: Any, new: Any) -> Value:
 def select(condition: Any, chosen: Any, otherwise: Any) -> Any:
     if not isinstance(condition, Value):
         return chosen if condition else otherwise
-    a, b = common(chosen, otherwise)
-    return Value(Target.builder.select(condition.llvm, a.llvm, b.llvm), a.dtype)
+    return values.select(condition, chosen, otherwise)
+
+
+only_if = values.only_if
 
 
 @unrolled
@@ -54,17 +58,15 @@ def _extreme(name: str, a: Value, b: Value) -> Value:
 
 @unrolled
 def minimum(a: Any, b: Any) -> Value:
-    return _extreme("min", *common(a, b))
+    return _extreme("min", *exact(a, b))
 
 
 @unrolled
 def maximum(a: Any, b: Any) -> Value:
-    return _extreme("max", *common(a, b))
+    return _extreme("max", *exact(a, b))
 
 
-@unrolled
-def square_root(number: Value) -> Value:
-    return assembly(f"sqrt.rn.{suffix(number.dtype)} $0, $1;", number.dtype, number)
+square_root = unrolled(values.square_root)
 
 
 @unrolled

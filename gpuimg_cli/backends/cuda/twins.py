@@ -48,6 +48,11 @@ def select(condition: Any, chosen: Any, otherwise: Any) -> Any:
     return chosen if condition else otherwise
 
 
+def only_if(condition: Any, work: Callable[[], Any]) -> Any:
+    """A real branch, for unrolled functions alone. What it gives counts only where the condition holds."""
+    return work() if condition else None
+
+
 def permute(low: int, high: int, selector: int) -> int:
     """Each of the selector's four hex digits picks a byte: 0 to 3 of `low`, 4 to 7 of `high`."""
     both = (low & _WORD | (high & _WORD) << 32).to_bytes(8, "little")

@@ -23,6 +23,7 @@ from ...backends.cuda.intrinsics import (
     maximum,
     minimum,
     pointer,
+    quotient,
     select,
     split,
     strided,
@@ -41,7 +42,7 @@ _LOWER, _UPPER, _RANK, _COUNT, _NEAREST = range(5)
 def _region(image: Pixels, tall: Any, wide: Any, tile: Any) -> tuple[Any, Any, Any]:
     """The index of the tile's first sample, its height and its width."""
     place, channel = split(tile, image.channels)
-    down, along = split(place, (image.width - 1) // wide + 1)
+    down, along = split(place, quotient(image.width - 1, wide) + 1)
     top, left = down * tall, along * wide
     first = i64(top) * image.pitch + left * image.channels + channel
     return first, minimum(tall, image.height - top), minimum(wide, image.width - left)

@@ -1,7 +1,10 @@
+from typing import Any
+
 from ...backends.base import Stream
 from ...model import Plane
 from ...operation import Operation, Param
 from ...params import Choice
+from ...traverse import is_float, isnan, real, rule, single, where
 from ..alpha import restore_alpha
 
 HELP = """Find edges: 8 times each pixel minus its 8 neighbours.
@@ -34,19 +37,26 @@ def preview(stream: Stream, source: Plane, neighbors: int) -> Plane:
 
 
 def _laplace(stream: Stream, source: Plane, neighbors: int, dtype: str) -> Plane:
-    """An unsigned `dtype` asks for the saturated magnitude.
-
-    Floats are summed in their own type: the differences from the neighbours in raster order, leaving out
-    those that are NaN. That order is part of the result.
-    """
-    filtered = stream.load(__name__).laplace(source.pixels, neighbors, dtype)
-    return Plane(restore_alpha(stream, source.pixels, filtered))
+    """An unsigned `dtype` asks for the saturated magnitude."""
+    image = source.pixels
+    if stream.backend_name == "cuda" and image.dtype.itemsize == 1:
+        return Plane(restore_alpha(stream, image, stream.load(__name__).of_bytes(image, neighbors, dtype)))
+    return Plane(_differences.apply(stream, image, dtype=dtype, neighbors=neighbors, result=dtype))
 
 
-def offsets(neighbors: int) -> tuple[tuple[int, int], ...]:
-    """(dy, dx) of the neighbours, in raster order."""
-    around = ((dy, dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1) if dy or dx)
-    return tuple((dy, dx) for dy, dx in around if neighbors == 8 or not (dy and dx))
+@rule(radius=1)
+def _differences(window: Any, *, neighbors: int, result: str) -> Any:
+    """Floats are summed in their own type and in raster order, which is part of the result."""
+    centre, near = window[4], window[:4] + window[5:] if neighbors == 8 else window[1::2]
+    if not is_float(centre):
+        total = neighbors * centre - sum(near)
+        return abs(total) if result.startswith("u") else total
+    rounded = single if result == "float32" else real
+    total = where(isnan(centre), centre, 0.0)
+    for neighbour in near:
+        difference = rounded(centre - neighbour)
+        total = where(isnan(difference), total, rounded(total + difference))
+    return total
 
 
 OPERATION = Operation(

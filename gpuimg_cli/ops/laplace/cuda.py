@@ -7,9 +7,9 @@ kernels = Kernels(f"{__package__}.kernels")
 TILE_HEIGHT = 4
 
 
-def laplace(image: Image, neighbors: int, dtype: str) -> Image:
+def of_bytes(image: Image, neighbors: int, dtype: str) -> Image:
     result = image.stream.image(image.shape, dtype)
-    kernel = kernels.laplace(image.sample_type, dtype, image.channels, neighbors, TILE_HEIGHT)
+    kernel = kernels.of_bytes(dtype, image.channels, neighbors, TILE_HEIGHT)
     tiles = image.tiles(TILE_HEIGHT)
     image.stream.launch(kernel, tiles, image, result, tiles, threads=128)
     return result

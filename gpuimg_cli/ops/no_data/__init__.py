@@ -1,20 +1,18 @@
 """Operations that work on a mask of their input mark afterwards where that input had no data."""
 
+import math
 from typing import Any
 
 from ...backends.base import Stream
 from ...model import Array
+from ...traverse import is_float, isnan, rule, where
 
 
-def restore_no_data(stream: Stream, grey: Array, result: Any) -> Array:
-    """Where `grey` is NaN, a float32 result becomes NaN and a bool one False, in place."""
-    import numpy as np
+@rule()
+def _blanked(value: Any, grey: Any) -> Any:
+    return where(isnan(grey), math.nan if is_float(value) else 0, value)
 
-    if grey.dtype.kind != "f":
-        return result
-    blank = np.False_ if result.dtype == bool else np.float32(np.nan)
-    if stream.backend_name == "cuda":
-        stream.load(__name__).blank_nan(grey, result, blank)
-    else:
-        result[np.isnan(grey)] = blank  # type: ignore[call-overload]
-    return result
+
+def restore_no_data(stream: Stream, grey: Array, result: Array) -> Array:
+    """Where `grey` is NaN, a float result becomes NaN and a bool one False."""
+    return _blanked.apply(stream, result, grey, dtype=result.dtype.name) if grey.dtype.kind == "f" else result

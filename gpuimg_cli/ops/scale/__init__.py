@@ -1,10 +1,11 @@
 import sys
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...backends.base import Stream
-from ...model import Array, Plane
+from ...model import Plane
 from ...operation import Operation, Param
 from ...params import Number
+from ...traverse import rule
 
 HELP = """Multiply each value by a gain, and add an offset.
 
@@ -22,25 +23,13 @@ def _number(value: Any) -> float:
         raise ValueError("a finite number") from None
 
 
-class Line(NamedTuple):
-    """A value becomes `(value - low) * gain + offset`, each step rounded to float64."""
-
-    low: float
-    gain: float
-    offset: float
-
-
-#: Adding 0.0 would lose the sign of -0.0.
-_UNCHANGED = Line(0.0, 1.0, -0.0)
-
-
-def along(stream: Stream, image: Array, colour: Line, alpha: Line, dtype: str) -> Array:
-    """`dtype` is float32, or uint8: then results are clipped to its range and cut, and NaN is 0."""
-    return stream.load(__name__).along(image, colour, alpha, dtype)
+@rule()
+def _scaled(value: Any, gain: Any, offset: Any) -> Any:
+    return value * gain + offset
 
 
 def apply(stream: Stream, source: Plane, gain: float, offset: float) -> Plane:
-    return Plane(along(stream, source.pixels, Line(0.0, gain, offset), _UNCHANGED, "float32"))
+    return Plane(_scaled.apply(stream, source.pixels, float(gain), float(offset), dtype="float32"))
 
 
 OPERATION = Operation(

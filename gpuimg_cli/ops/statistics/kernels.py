@@ -92,7 +92,7 @@ def _count_tile(image: Pixels, wanted: Any, tile: Any, window: Any, local: Point
     key = key_type(dtype)
     for value, counts in _load(image, wanted, tile):
         slot = cast(to_key(value, dtype) - cast(start, key), key) >> shift  # below the start, it wraps
-        atomic_add(local, select(counts & (slot < bins), i32(slot), spare), 1)
+        atomic_add(local, select(counts & (slot < u32(bins)), i32(slot), spare), 1)
 
 
 @device

@@ -18,6 +18,7 @@ from ...backends.cuda.intrinsics import (
     select,
     shuffle,
     strided,
+    u32,
     unrolled,
 )
 
@@ -71,7 +72,7 @@ def sum_shares(local: Pointer, bins: int) -> tuple[int, int]:
 
 @unrolled
 def _wrapped(number: Any, period: Any) -> Any:
-    return i32(number) % period
+    return i32(u32(number) % u32(period))
 
 
 @device

@@ -151,7 +151,7 @@ def load(images: Any, cells: Any, left: Any, top: Any, strip: Any) -> None:
     x, loaded = left + column - 1, []
     for row in range(STRIP):  # all loads come before any store, so that they wait for memory together
         y = top + first + row - 1
-        inside = (u32(x) < images[0].width) & (u32(y) < images[0].height)
+        inside = (u32(x) < u32(images[0].width)) & (u32(y) < u32(images[0].height))
         at = select(inside, i64(y) * images[0].pitch + x, 0)
         loaded.append([select(inside, image.data[at], 0) for image in images])
     for row, values in enumerate(loaded):

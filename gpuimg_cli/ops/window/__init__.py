@@ -10,9 +10,10 @@ from ...backends.base import Stream
 from ...model import Array, Plane
 from ...operation import Operation, Param
 from ...params import Numbers
+from ...traverse import rule
 from .. import statistics
-from ..alpha import has_alpha
-from ..scale import FINITE, Line, along
+from ..alpha import channels_of, has_alpha
+from ..scale import FINITE
 
 HELP = """Map a range of values to uint8.
 
@@ -49,6 +50,41 @@ class Ramp(NamedTuple):
     def exact(cls, image: Array) -> Ramp:
         """Values stay as they are, and True becomes 255."""
         return cls(gain=255.0) if image.dtype == bool else cls()
+
+
+class Conversion(NamedTuple):
+    """Grey is repeated where colours are wanted, and alpha left out where there is no channel for it."""
+
+    dtype: str
+    channels: int
+    colour: Ramp
+    alpha: Ramp
+    flipped: bool = False  # the rows come in the opposite order
+
+    @classmethod
+    def exact(cls, image: Array, dtype: str, channels: int) -> Conversion:
+        return cls(dtype, channels, Ramp.exact(image), Ramp.exact(image))
+
+
+@rule()
+def _shade(value: Any, low: Any, gain: Any) -> Any:
+    return (value - low) * gain + 0.5
+
+
+@rule(pixels=True)
+def _shade_pixel(pixel: Any, low: Any, gain: Any, alpha_low: Any, alpha_gain: Any, *, samples: int) -> Any:
+    colours = [_shade.function(value, low, gain) for value in pixel[: 3 if len(pixel) >= 3 else 1]]
+    colours = (colours * 3)[: 3 if samples >= 3 else 1]
+    return colours if samples % 2 else [*colours, _shade.function(pixel[-1], alpha_low, alpha_gain)]
+
+
+def convert(stream: Stream, image: Array, conversion: Conversion) -> Array:
+    dtype, channels, colour, alpha, flipped = conversion
+    if channels == channels_of(image) and not has_alpha(image):
+        return _shade.apply(stream, image, *colour, dtype=dtype, flipped=flipped)
+    return _shade_pixel.apply(
+        stream, image, *colour, *alpha, dtype=dtype, channels=channels, flipped=flipped, samples=channels
+    )
 
 
 def full_range(stream: Stream, image: Array) -> tuple[float, float]:
@@ -88,7 +124,7 @@ def apply(stream: Stream, source: Plane, window: str | tuple[float, float]) -> P
     image = source.pixels
     colour = Ramp.between(*full_range(stream, image)) if isinstance(window, str) else Ramp.of_window(*window)
     alpha = Ramp.between(0, opaque(stream, image))
-    return Plane(along(stream, image, Line(*colour, 0.5), Line(*alpha, 0.5), "uint8"))
+    return Plane(convert(stream, image, Conversion("uint8", channels_of(image), colour, alpha)))
 
 
 WINDOW = Param(

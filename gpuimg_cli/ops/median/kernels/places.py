@@ -2,7 +2,18 @@
 
 from typing import Any
 
-from ....backends.cuda.intrinsics import Pixels, cast, i32, i64, maximum, minimum, select, split, unrolled
+from ....backends.cuda.intrinsics import (
+    Pixels,
+    cast,
+    i32,
+    i64,
+    maximum,
+    minimum,
+    quotient,
+    select,
+    split,
+    unrolled,
+)
 from ....backends.cuda.keys import key_type, to_key
 
 
@@ -11,7 +22,7 @@ def _colours(image: Pixels) -> Any:
 
 
 def _covering(length: Any, step: Any) -> Any:
-    return (length - 1) // step + 1
+    return quotient(length - 1, step) + 1
 
 
 @unrolled
