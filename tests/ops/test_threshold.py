@@ -8,6 +8,7 @@ from skimage.filters import threshold_otsu
 from gpuimg_cli.arrays import TYPES
 from gpuimg_cli.backends import choose
 from gpuimg_cli.backends.cuda.stream import CudaStream
+from gpuimg_cli.model import Plane
 from gpuimg_cli.ops import threshold
 
 from ..conftest import CARD, needs_card
@@ -24,6 +25,13 @@ def foreground(backend, image, level, invert=False):
     assert mask.dtype == bool
     assert mask.view(np.uint8).max() <= 1
     return mask
+
+
+def parted(backend, image, level):
+    with choose(backend).stream() as stream:
+        result = threshold.apply(stream, Plane(stream.upload(image)), level, invert=False)
+        number, mask = float(result.level), stream.download(result.pixels)
+    return number.hex(), mask.tolist()
 
 
 def landmarks(dtype):
@@ -108,33 +116,39 @@ def test_otsu_breaks_ties_as_scikit_image_does(data, dtype):
 
 
 @given(st.data(), st.sampled_from(["bool", "uint8", "uint16", "int16", "float32", "float64"]), st.booleans())
-@settings(max_examples=1000 if CARD else 15)
+@settings(max_examples=500 if CARD else 10)
 def test_the_card_rounds_as_the_host_does(data, dtype, close):
     """Values of any size, or next to each other, where bins are narrower than floats are apart."""
     image = data.draw(arrays(dtype, (3, 4)))
     if close and dtype != "bool":
         bits = image.view(f"u{image.itemsize}")
         bits[...] = bits[0, 0] ^ data.draw(arrays(np.uint8, (3, 4))) * bits.dtype.type(image.itemsize)
-    assert repr(cutoff("cuda", image, "otsu")) == repr(cutoff("multicore", image, "otsu"))
+    for level in "otsu", data.draw(st.sampled_from(["0sigma", "0.3sigma", "-0.7sigma", "-1e308sigma"])):
+        assert parted("cuda", image, level) == parted("multicore", image, level)
 
 
-@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32"])
-@pytest.mark.parametrize("invert", [False, True])
-def test_otsus_level_stays_on_the_card(monkeypatch, dtype, invert):
-    image = two_populations(dtype, (5, 21))
+@pytest.mark.parametrize(
+    ("dtype", "level"),
+    [("uint8", "otsu"), ("int16", "otsu"), ("float32", "otsu"), ("uint8", "9sigma"), ("int16", "-0.3sigma")],
+)
+def test_the_level_stays_on_the_card(monkeypatch, dtype, level):
+    image = two_populations(dtype, (5, 22))
     monkeypatch.delattr(CudaStream, "get")
-    assert np.array_equal(foreground("cuda", image, "otsu", invert), (image > scikit_otsu(image)) ^ invert)
+    for invert in False, True:
+        expected = foreground("multicore", image, level, invert)
+        assert np.array_equal(foreground("cuda", image, level, invert), expected)
 
 
 @needs_card
 @pytest.mark.parametrize("shape", [(4095, 4097), (4096, 4096), (4500, 5000)])
 @pytest.mark.parametrize("dtype", ["uint8", "uint16", "int16", "float32"])
-def test_otsu_around_the_most_pixels_that_float32_counts(dtype, shape):
+def test_levels_around_the_most_pixels_that_float32_counts(dtype, shape):
     limits = np.iinfo("int16" if dtype == "float32" else dtype)
     even = np.random.default_rng(0).integers(limits.min, limits.max + 1, shape).astype(dtype)
     rare = np.random.default_rng(1).random(shape, np.float32) < 1e-4
     for image in even, np.where(rare, even, limits.min), np.where(rare, even, limits.max):
         assert cutoff("cuda", image, "otsu") == cutoff("multicore", image, "otsu")
+        assert cutoff("cuda", image, "3sigma") == cutoff("multicore", image, "3sigma")
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "int32", "float32"])

@@ -18,7 +18,7 @@ _BLOCKS_PER_MULTIPROCESSOR = 4
 
 
 def value_range(image: Image, channels: range) -> tuple[Any, Any] | None:
-    inverted, greatest = image.stream.get(_find_ends(image, channels))
+    inverted, greatest = image.stream.get(_find_ends(image, channels, 0)[1])
     least, most = from_keys(np.array([~inverted, greatest]), np.dtype(image.sample_type)).tolist()
     return (least, most) if inverted or greatest else None
 
@@ -32,8 +32,11 @@ def integer_counts(image: Image, least: int, shift: int, bins: int) -> tuple[Buf
 
     The image is read once for each window of bins. Most use few of their type's, as the ends show.
     """
-    stream, blocks, counts = image.stream, _blocks(image), image.stream.zeros(bins + 1, np.uint32)
-    ends = _find_ends(image, counted(image)) if bins > WINDOW_BINS else stream.empty(0, np.uint64)
+    stream, blocks = image.stream, _blocks(image)
+    if bins > WINDOW_BINS:
+        counts, ends = _find_ends(image, counted(image), bins + 1)
+    else:
+        counts, ends = stream.zeros(bins + 1, np.uint32), stream.empty(0, np.uint64)
     first = np.int64(least - np.iinfo(image.sample_type).min)
     arguments = *_samples(image), first, bins, shift, ends, blocks, counts
     stream.launch_blocks(kernels.count_range, blocks, *arguments, threads=_THREADS)
@@ -42,7 +45,7 @@ def integer_counts(image: Image, least: int, shift: int, bins: int) -> tuple[Buf
 
 def float_counts(image: Image) -> tuple[Buffer, Buffer]:
     """The counts, and the ends from which `kernels.float_bin` lays out their bins."""
-    counts, ends = image.stream.zeros(FLOAT_BINS, np.uint32), _find_ends(image, counted(image))
+    counts, ends = _find_ends(image, counted(image), FLOAT_BINS)
     kernel = kernels.count_bins(image.sample_type)
     image.stream.launch_blocks(kernel, _blocks(image), *_samples(image), ends, counts, threads=_THREADS)
     return counts, ends
@@ -76,10 +79,14 @@ def distances(image: Image, centre: np.floating) -> Image:
     return result
 
 
-def _find_ends(image: Image, channels: range) -> Buffer:
-    ends, kernel = image.stream.zeros(2, np.uint64), kernels.find_ends(image.sample_type)
-    image.stream.launch_blocks(kernel, _blocks(image), *_samples(image, channels), ends, threads=_THREADS)
-    return ends
+def _find_ends(image: Image, channels: range, bins: int) -> tuple[Buffer, Buffer]:
+    """So many counts of 0 for the next kernel, which saves a fill, and the ends."""
+    stream, kernel = image.stream, kernels.find_ends(image.sample_type)
+    counts, ends = stream.empty(bins, np.uint32), stream.zeros(2, np.uint64)
+    stream.launch_blocks(
+        kernel, _blocks(image), *_samples(image, channels), ends, counts, bins, threads=_THREADS
+    )
+    return counts, ends
 
 
 def _samples(image: Image, channels: range | None = None) -> tuple[Image, int, int]:

@@ -70,8 +70,10 @@ def find_ends(dtype: str) -> Any:
     key = key_type(dtype)
 
     @kernel
-    def find_ends(image: Pixels, wanted: int, tiles: int, ends: Pointer) -> None:
+    def find_ends(image: Pixels, wanted: int, tiles: int, ends: Pointer, counts: Pointer, bins: int) -> None:
         """A thread owns tiles. The least key is kept inverted, so both ends rise from zero."""
+        for slot in grid_stride(bins):
+            counts[slot] = 0
         local = pointer(cuda.shared.array(2, key))
         clear(local, 2)
         inverted = greatest = cast(0, key)

@@ -21,6 +21,7 @@ from ...backends.cuda.intrinsics import (
     u32,
     unrolled,
 )
+from .scans import warp_sums
 
 #: A sample that does not count goes to a bin that nobody reads, which costs less than a branch. Each
 #: thread of a warp has its own, after the real ones.
@@ -49,13 +50,6 @@ def publish(local: Pointer, bins: int, counts: Pointer, first: int) -> None:
 
 
 @unrolled
-def _running_sum(count: Any, lane: Any) -> Any:
-    for bit in range((WARP - 1).bit_length()):
-        count = count + select(lane >= 1 << bit, shuffle(count, lane - (1 << bit)), 0)
-    return count
-
-
-@unrolled
 def _count(local: Pointer, slot: Any, end: Any) -> Any:
     return select(slot < end, i32(local[select(slot < end, slot, 0)]), 0)
 
@@ -66,7 +60,7 @@ def sum_shares(local: Pointer, bins: int) -> tuple[int, int]:
     lane, share, count = i32(cuda.threadIdx.x % WARP), i32((bins + WARP - 1) // WARP), i32(0)
     for step in strided(0, share, 1):  # each starts elsewhere in its share, and so in another bank
         count = i32(count + _count(local, i32(lane * share + _wrapped(step + lane, share)), bins))
-    passed = i32(_running_sum(count, lane))
+    passed = i32(warp_sums(count, lane))
     return passed, shuffle(passed, WARP - 1)
 
 
@@ -85,7 +79,7 @@ def locate(local: Pointer, bins: int, passed: int, rank: int) -> tuple[int, int]
     before = shuffle(passed, max(owner - 1, 0))
     slot, rank = i32(owner * share), i32(rank - (before if owner else 0))
     while True:
-        passed = i32(_running_sum(_count(local, i32(slot + lane), bins), lane))
+        passed = i32(warp_sums(_count(local, i32(slot + lane), bins), lane))
         below = count_ones(ballot(passed <= rank))
         before = shuffle(passed, max(below - 1, 0))
         slot, rank = i32(slot + below), i32(rank - (before if below else 0))

@@ -49,9 +49,10 @@ def cutoff(stream: Stream, grey: Array, level: Level | SupportsFloat) -> Support
         return level
     from . import rules
 
+    finder = stream.load(__name__) if stream.backend_name == "cuda" else rules
     if level == "otsu":
-        return stream.load(__name__).otsu(grey) if stream.backend_name == "cuda" else rules.otsu(stream, grey)
-    return rules.above_noise(stream, grey, float(level.removesuffix("sigma")))
+        return finder.otsu(stream, grey)
+    return finder.above_noise(stream, grey, float(level.removesuffix("sigma")))
 
 
 def foreground(stream: Stream, grey: Array, level: Level | SupportsFloat, invert: bool) -> Array:

@@ -3,30 +3,47 @@ from typing import Any
 import numpy as np
 
 from ...backends.cuda.kernel import Kernel, Kernels
-from ...backends.cuda.memory import TILE_BYTES, Image, Scalar
+from ...backends.cuda.memory import TILE_BYTES, Buffer, Image, Scalar
+from ...backends.cuda.stream import CudaStream
 from ..statistics import cuda as statistics
 from . import rules
 
-kernels, finding = Kernels(f"{__package__}.kernels"), Kernels(f"{__package__}.otsu")
+kernels, parting, noise = (Kernels(f"{__package__}.{name}") for name in ("kernels", "otsu", "noise"))
 
 #: There is a thread for each bin, so at most so many blocks of so many.
 _BLOCKS, _THREADS = 64, 1024
 
 
-def otsu(grey: Image) -> Scalar | float:
-    """Of the image's type. Where sums of integers may round, they are added one by one on the host."""
-    stream, dtype = grey.stream, np.dtype(grey.sample_type)
-    if dtype.kind != "f" and (dtype.itemsize > 2 or grey.height * grey.width >= 2**rules.EXACT_BITS):
-        return rules.otsu(stream, grey)
-    level = Scalar(stream, 1, dtype)
-    if dtype.kind == "f":
-        stream.launch_blocks(finding.of_floats(dtype.name), 1, *statistics.float_counts(grey), level)
+def otsu(stream: CudaStream, grey: Image) -> Scalar | float:
+    """Where sums of integers may round, the host adds them one by one."""
+    level = Scalar(stream, 1, np.float64)
+    if grey.dtype.kind == "f":
+        stream.launch_blocks(parting.of_floats(grey.sample_type), 1, *statistics.float_counts(grey), level)
+    elif grey.dtype.itemsize <= 2 and grey.height * grey.width < 2**rules.EXACT_BITS:
+        counts, bins, *rest = _histogram(grey)
+        best = stream.empty(2 * _BLOCKS, np.int64)
+        stream.launch(
+            parting.of_integers, bins, counts, bins, *rest, best, level, threads=min(bins, _THREADS)
+        )
     else:
-        least, bins = np.iinfo(dtype).min, 256**dtype.itemsize
-        counts, ends = statistics.integer_counts(grey, least, 0, bins)
-        arguments = counts, bins, ends, least, stream.empty(2 * _BLOCKS, np.int64), level
-        stream.launch(finding.of_integers, bins, *arguments, threads=min(bins, _THREADS))
+        return rules.otsu(stream, grey)
     return level
+
+
+def above_noise(stream: CudaStream, grey: Image, sigmas: float) -> Scalar | float:
+    """Wider types than 16 bits have their two medians read back."""
+    if grey.dtype.itemsize > 2:
+        return rules.above_noise(stream, grey, sigmas)
+    level, factor = Scalar(stream, 1, np.float64), sigmas * rules.SIGMA_PER_MAD
+    stream.launch_blocks(noise.above_noise, 1, *_histogram(grey), factor, level, threads=_THREADS)
+    return level
+
+
+def _histogram(grey: Image) -> tuple[Buffer, int, Buffer, int]:
+    """A count for each value of the type, how many those are, the image's ends, and the type's least."""
+    least, bins = np.iinfo(grey.sample_type).min, 256**grey.dtype.itemsize
+    counts, ends = statistics.integer_counts(grey, least, 0, bins)
+    return counts, bins, ends, least
 
 
 def within(grey: Image, low: np.generic, high: np.generic) -> Image:

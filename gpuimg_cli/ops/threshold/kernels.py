@@ -8,7 +8,11 @@ from typing import Any
 from ...backends.cuda.intrinsics import (
     Pixels,
     Pointer,
+    cast,
+    clamp,
+    f64,
     grid_stride,
+    i32,
     i64,
     kernel,
     select,
@@ -40,8 +44,16 @@ def within(grey: Pixels, mask: Pixels, spans: int, low: Any, high: Any) -> None:
         _mark_within(grey, mask, span, low, high)
 
 
+@unrolled
+def _rounded_down(level: Any, grey: Pixels) -> Any:
+    """The level of a float image has that type already, and integers have 16 bits at most."""
+    if grey.data.dtype.kind == "f":
+        return cast(level, grey.data.dtype)
+    whole = i32(clamp(level, f64(-(2**16)), f64(2**16)))
+    return select(f64(whole) > level, whole - 1, whole)
+
+
 @kernel
 def beyond(grey: Pixels, mask: Pixels, spans: int, level: Pointer, invert: int) -> None:
-    """The level has the image's type."""
     for span in grid_stride(spans):
-        _mark_beyond(grey, mask, span, level[0], invert)
+        _mark_beyond(grey, mask, span, _rounded_down(level[0], grey), invert)

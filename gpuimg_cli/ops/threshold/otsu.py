@@ -5,8 +5,6 @@ empty 1, so that one wins only if it is alone.
 """
 
 import math
-import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -26,17 +24,16 @@ from ...backends.cuda.intrinsics import (
     kernel,
     load_fresh,
     load_words,
-    maximum,
     pointer,
     reinterpret,
     select,
-    shuffle,
     split,
     strided,
     unrolled,
 )
 from ..statistics.kernels import float_bin, used_bins
 from ..statistics.layout import FLOAT_BINS
+from ..statistics.scans import block_maxima, block_sums
 from .rules import EXACT_BITS
 
 #: Moments about this bin fit into one 64-bit number with their count, whatever a type of 16 bits holds.
@@ -44,42 +41,11 @@ _MIDDLE = 2**15
 _BEYOND = 2**31 - 1
 
 
-def _block_scan(operation: Callable[[Any, Any], Any]) -> Any:
-    """For 64-bit integers, and an operation to which 0 makes no difference."""
-
-    @unrolled
-    def combine(a: Any, b: Any, counts: Any) -> Any:
-        return operation(a, select(counts, b, 0))
-
-    @unrolled
-    def over_warp(number: Any, lane: Any) -> Any:
-        for step in (1 << bit for bit in range((WARP - 1).bit_length())):
-            number = combine(number, shuffle(number, lane - step), lane >= step)
-        return number
-
-    @device
-    def scan(of_warps: Pointer, number: int) -> tuple[int, int]:
-        """The result of the threads up to this one, and that of all. The whole block calls."""
-        warp, lane = split(cuda.threadIdx.x, WARP)
-        so_far = over_warp(i64(number), lane)
-        if lane == WARP - 1:
-            of_warps[warp] = so_far
-        cuda.syncthreads()  # every warp's result is there
-        warps = over_warp(of_warps[lane] if lane * WARP < cuda.blockDim.x else i64(0), lane)
-        cuda.syncthreads()  # and has been read, before the next scan replaces it
-        return combine(so_far, shuffle(warps, warp - 1), warp > 0), shuffle(warps, WARP - 1)
-
-    return scan
-
-
-_scan_sums, _scan_maxima = _block_scan(operator.add), _block_scan(maximum)
-
-
 @device
 def _winner(of_warps: Pointer, score: int, slot: int) -> tuple[int, int]:
     """The block's highest score, and the first bin that has it."""
-    highest = _scan_maxima(of_warps, score)[1]
-    return highest, _BEYOND - _scan_maxima(of_warps, i64(_BEYOND - slot if score == highest else 0))[1]
+    highest = block_maxima(of_warps, score)[1]
+    return highest, _BEYOND - block_maxima(of_warps, i64(_BEYOND - slot if score == highest else 0))[1]
 
 
 @unrolled
@@ -122,13 +88,16 @@ def of_integers(counts: Pointer, bins: int, ends: Pointer, least: int, best: Poi
     start = i32(low + cuda.blockIdx.x * cuda.blockDim.x * share)
     first = i32(start + cuda.threadIdx.x * share)
     stop = i32(min(first + share, end))
-    earlier = whole = own = i64(0)
-    for slot in strided((low & ~3) + 4 * cuda.threadIdx.x, end, 4 * cuda.blockDim.x):
-        earlier, whole = _add_four(counts, slot, start, earlier, whole)
+    own = i64(0)
     for slot in strided(first, stop, 1):
         own += _packed(counts[slot], slot)
-    passed = _scan_sums(of_warps, earlier)[1] + _scan_sums(of_warps, own)[0] - own
-    whole = _scan_sums(of_warps, whole)[1]
+    passed, whole = block_sums(of_warps, own)
+    passed -= own
+    if cuda.gridDim.x > 1:
+        earlier = whole = i64(0)
+        for slot in strided((low & ~3) + 4 * cuda.threadIdx.x, end, 4 * cuda.blockDim.x):
+            earlier, whole = _add_four(counts, slot, start, earlier, whole)
+        passed, whole = passed + block_sums(of_warps, earlier)[1], block_sums(of_warps, whole)[1]
 
     score = chosen = i64(0)
     for slot in strided(first, stop, 1):
@@ -156,7 +125,7 @@ def of_integers(counts: Pointer, bins: int, ends: Pointer, least: int, best: Poi
                 score, chosen = found, load_fresh(best, 2 * block + 1)
         score, chosen = _winner(of_warps, score, chosen)
     if cuda.threadIdx.x == 0:
-        level[0] = least + chosen
+        level[0] = f64(least + chosen)
 
 
 def of_floats(dtype: str) -> Any:
@@ -173,7 +142,7 @@ def of_floats(dtype: str) -> Any:
             weights[slot] = f32(counts[slot])
             moments[slot] = float_bin(ends, slot, sample)[1] if counts[slot] else cast(0, sample)
             largest = max(largest, reinterpret(abs(f64(moments[slot])), np.float64, np.int64))
-        exponent = math.frexp(reinterpret(_scan_maxima(of_warps, largest)[1], np.int64, np.float64))[1]
+        exponent = math.frexp(reinterpret(block_maxima(of_warps, largest)[1], np.int64, np.float64))[1]
         for slot in block_stride(FLOAT_BINS):
             moments[slot] = weights[slot] * cast(math.ldexp(f64(moments[slot]), -exponent), sample)
         cuda.syncthreads()  # every bin's weight and moment is there

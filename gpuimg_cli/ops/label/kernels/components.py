@@ -186,11 +186,10 @@ def labels_of(word: Any, index: Any, shift: Any, parents: Pointer, roots: Pointe
 @kernel
 def write_labels(words: Pointer, parents: Pointer, roots: Pointer, ranks: Pointer, labels: Pixels) -> None:
     """A thread owns four pixels, so that a warp stores 512 bytes in a row."""
-    across, columns = i32(labels.pitch >> 2), i32((labels.width - 1) // WORD + 1)
+    across = i32(labels.pitch >> 2)
     for quad in grid_stride(labels.height * across):
-        y, x = split(quad, across)
-        column, place = split(x, QUADS)
-        index = i32(y * columns + column)
+        skipped = split(quad, across)[0] * (QUADS // 2) if across % QUADS else 0  # rows may end in mid-word
+        index, place = split(quad + skipped, QUADS)
         word, shift = words[index], i32(4 * place)
         four = (i32(0), i32(0), i32(0), i32(0))
         if word >> shift & 15:
