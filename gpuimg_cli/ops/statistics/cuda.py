@@ -32,14 +32,15 @@ def integer_counts(image: Image, least: int, shift: int, bins: int) -> tuple[Buf
 
     The image is read once for each window of bins. Most use few of their type's, as the ends show.
     """
-    stream, blocks = image.stream, _blocks(image)
+    stream, blocks, threads = image.stream, _blocks(image), _THREADS
     if bins > WINDOW_BINS:
         counts, ends = _find_ends(image, counted(image), bins + 1)
+        blocks, threads = -(-blocks // 2), 2 * threads  # each block has thousands of counts to add
     else:
         counts, ends = stream.zeros(bins + 1, np.uint32), stream.empty(0, np.uint64)
     first = np.int64(least - np.iinfo(image.sample_type).min)
     arguments = *_samples(image), first, bins, shift, ends, blocks, counts
-    stream.launch_blocks(kernels.count_range, blocks, *arguments, threads=_THREADS)
+    stream.launch_blocks(kernels.count_range, blocks, *arguments, threads=threads)
     return counts, ends
 
 
