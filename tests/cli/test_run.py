@@ -72,6 +72,7 @@ def test_one_image_goes_up_and_one_result_comes_down(monkeypatch, side, words):
         copy(stream, way, rows, *rest)
 
     monkeypatch.setattr(CudaStream, "_copy", counted)
+    monkeypatch.setattr("gpuimg_cli.ops.measure.cuda.FETCHED", 4)  # a table in scale with the tiny image
     gpuimg(f"run in.npy {words} --backend cuda")
     assert copies == ["up", "down"]
 
