@@ -9,7 +9,7 @@ The names in `__all__` are the whole public interface. Every submodule is privat
 
 import os
 from collections.abc import Sequence
-from typing import Any, Literal, Protocol, TypeAlias, overload
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar, overload
 
 from numpy.typing import ArrayLike, NDArray
 
@@ -45,6 +45,7 @@ class _OnGpu(Protocol):
     @property
     def __cuda_array_interface__(self) -> Any: ...
 
+_Out = TypeVar("_Out", bound=NDArray[Any] | _OnGpu)
 _Array: TypeAlias = ArrayLike | _OnGpu
 _Numbers: TypeAlias = Sequence[float] | NDArray[Any] | str
 _Window: TypeAlias = _Numbers | None
@@ -100,6 +101,8 @@ def run(
     *,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> _GpuArray:
     """Apply a chain of steps, written as on the command line: "median | label --min-area 15".
 
@@ -112,7 +115,23 @@ def run(
     *,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> NDArray[Any]:
+    """Apply a chain of steps, written as on the command line: "median | label --min-area 15".
+
+    The image stays on the backend from the first step to the last. A step's --markers or --mask names a file.
+    """
+@overload
+def run(
+    image: _Array,
+    steps: str,
+    *,
+    window: _Window = None,
+    backend: _Backend = None,
+    out: _Out,
+    wait: bool = True,
+) -> _Out:
     """Apply a chain of steps, written as on the command line: "median | label --min-area 15".
 
     The image stays on the backend from the first step to the last. A step's --markers or --mask names a file.
@@ -130,6 +149,8 @@ def mask(
     invert: bool = False,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> _GpuArray:
     """Paint rings, spokes and segments, or keep only what lies under them.
 
@@ -146,6 +167,8 @@ def mask(
     invert: Swap inside and outside.
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 @overload
 def mask(
@@ -159,6 +182,8 @@ def mask(
     invert: bool = False,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> NDArray[Any]:
     """Paint rings, spokes and segments, or keep only what lies under them.
 
@@ -175,6 +200,41 @@ def mask(
     invert: Swap inside and outside.
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+@overload
+def mask(
+    image: _Array,
+    *,
+    ring: _Numbers | Sequence[_Numbers] | None = None,
+    spoke: _Numbers | Sequence[_Numbers] | None = None,
+    segment: _Numbers | Sequence[_Numbers] | None = None,
+    center: _Numbers | None = None,
+    mode: Literal["paint", "keep", "binary"] = "paint",
+    invert: bool = False,
+    window: _Window = None,
+    backend: _Backend = None,
+    out: _Out,
+    wait: bool = True,
+) -> _Out:
+    """Paint rings, spokes and segments, or keep only what lies under them.
+
+    A pixel is in the mask if its centre lies in any shape, edges included. x runs right and y down, from 0 at
+    the first pixel's centre. With no shape given, the mask is the exposure-metering pattern: a ring of radius
+    R = 0.75 min(width, height) / 2 and spokes of length R at -90, -45, 0, 45 and 90 degrees, all of half-width
+    10. Alpha and NaN stay as they are.
+
+    ring: A ring around the centre.
+    spoke: A bar from the centre: 0 degrees points right, 90 down.
+    segment: A bar between two points, with square ends.
+    center: The centre of rings and spokes. By default (width / 2, height / 2).
+    mode: Set the mask's pixels to white, keep them and zero the rest, or give the mask itself.
+    invert: Swap inside and outside.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 
 @overload
@@ -184,6 +244,8 @@ def median(
     size: int = 3,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> _GpuArray:
     """Replace each pixel by the median of its square window.
 
@@ -194,6 +256,8 @@ def median(
     size: The window's width and height: odd, from 1 to 255.
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 @overload
 def median(
@@ -202,6 +266,8 @@ def median(
     size: int = 3,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> NDArray[Any]:
     """Replace each pixel by the median of its square window.
 
@@ -212,6 +278,30 @@ def median(
     size: The window's width and height: odd, from 1 to 255.
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+@overload
+def median(
+    image: _Array,
+    *,
+    size: int = 3,
+    window: _Window = None,
+    backend: _Backend = None,
+    out: _Out,
+    wait: bool = True,
+) -> _Out:
+    """Replace each pixel by the median of its square window.
+
+    Removes specks and keeps edges. Each colour channel is filtered alone, and alpha stays as it is. Beyond
+    the border the edge pixel repeats. NaN stays where it is and is left out of other windows; of an even
+    count the lower middle value wins.
+
+    size: The window's width and height: odd, from 1 to 255.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 
 @overload
@@ -221,6 +311,8 @@ def laplace(
     neighbors: Literal[4, 8] = 8,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> _GpuArray:
     """Find edges: 8 times each pixel minus its 8 neighbours.
 
@@ -232,6 +324,8 @@ def laplace(
     neighbors: With 4: 4 times the pixel minus those beside, above and below.
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 @overload
 def laplace(
@@ -240,6 +334,8 @@ def laplace(
     neighbors: Literal[4, 8] = 8,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> NDArray[Any]:
     """Find edges: 8 times each pixel minus its 8 neighbours.
 
@@ -251,6 +347,31 @@ def laplace(
     neighbors: With 4: 4 times the pixel minus those beside, above and below.
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+@overload
+def laplace(
+    image: _Array,
+    *,
+    neighbors: Literal[4, 8] = 8,
+    window: _Window = None,
+    backend: _Backend = None,
+    out: _Out,
+    wait: bool = True,
+) -> _Out:
+    """Find edges: 8 times each pixel minus its 8 neighbours.
+
+    The result is signed and never wraps: int16 for uint8, int32 for 16-bit types, float64 for 32-bit
+    integers, and floats keep their type. A picture file gets the magnitude of uint8 and uint16, saturated to
+    that type. Each colour channel is filtered alone, and alpha stays as it is. Beyond the border the edge
+    pixel repeats. NaN stays where it is, and as a neighbour counts as equal to the pixel.
+
+    neighbors: With 4: 4 times the pixel minus those beside, above and below.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 
 @overload
@@ -265,6 +386,8 @@ def watershed(
     connectivity: Literal[4, 8] = 8,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> _GpuArray:
     """Divide the image into the basins of its relief.
 
@@ -291,6 +414,8 @@ def watershed(
     connectivity: Pixels touch by their sides (4), or corners too (8).
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 @overload
 def watershed(
@@ -304,6 +429,8 @@ def watershed(
     connectivity: Literal[4, 8] = 8,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> NDArray[Any]:
     """Divide the image into the basins of its relief.
 
@@ -330,6 +457,51 @@ def watershed(
     connectivity: Pixels touch by their sides (4), or corners too (8).
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+@overload
+def watershed(
+    image: _Array,
+    *,
+    sigma: float = 0,
+    gradient: bool = False,
+    depth: float = 0,
+    markers: _Array | None = None,
+    mask: _Array | None = None,
+    connectivity: Literal[4, 8] = 8,
+    window: _Window = None,
+    backend: _Backend = None,
+    out: _Out,
+    wait: bool = True,
+) -> _Out:
+    """Divide the image into the basins of its relief.
+
+    The relief is the grey image, smoothed if sigma is given, and then its slope if gradient is. Each
+    regional minimum, be it a pixel or a plateau, is a marker and starts a region. Regions are int32 and numbered
+    from 1, in raster order of their marker's first pixel. With depth H the markers are the regional minima of
+    the reconstruction by erosion of relief + H: a basin needs to be deeper than H to keep one of its own. With
+    markers they are the pixels that are not 0 in that image, and keep their numbers.
+
+    Water rises from the markers, and a basin without one fills until it spills. Every other pixel then joins its
+    lowest neighbour. Among equally low ones it joins the one with the fewest steps across its plateau to a
+    marker or a way down, and then the first in raster order. So a plateau that can drain is no basin: it is
+    shared out by distance. Where all values differ, the result is scikit-image's.
+
+    The water stays on the pixels that are not 0 in mask, and never enters NaN. Markers elsewhere are dropped,
+    and what no marker reaches is 0. As in scikit-image, minima are those of the whole relief, cut by the mask:
+    a part of the mask that holds none stays 0.
+
+    sigma: First smooth by a Gaussian of this many pixels.
+    gradient: Flood the image's slope, so that borders follow its edges.
+    depth: Merge the basins that are no deeper than this.
+    markers: Flood from the labels of this image, not from the minima.
+    mask: Flood only where this image is not 0.
+    connectivity: Pixels touch by their sides (4), or corners too (8).
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 
 @overload
@@ -344,6 +516,8 @@ def label(
     clear_border: bool = False,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> _GpuArray:
     """Number the connected objects.
 
@@ -359,6 +533,8 @@ def label(
     clear_border: Drop the objects that touch the image's border.
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 @overload
 def label(
@@ -372,6 +548,8 @@ def label(
     clear_border: bool = False,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> NDArray[Any]:
     """Number the connected objects.
 
@@ -387,6 +565,40 @@ def label(
     clear_border: Drop the objects that touch the image's border.
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+@overload
+def label(
+    image: _Array,
+    *,
+    threshold: float | str = 0,
+    invert: bool = False,
+    connectivity: Literal[4, 8] = 8,
+    min_area: int = 0,
+    max_area: int | None = None,
+    clear_border: bool = False,
+    window: _Window = None,
+    backend: _Backend = None,
+    out: _Out,
+    wait: bool = True,
+) -> _Out:
+    """Number the connected objects.
+
+    Foreground is the grey above the threshold; NaN is never part of it. Labels are int32, from 1 to N in raster
+    order of each object's first pixel, on a background of 0. When objects are dropped, the numbering closes up.
+    Given the labels of an earlier step, it only drops.
+
+    threshold: Foreground is above this: a number, otsu, or such as 5sigma.
+    invert: Label the pixels at or below the threshold instead.
+    connectivity: Pixels touch by their sides (4), or corners too (8).
+    min_area: Drop the objects of fewer pixels.
+    max_area: Drop the objects of more pixels.
+    clear_border: Drop the objects that touch the image's border.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 
 @overload
@@ -396,6 +608,8 @@ def gaussian(
     sigma: float = 1,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> _GpuArray:
     """Smooth by a Gaussian bell.
 
@@ -406,6 +620,8 @@ def gaussian(
     sigma: The bell's standard deviation, in pixels.
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 @overload
 def gaussian(
@@ -414,6 +630,8 @@ def gaussian(
     sigma: float = 1,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> NDArray[Any]:
     """Smooth by a Gaussian bell.
 
@@ -424,6 +642,30 @@ def gaussian(
     sigma: The bell's standard deviation, in pixels.
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+@overload
+def gaussian(
+    image: _Array,
+    *,
+    sigma: float = 1,
+    window: _Window = None,
+    backend: _Backend = None,
+    out: _Out,
+    wait: bool = True,
+) -> _Out:
+    """Smooth by a Gaussian bell.
+
+    The result is float32, and the bell reaches int(4 S + 0.5) pixels, as in scipy.ndimage.gaussian_filter. A
+    flat area keeps its value exactly. Each colour channel is filtered alone, and alpha stays as it is. Beyond
+    the border the edge pixel repeats. NaN stays where it is, and as a neighbour counts as equal to the pixel.
+
+    sigma: The bell's standard deviation, in pixels.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 
 @overload
@@ -432,6 +674,8 @@ def gradient(
     *,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> _GpuArray:
     """Measure the slope: the Sobel magnitude, divided by 8.
 
@@ -441,6 +685,8 @@ def gradient(
 
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 @overload
 def gradient(
@@ -448,6 +694,8 @@ def gradient(
     *,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> NDArray[Any]:
     """Measure the slope: the Sobel magnitude, divided by 8.
 
@@ -457,6 +705,28 @@ def gradient(
 
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+@overload
+def gradient(
+    image: _Array,
+    *,
+    window: _Window = None,
+    backend: _Backend = None,
+    out: _Out,
+    wait: bool = True,
+) -> _Out:
+    """Measure the slope: the Sobel magnitude, divided by 8.
+
+    The result is float32, in values per pixel. Each colour channel is filtered alone, and alpha stays as it is.
+    Beyond the border the edge pixel repeats. NaN stays where it is, and as a neighbour counts as equal to the
+    pixel.
+
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 
 @overload
@@ -467,6 +737,8 @@ def scale(
     offset: float = 0,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> _GpuArray:
     """Multiply each value by a gain, and add an offset.
 
@@ -477,6 +749,8 @@ def scale(
     offset: Then add this.
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 @overload
 def scale(
@@ -486,6 +760,8 @@ def scale(
     offset: float = 0,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> NDArray[Any]:
     """Multiply each value by a gain, and add an offset.
 
@@ -496,6 +772,31 @@ def scale(
     offset: Then add this.
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+@overload
+def scale(
+    image: _Array,
+    *,
+    gain: float = 1,
+    offset: float = 0,
+    window: _Window = None,
+    backend: _Backend = None,
+    out: _Out,
+    wait: bool = True,
+) -> _Out:
+    """Multiply each value by a gain, and add an offset.
+
+    The result is float32, worked out in float64, and nothing is clipped. Each colour channel is scaled, and
+    alpha stays as it is. So does NaN.
+
+    gain: Multiply by this. A negative gain swaps dark and bright.
+    offset: Then add this.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 
 @overload
@@ -505,6 +806,8 @@ def background(
     tile: int = 64,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> _GpuArray:
     """Subtract the background: uneven lighting, or the sky.
 
@@ -519,6 +822,8 @@ def background(
     tile: The side of a tile.
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 @overload
 def background(
@@ -527,6 +832,8 @@ def background(
     tile: int = 64,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> NDArray[Any]:
     """Subtract the background: uneven lighting, or the sky.
 
@@ -541,6 +848,34 @@ def background(
     tile: The side of a tile.
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+@overload
+def background(
+    image: _Array,
+    *,
+    tile: int = 64,
+    window: _Window = None,
+    backend: _Backend = None,
+    out: _Out,
+    wait: bool = True,
+) -> _Out:
+    """Subtract the background: uneven lighting, or the sky.
+
+    The image is cut into square tiles from its top left corner. The background is each tile's median at its
+    centre, and bilinear between the centres; beyond the outermost it stays level. A tile that the border cuts
+    off has the median of what is left, at the centre of the whole tile. Choose tiles at least twice as wide as
+    the objects.
+
+    The result is float32. Each colour channel is filtered alone, and alpha stays as it is. NaN and infinities
+    stay where they are and count in no median. A tile with nothing else takes the mean of its neighbours.
+
+    tile: The side of a tile.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 
 @overload
@@ -551,6 +886,8 @@ def threshold(
     invert: bool = False,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> _GpuArray:
     """Mark the foreground: the pixels whose grey is above a level.
 
@@ -563,6 +900,8 @@ def threshold(
     invert: Mark the pixels at or below the level instead.
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 @overload
 def threshold(
@@ -572,6 +911,8 @@ def threshold(
     invert: bool = False,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> NDArray[Any]:
     """Mark the foreground: the pixels whose grey is above a level.
 
@@ -584,6 +925,33 @@ def threshold(
     invert: Mark the pixels at or below the level instead.
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+@overload
+def threshold(
+    image: _Array,
+    *,
+    level: float | str = "otsu",
+    invert: bool = False,
+    window: _Window = None,
+    backend: _Backend = None,
+    out: _Out,
+    wait: bool = True,
+) -> _Out:
+    """Mark the foreground: the pixels whose grey is above a level.
+
+    The result is bool. Colour becomes grey, and alpha is ignored. The level is a number; or otsu, which parts
+    dark from bright as scikit-image's threshold_otsu does; or a multiple such as 5sigma, which lies that many
+    times the noise (1.4826 MAD) above the median. By either rule a constant image has no foreground. NaN is
+    never foreground, not even with invert.
+
+    level: Foreground is above this: a number, otsu, or such as 5sigma.
+    invert: Mark the pixels at or below the level instead.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 
 @overload
@@ -592,6 +960,8 @@ def fill_holes(
     *,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> _GpuArray:
     """Fill the holes in the objects.
 
@@ -601,6 +971,8 @@ def fill_holes(
 
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 @overload
 def fill_holes(
@@ -608,6 +980,8 @@ def fill_holes(
     *,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> NDArray[Any]:
     """Fill the holes in the objects.
 
@@ -617,6 +991,28 @@ def fill_holes(
 
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+@overload
+def fill_holes(
+    image: _Array,
+    *,
+    window: _Window = None,
+    backend: _Backend = None,
+    out: _Out,
+    wait: bool = True,
+) -> _Out:
+    """Fill the holes in the objects.
+
+    The input is a mask, such as threshold makes, or labels: foreground is the grey above 0. The result is bool:
+    the foreground, and every other pixel that has no way to the image's border. A way crosses the sides of
+    pixels, and cannot slip through a corner. NaN is no foreground, and is never filled.
+
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 
 @overload
@@ -625,6 +1021,8 @@ def distance(
     *,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> _GpuArray:
     """Give each pixel its distance to the background.
 
@@ -634,6 +1032,8 @@ def distance(
 
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 @overload
 def distance(
@@ -641,6 +1041,8 @@ def distance(
     *,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> NDArray[Any]:
     """Give each pixel its distance to the background.
 
@@ -650,6 +1052,28 @@ def distance(
 
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+@overload
+def distance(
+    image: _Array,
+    *,
+    window: _Window = None,
+    backend: _Backend = None,
+    out: _Out,
+    wait: bool = True,
+) -> _Out:
+    """Give each pixel its distance to the background.
+
+    The input is a mask, such as threshold makes, or labels: background is the grey at or below 0. The result is
+    float32: the exact Euclidean distance between pixel centres, and 0 on the background. Nothing beyond the
+    border is background, and an image without any is infinite everywhere. NaN stays, and is no background.
+
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 
 @overload
@@ -660,6 +1084,8 @@ def split(
     radius: int = 5,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> _GpuArray:
     """Number the objects, and part those that touch.
 
@@ -676,6 +1102,8 @@ def split(
     radius: A marker's square reaches so far to each side.
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """
 @overload
 def split(
@@ -685,6 +1113,8 @@ def split(
     radius: int = 5,
     window: _Window = None,
     backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
 ) -> NDArray[Any]:
     """Number the objects, and part those that touch.
 
@@ -701,4 +1131,35 @@ def split(
     radius: A marker's square reaches so far to each side.
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+@overload
+def split(
+    image: _Array,
+    *,
+    sigma: float = 2,
+    radius: int = 5,
+    window: _Window = None,
+    backend: _Backend = None,
+    out: _Out,
+    wait: bool = True,
+) -> _Out:
+    """Number the objects, and part those that touch.
+
+    The input is a mask, such as threshold makes, or labels: foreground is the grey above 0, and never NaN. Its
+    distance to the background is smoothed. A foreground pixel is a marker if nothing in the square around it is
+    farther inside, and marker pixels that touch are one marker. The markers flood the negated smoothed distance
+    within the foreground, as in watershed. Pixels touch by sides and corners.
+
+    Labels are int32, from 1 to N on a background of 0: first the markers' objects, in raster order of each
+    marker's first pixel, then any objects without a marker, in raster order of their first pixel. If objects
+    fall apart, raise sigma or radius; if they stay joined, lower them.
+
+    sigma: Smooth the distance by a Gaussian of so many pixels.
+    radius: A marker's square reaches so far to each side.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """

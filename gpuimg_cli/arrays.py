@@ -1,7 +1,5 @@
 """The pixel types that gpuimg works in, and how other types become one of them."""
 
-import math
-
 import numpy as np
 
 from .errors import UsageError
@@ -41,9 +39,3 @@ def split_shape(shape: tuple[int, ...]) -> tuple[tuple[int, ...], tuple[int, ...
     if len(shape) == 2 or not 1 <= shape[-1] <= 4:
         return shape[:-2], shape[-2:]
     return shape[:-3], shape[-3:-1] if shape[-1] == 1 else shape[-3:]
-
-
-def check_size(shape: tuple[int, ...]) -> None:
-    """Labels and kernels count in 32 bits."""
-    if math.prod(shape) >= 2**31:
-        raise UsageError(f"an image of shape {shape} has 2**31 samples or more; cut it into parts")

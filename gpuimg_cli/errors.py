@@ -1,6 +1,11 @@
 """The errors that gpuimg raises. Each message names the cause and the way out, in a line or two."""
 
+import functools
+from collections.abc import Callable
 from contextvars import ContextVar
+from typing import Any, TypeVar, cast
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class GpuimgError(Exception):
@@ -25,6 +30,20 @@ class OutOfMemory(BackendError):
 
 #: Whether messages are for a caller in Python, who writes `min_area` for `--min-area`.
 in_python: ContextVar[bool] = ContextVar("in_python", default=False)
+
+
+def for_python(function: _Function) -> _Function:
+    """Marks a public function: what it raises or logs is worded for its caller."""
+
+    @functools.wraps(function)
+    def speaking(*arguments: Any, **keywords: Any) -> Any:
+        before = in_python.set(True)
+        try:
+            return function(*arguments, **keywords)
+        finally:
+            in_python.reset(before)
+
+    return cast(_Function, speaking)
 
 
 def option(name: str, value: str = "") -> str:

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from .errors import UsageError
+from .errors import UsageError, option
+from .model import Kind, Spec
 from .params import Choice, flag, layer
 
 if TYPE_CHECKING:
     from .backends.base import Stream
-    from .model import Array, Plane
+    from .model import Plane
+
+#: What a pixel of the result depends on: the input's pixels up to so many rows and columns away, its own
+#: and a "reduction" of the image to a few numbers, or the "whole" image.
+Reach: TypeAlias = int | Literal["reduction", "whole"]
 
 
 @dataclass(frozen=True)
@@ -37,11 +43,11 @@ class Param:
 
     def _check_one(self, value: Any) -> Any:
         if isinstance(value, bool) and self.kind is not flag:
-            raise UsageError(f"{self.option} takes a value, not {value}.")
+            raise UsageError(f"{option(self.name)} takes a value, not {value}.")
         try:
             return self.kind(value)
         except ValueError as error:
-            raise UsageError(f"{self.option} must be {error}, not {value!r}.") from None
+            raise UsageError(f"{option(self.name)} must be {error}, not {value!r}.") from None
 
 
 def _repeated(value: Any) -> list[Any]:
@@ -59,26 +65,30 @@ class Operation:
     params: tuple[Param, ...]
     #: apply(stream, source: Plane, **params) -> Plane
     apply: Callable[..., Plane]
-    #: Takes the place of `apply` when the result is only to be looked at.
-    preview: Callable[..., Plane] | None = None
+    #: describe(spec, **params) gives the result's spec, or raises UsageError for an image that it refuses.
+    describe: Callable[..., Spec]
+    #: Or reach(**params), where it depends on them.
+    reach: Reach | Callable[..., Reach]
     #: validate(**params) raises UsageError for values that are wrong only together.
     validate: Callable[..., None] | None = None
-    #: Whether the result is labels, not intensities.
-    labels: bool = False
-    #: draws(**params) says whether it only draws over its input. It then draws on the finished picture, so
-    #: that its white is the picture's and does not upset the stretch.
-    draws: Callable[..., bool] | None = None
-    #: covers(stream, source: Plane, **params) gives the bool image of the pixels that a summary is about.
-    covers: Callable[..., Array] | None = None
-    #: Whether its values mean what its input's do, so that a DICOM file's window still shows them.
-    same_scale: bool = False
+    #: settle(spec, **params) gives new values for the parameters that defer to the image's header.
+    settle: Callable[..., dict[str, Any]] | None = None
     #: What follows the command's name in the example of its help.
     example: str = "in.png out.png"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """By name: the process that gets it has the same registry."""
+        return _named, (self.identifier,)
 
     @property
     def identifier(self) -> str:
         """The name of its function and of its folder."""
         return self.name.replace("-", "_")
+
+    @property
+    def labels(self) -> bool:
+        """Whether its result is labels, not intensities."""
+        return self.step().describe(Spec.of_plane((1, 1), "uint8")).kind != "values"
 
     def step(self, **given: Any) -> Step:
         """This operation with checked parameters, and the defaults for those not given."""
@@ -90,14 +100,19 @@ class Operation:
         return Step(self, tuple(values.items()))
 
 
+def _named(identifier: str) -> Operation:
+    return importlib.import_module(f"{__package__}.ops.{identifier}").OPERATION
+
+
 @dataclass(frozen=True)
 class Step:
     operation: Operation
     values: tuple[tuple[str, Any], ...]
 
     @property
-    def draws(self) -> bool:
-        return bool(self.operation.draws and self.operation.draws(**dict(self.values)))
+    def reach(self) -> Reach:
+        reach = self.operation.reach
+        return reach(**dict(self.values)) if callable(reach) else reach
 
     @property
     def layers(self) -> dict[str, Any]:
@@ -109,9 +124,25 @@ class Step:
         """With other values, unchecked. Before `apply`, each layer becomes an image on the backend so."""
         return replace(self, values=tuple((dict(self.values) | values).items()))
 
-    def apply(self, stream: Stream, source: Plane, preview: bool = False) -> Plane:
-        function = (preview and self.operation.preview) or self.operation.apply
-        return function(stream, source, **dict(self.values))
+    def settled(self, spec: Spec) -> Step:
+        settle = self.operation.settle
+        return self.given(**settle(spec, **dict(self.values))) if settle else self
+
+    def describe(self, spec: Spec) -> Spec:
+        return self.operation.describe(spec, **dict(self.values))
+
+    def apply(self, stream: Stream, source: Plane) -> Plane:
+        return self.operation.apply(stream, source, **dict(self.values))
+
+
+def filters(dtype: str | None = None) -> Callable[..., Spec]:
+    """Describes a result whose values mean what the input's do. By default it keeps their type too."""
+    return lambda spec, **_: replace(spec, dtype=dtype or spec.dtype, kind="values")
+
+
+def derives(dtype: str, kind: Kind = "values", grey: bool = False) -> Callable[..., Spec]:
+    """Describes a result with values of another meaning, from each colour or from the `grey` alone."""
+    return lambda spec, **_: (spec.grey() if grey else spec).derived(dtype, kind)
 
 
 CONNECTIVITY = Param(

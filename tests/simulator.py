@@ -6,90 +6,125 @@ after another, so races between them show only on a card.
 """
 
 import ctypes
+import itertools
 import time
-from contextlib import nullcontext
 from types import SimpleNamespace
 
 import numpy as np
 
-from gpuimg_cli.backends.cuda.kernel import Pixels, parameters, scalar_type
-from gpuimg_cli.backends.cuda.memory import Buffer, Image
+from gpuimg_cli.backends.cuda.commands import Copy, Fill
+from gpuimg_cli.backends.cuda.kernel import Pixels
 from gpuimg_cli.backends.cuda.twins import cast, pointer
 from gpuimg_cli.backends.pool import pageable_block
+from gpuimg_cli.errors import OutOfMemory
 
 from . import grid
+
+_handles = itertools.count(1000)
 
 
 class SimulatedDevice:
     name = "the simulator"
+    number = 0
     multiprocessors = 1
+    memory = 16 << 30
 
     def __init__(self):
-        self.memory = {}
+        self.allocated = {}
         self.kernels = {}
+        self.graphs = 0
 
-    def current(self):
-        return nullcontext()
+    def __enter__(self):
+        pass
+
+    def __exit__(self, *error):
+        pass
 
     def new_stream(self):
-        return object()
+        return ctypes.c_void_p(next(_handles))
 
     def allocate(self, stream, size):
-        block = np.full(size, 0xA5, np.uint8)
-        self.memory[block.ctypes.data] = block
+        if size + sum(block.size for block in list(self.allocated.values())) > self.memory:
+            raise OutOfMemory
+        room = np.full(size + 256, 0xA5, np.uint8)
+        block = room[-room.ctypes.data % 256 :][:size]
+        self.allocated[block.ctypes.data] = block
         return block.ctypes.data
 
     def free(self, stream, address):
-        self.memory.pop(address).fill(0x5A)
+        self.allocated.pop(address).fill(0x5A)
 
     def pinned_block(self, size):
         return pageable_block(size)
 
-    def fill(self, stream, address, byte, size):
-        ctypes.memset(address, byte, size)
-
-    def copy(self, stream, way, host, card, row_bytes, height):
-        assert (height - 1) * card.pitch + row_bytes <= self.memory[card.address].size
-        source, target = (host, card) if way == "up" else (card, host)
-        for y in range(height):
-            ctypes.memmove(target.address + y * target.pitch, source.address + y * source.pitch, row_bytes)
+    def bytes_of(self, block):
+        """A block may be a part of what was allocated, and no more."""
+        address = block.cell.value
+        for start, whole in list(self.allocated.items()):
+            if start <= address and address + block.size <= start + whole.size:
+                return whole[address - start :][: block.size]
+        raise AssertionError("the memory is not allocated")
 
     def request(self, variant):
         """Like a card, it has no kernel ready at its first launch."""
         return variant in self.kernels
 
-    def load(self, variant):
-        self.kernels[variant] = variant.kernel.load()
+    def expect_more(self):
+        pass
 
-    def pack(self, args):
-        return [self._argument(arg) for arg in args]
+    def bind(self, command):
+        return lambda stream: self.run(command, [self.bytes_of(block) for block in command.blocks])
 
-    def launch(self, stream, variant, blocks, packed):
-        assert type(blocks) is type(variant.threads) is int, "ctypes passes no NumPy integer"
-        grid.run(self.kernels[variant], packed, variant.threads)
+    def bind_graph(self, commands):
+        """Like a graph, it keeps the addresses that the commands have now."""
+        fixed = [(command, [self.bytes_of(block) for block in command.blocks]) for command in commands]
+        self.graphs += 1
+        return lambda stream: [self.run(*each) for each in fixed]
 
-    def launch_cooperative(self, stream, variant, blocks, packed):
-        grid.run_cooperative(self.kernels[variant], packed, variant.threads)
+    def run(self, command, memories):
+        if isinstance(command, Fill):
+            memories[0][...] = command.byte
+        elif isinstance(command, Copy):
+            rows = command.rows.view(np.uint8)
+            card = np.ndarray(rows.shape, np.uint8, memories[0], 0, (command.pitch, 1))
+            np.copyto(*((card, rows) if command.way == "up" else (rows, card)))
+        else:
+            variant = command.variant
+            assert type(command.grid) is type(variant.threads) is int, "ctypes passes no NumPy integer"
+            if variant not in self.kernels:
+                self.kernels[variant] = variant.kernel.load()
+            arguments = list(_arguments(variant.signature, iter(command.values), iter(memories)))
+            run = grid.run_cooperative if command.cooperative else grid.run
+            run(self.kernels[variant], arguments, variant.threads)
 
-    def _argument(self, arg):
-        if not isinstance(arg, Buffer):
-            dtype = scalar_type(type(arg))
-            return cast(np.frombuffer(*parameters([arg]), dtype)[0], dtype)
-        data = pointer(
-            self.memory[arg.address][: arg.nbytes].view(np.uint8 if arg.dtype == bool else arg.dtype)
-        )
-        return (
-            Pixels(data, arg.pitch, arg.width, arg.height, arg.channels) if isinstance(arg, Image) else data
-        )
-
-    def new_event(self):
+    def new_event(self, timed):
         return SimpleNamespace()
 
     def record(self, stream, event):
         event.time = time.perf_counter()
 
-    def wait(self, stream, event):
+    def await_event(self, stream, event):
+        pass
+
+    def wait(self, stream, event, patient=False):
         """All work is done by the time it is queued."""
+
+    def wait_for_all(self):
+        pass
 
     def seconds_between(self, start, end):
         return end.time - start.time
+
+
+def _arguments(signature, values, memories):
+    def number(dtype):
+        return np.frombuffer(next(values), dtype)[0]
+
+    for kind, dtype in signature:
+        if kind == "scalar":
+            yield cast(number(dtype), dtype)
+            continue
+        next(values)
+        memory = next(memories)
+        data = pointer(memory[: memory.size - memory.size % np.dtype(dtype).itemsize].view(dtype))
+        yield Pixels(data, *(int(number("int32")) for _ in range(4))) if kind == "image" else data

@@ -50,7 +50,10 @@ def test_the_public_names_and_their_signatures():
     errors = {"GpuimgError", "UsageError", "FileError", "BackendError"}
     assert errors <= set(gpuimg.__all__)
     assert {name: unannotated(getattr(gpuimg, name)) for name in set(gpuimg.__all__) - errors} == {
-        **{name: f"({own}, window=None, backend=None)" for name, own in SIGNATURES.items()},
+        **{
+            name: f"({own}, window=None, backend=None, out=None, wait=True)"
+            for name, own in SIGNATURES.items()
+        },
         "measure": "(labels, intensities=None, *, backend=None)",
         "read": "(path, *, max_pixels=500000000, hdu=None)",
         "write": "(path, image, *, render='auto')",

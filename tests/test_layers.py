@@ -18,7 +18,7 @@ LAYERS = [
     "batch.processes",
     "batch",
     "api",
-    "pipeline",
+    "engine",
     "chain",
     "render",
     "formats",

@@ -14,6 +14,7 @@ from gpuimg_cli.backends import choose
 from gpuimg_cli.errors import UsageError
 from gpuimg_cli.formats import BMP, FORMATS, JPEG, NPY, PNG, PNM, TIFF, WEBP, Display
 from gpuimg_cli.model import Plane
+from gpuimg_cli.ops import OPERATIONS
 from gpuimg_cli.render import render
 from gpuimg_cli.render.painter import INK, SECOND_INK
 
@@ -246,10 +247,11 @@ def test_exact_values_heed_no_display(target, mode):
 
 
 def test_a_drawing_comes_before_the_turn():
+    overlay = OPERATIONS["mask"].step(segment=(-1, 0, 2, 0, 0.1))
     picture, _ = rendered(
-        "multicore", np.ones((2, 2), np.uint8), display=Display(bottom_up=True), draw=np.triu
+        "multicore", np.ones((2, 2), np.uint8), display=Display(bottom_up=True), overlay=overlay
     )
-    assert picture.tolist() == [[0, 1], [1, 1]]
+    assert picture.tolist() == [[1, 1], [255, 255]]
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ HEAD = '''# Made from the operations' declarations by `make docs`.
 
 import os
 from collections.abc import Sequence
-from typing import Any, Literal, Protocol, TypeAlias, overload
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar, overload
 
 from numpy.typing import ArrayLike, NDArray
 
@@ -31,6 +31,7 @@ class _OnGpu(Protocol):
     @property
     def __cuda_array_interface__(self) -> Any: ...
 
+_Out = TypeVar("_Out", bound=NDArray[Any] | _OnGpu)
 _Array: TypeAlias = ArrayLike | _OnGpu
 _Numbers: TypeAlias = Sequence[float] | NDArray[Any] | str
 _Window: TypeAlias = _Numbers | None
@@ -45,6 +46,7 @@ OTHERS = {
     "steps": "str",
     "window": "_Window",
     "backend": "_Backend",
+    "wait": "bool",
     "path": "str | os.PathLike[str]",
     "max_pixels": "int",
     "hdu": "int | str | tuple[str, int] | None",
@@ -78,7 +80,9 @@ def definition(name, types, returns):
     for each in inspect.signature(function).parameters.values():
         if each.kind is each.KEYWORD_ONLY and "    *," not in lines:
             lines.append("    *,")
-        default = "" if each.default is each.empty else f" = {spelled(each.default)}"
+        default = (
+            "" if each.default is each.empty or types[each.name] == "_Out" else f" = {spelled(each.default)}"
+        )
         lines.append(f"    {each.name}: {types[each.name]}{default},")
     doc = textwrap.indent(f'"""{inspect.getdoc(function)}\n"""', "    ")
     return "\n".join([*lines, f") -> {returns}:", doc])
@@ -86,9 +90,12 @@ def definition(name, types, returns):
 
 def overloads(name, types):
     """An array on the GPU can pass for NumPy's kind too, so it comes first."""
-    on_gpu = definition(name, types | {"image": "_OnGpu"}, "_GpuArray")
-    on_host = definition(name, types | {"image": "ArrayLike"}, "NDArray[Any]")
-    return f"@overload\n{on_gpu}\n@overload\n{on_host}"
+    forms = (
+        definition(name, types | {"image": "_OnGpu", "out": "None"}, "_GpuArray"),
+        definition(name, types | {"image": "ArrayLike", "out": "None"}, "NDArray[Any]"),
+        definition(name, types | {"out": "_Out"}, "_Out"),
+    )
+    return "\n".join(f"@overload\n{form}" for form in forms)
 
 
 def text():

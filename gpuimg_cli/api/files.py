@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import backends, formats
-from ..errors import UsageError
+from ..errors import UsageError, for_python
 from ..model import Plane
 from ..operation import Param
 from ..params import Choice, Integer
-from .wording import in_pythons_words
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -34,6 +33,7 @@ _MAX_PIXELS = Param("max_pixels", Integer(1, 2**63), formats.DEFAULT_MAX_PIXELS,
 _RENDER = Param("render", Choice(("auto", "raw")), "auto", "")
 
 
+@for_python
 def read(
     path: str | os.PathLike[str],
     *,
@@ -47,25 +47,25 @@ def read(
     max_pixels: A file with more pixels is refused before it is decoded.
     hdu: Which image of a FITS file, such as 2, "SCI" or ("SCI", 2). By default its first.
     """
-    file = _path(path)
-    with in_pythons_words(("max_pixels", "hdu"), file):
-        stack = formats.inspect(file, _MAX_PIXELS.check(max_pixels), _HDU.check(hdu)).decode()
-        _tell(path, stack.notices)
-    return stack.array()
+    file = formats.inspect(_path(path), _MAX_PIXELS.check(max_pixels), _HDU.check(hdu))
+    pixels = file.array()
+    _tell(path, file.notices)
+    return pixels
 
 
 def read_layer(path: str) -> NDArray[Any]:
     """The file that a step of a chain names. A palette gives its indices."""
-    with in_pythons_words((), path):
-        stack = formats.inspect(Path(path), formats.DEFAULT_MAX_PIXELS).decode(indices=True)
-    if len(stack.planes) > 1:
+    file = formats.inspect(Path(path), formats.DEFAULT_MAX_PIXELS)
+    if file.spec.planes > 1:
         raise UsageError(
-            f"{path}: it has {len(stack.planes)} planes, and the image has one; name a file of one"
+            f"{path}: it has {file.spec.planes} planes, and the image has one; name a file of one"
         )
-    _tell(path, stack.notices)
-    return stack.planes[0]
+    (pixels,) = file.planes(indices=True)
+    _tell(path, file.notices)
+    return pixels
 
 
+@for_python
 def write(path: str | os.PathLike[str], image: Any, *, render: str = "auto") -> None:
     """Store an image in the format of the path's extension. TIFF, NPY and FITS get the exact values.
 
@@ -76,19 +76,19 @@ def write(path: str | os.PathLike[str], image: Any, *, render: str = "auto") -> 
     """
     from ..arrays import split_shape
     from ..render import render as rendered
-    from .workspace import on_host
+    from .arrays import on_host
 
-    file = _path(path)
-    with in_pythons_words(("render", "backend"), file):
-        mode, array = _RENDER.check(render), on_host(image)
-        leading, shape = split_shape(array.shape)
-        planes = list(array.reshape(-1, *shape))
-        if (format := formats.for_name(file)) and len(planes) == 1:
-            with backends.choose("multicore").stream() as stream:
-                shown = rendered(stream, planes[0], Plane(planes[0]), mode, format)
-                planes = [stream.download(shown.pixels)]
-            _tell(path, shown.notices)
-        formats.write(file, formats.Stack(planes, leading, history="write"))
+    file, mode, array = _path(path), _RENDER.check(render), on_host(image)
+    leading, shape = split_shape(array.shape)
+    planes = list(array.reshape(-1, *shape))
+    if (format := formats.for_name(file)) and len(planes) == 1:
+        with backends.choose("multicore").stream() as stream:
+            shown = rendered(stream, planes[0], Plane(planes[0]), mode, format)
+            planes = [stream.download(shown.pixels)]
+        _tell(path, shown.notices)
+    with formats.writer(file, formats.spec_of(shape, array.dtype.name, leading), "write") as add:
+        for plane in planes:
+            add(plane)
 
 
 def _tell(path: object, notices: Iterable[str]) -> None:

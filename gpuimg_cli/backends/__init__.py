@@ -1,6 +1,5 @@
 """Choosing a backend."""
 
-import functools
 import logging
 import os
 import threading
@@ -13,6 +12,7 @@ NAMES = ("cuda", "multicore", "python")
 
 _log = logging.getLogger("gpuimg")
 _opening = threading.Lock()
+opened: dict[tuple[str, int], Backend] = {}
 
 
 def resolve(name: str | None) -> str:
@@ -26,12 +26,19 @@ def resolve(name: str | None) -> str:
 
 def choose(name: str | None, device: int = 0) -> Backend:
     """The named backend, opened once in a process. Only "auto" falls back."""
-    with _opening, ONCE.measure("startup"):
-        return _open(resolve(name), device)
+    if (key := (resolve(name), device)) not in opened:
+        with _opening, ONCE.measure("startup"):
+            return _open(*key)
+    return opened[key]
 
 
-@functools.cache
 def _open(name: str, device: int) -> Backend:
+    if (name, device) not in opened:
+        opened[name, device] = _new(name, device)
+    return opened[name, device]
+
+
+def _new(name: str, device: int) -> Backend:
     if name == "auto":
         try:
             return _open("cuda", device)
@@ -48,4 +55,4 @@ def _open(name: str, device: int) -> Backend:
 
 
 if hasattr(os, "register_at_fork"):  # a forked child has to find out for itself whether the card works
-    os.register_at_fork(after_in_child=_open.cache_clear)
+    os.register_at_fork(after_in_child=opened.clear)

@@ -1,12 +1,13 @@
-"""What every backend offers to the operations and to the pipeline."""
+"""What every backend offers to the operations and to the engine."""
 
 from __future__ import annotations
 
+import functools
 import importlib
-import sys
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..model import Array
 from ..timing import ONCE, Timings
@@ -14,6 +15,8 @@ from ..timing import ONCE, Timings
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import DTypeLike
+
+_Result = TypeVar("_Result")
 
 
 class Stream(ABC):
@@ -23,11 +26,15 @@ class Stream(ABC):
 
     def load(self, package: str) -> Any:
         """This backend's module of `package`: its `cuda`, `multicore` or `python`."""
-        name = f"{package}.{self.backend_name}"
-        if name in sys.modules:
-            return importlib.import_module(name)
-        with ONCE.measure("startup"):
-            return importlib.import_module(name)
+        return _imported(f"{package}.{self.backend_name}")
+
+    def replayed(self, key: Hashable, function: Callable[..., _Result], *inputs: Any) -> _Result:
+        """`function(stream, *inputs)`. A backend may instead repeat what it queued for this key before.
+
+        So the key settles all about the inputs but their pixels. The inputs have to live as long as the
+        result is used, which is at most until the key comes again.
+        """
+        return function(self, *inputs)
 
     @abstractmethod
     def upload(self, array: np.ndarray) -> Array:
@@ -62,3 +69,9 @@ class Backend(ABC):
     @abstractmethod
     def allocate(self, shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
         """An empty host array that this backend uploads fast. Dropping it returns it to a pool."""
+
+
+@functools.cache
+def _imported(module: str) -> Any:
+    with ONCE.measure("startup"):
+        return importlib.import_module(module)

@@ -2,6 +2,8 @@
 
 import threading
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class Budget:
@@ -15,8 +17,8 @@ class Budget:
         self._changed = threading.Condition()
         self._closed = False
 
-    def admit(self, file: object, size: int) -> None:
-        """Wait for room. A file larger than the whole budget is admitted alone."""
+    def admit(self, file: object, size: int) -> bool:
+        """Wait for room, and say whether there was any need. A file beyond the budget is admitted alone."""
 
         def fits() -> bool:
             room = len(self._held) < self._most_files and size <= self._free
@@ -24,9 +26,20 @@ class Budget:
 
         with self._changed:
             self._waiting.append(file)
-            self._changed.wait_for(fits)
+            if waited := not fits():
+                self._changed.wait_for(fits)
             self._waiting.remove(file)
             self.resize(file, size)
+        return waited
+
+    @contextmanager
+    def holding(self, size: int) -> Iterator[bool]:
+        """`admit`, and at the block's end `release`."""
+        waited = self.admit(file := object(), size)
+        try:
+            yield waited
+        finally:
+            self.release(file)
 
     def resize(self, file: object, size: int) -> None:
         """It does not wait, and may overdraw the budget."""

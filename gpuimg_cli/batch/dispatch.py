@@ -16,7 +16,7 @@ from ..timing import ONCE, Timings
 from .clashes import split
 from .jobs import Job
 from .messages import Receipt
-from .outcome import Engine, Outcome
+from .report import Engine, Report
 from .runner import UNREPORTED
 
 #: For each worker: one that is being finished, one that is being read, and one on its way.
@@ -28,7 +28,7 @@ _MOST_FILES = 512
 _OVERTAKING = 16
 
 #: A job and its outcome. It has none if it kills its workers.
-Ended = tuple[Job, Outcome | None]
+Ended = tuple[Job, Report | None]
 
 
 class Workers(Protocol):
@@ -50,7 +50,7 @@ class _Sent:
     jobs: list[Job]
     done: bool = False
     #: None where its worker died.
-    outcomes: list[Outcome] | None = None
+    outcomes: list[Report] | None = None
     nbytes: int = 0
 
 
@@ -77,7 +77,7 @@ class Dispatch:
             "+".join(sorted(set(backends))), workers, sum(overlaps), sum(max(n, 1) for n in threads)
         )
 
-    def run(self) -> Generator[Outcome, None, None]:
+    def run(self) -> Generator[Report, None, None]:
         with closing(self.stretches()) as stretches:
             for stretch in stretches:
                 yield from (outcome or deadly(job) for job, outcome in stretch)
@@ -145,7 +145,7 @@ class Dispatch:
         )
         self._size = max(int(paced), 2 * receipt.engine.threads, 1)  # enough for its readers and its writers
 
-    def _one_by_one(self, workers: Workers, jobs: list[Job]) -> Iterator[Outcome | None]:
+    def _one_by_one(self, workers: Workers, jobs: list[Job]) -> Iterator[Report | None]:
         """Any file that a dead worker had may be the cause. So one is blamed only once it has run alone."""
         logging.getLogger("gpuimg").info("A worker has died. Its files are tried again, one at a time.")
         self._drain(workers)
@@ -160,6 +160,6 @@ class Dispatch:
             atomic.clear_leftovers(folder)
 
 
-def deadly(job: Job) -> Outcome:
+def deadly(job: Job) -> Report:
     cause = "every worker that took it died; give them more memory, or try this file by itself"
-    return Outcome(job.source, f"{job.source}: {cause}")
+    return Report(job.source, f"{job.source}: {cause}")

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from .. import backends
 from ..cores import cores
-from ..pipeline import Pipeline
+from ..engine import Pipeline
 from ..timing import Timings
 from .jobs import Job
-from .outcome import Engine, Outcome
+from .report import Engine, Report
 from .runner import Batch
 
 
@@ -39,7 +39,7 @@ class Receipt(NamedTuple):
     #: What it is called. That stays the same when it is restarted.
     worker: str
     engine: Engine
-    outcomes: list[Outcome]
+    outcomes: list[Report]
     #: How much later the worker's next chunk ends for this one.
     seconds: float
     #: The stages' seconds since the worker's last receipt, and those of what a process pays once.

@@ -1,55 +1,37 @@
-"""The overlapped batch: reader threads decode, one thread feeds the backend, writer threads finish the files.
-
-Every job ends in exactly one `_finish`, whichever stage fails, so nothing waits for a file that never comes.
-"""
+"""A batch in one process. Each thread takes a file from reading to writing, and they share the backend."""
 
 from __future__ import annotations
 
 import contextvars
 import sys
 import threading
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future
-from dataclasses import dataclass
+from contextlib import ExitStack, closing
 from operator import length_hint
 from pathlib import Path
 from queue import SimpleQueue
-from typing import TYPE_CHECKING
 
 from .. import formats
-from ..backends.base import Backend, Stream
+from ..backends.base import Backend
+from ..engine import Decoded, Pipeline, Processed
 from ..errors import BackendError, FileError, GpuimgError, OutOfMemory
-from ..pipeline import Pipeline, Product
+from ..model import Spec
 from ..timing import Timings
 from . import tables
 from .budget import Budget
 from .jobs import Job
-from .outcome import Engine, Outcome
+from .report import Engine, Report
 
-if TYPE_CHECKING:
-    from ..formats.png_container import Scanlines
-
-#: The most bytes of inputs that are read ahead, of inputs on the backend, of results not yet written, and of
-#: tables' rows that wait for their turn. A file that is larger than a budget has it to itself.
-READ_AHEAD, UNDER_WAY, UNWRITTEN, UNREPORTED = 1280 << 20, 192 << 20, 768 << 20, 256 << 20
-#: Small files could fill those by the thousand. Beyond one for each thread, so many are enough.
-_SPARE_FILES = 10
+#: The most bytes of pixels on the host, of inputs on the backend, and of tables' rows that wait for their
+#: turn. A file that is larger than a budget has it to itself.
+ON_HOST, ON_BACKEND, UNREPORTED = 2048 << 20, 192 << 20, 256 << 20
 #: So many files may overtake a slow one.
 _OVERTAKING = 4096
 
 
-@dataclass(eq=False)
-class _Task:
-    """A job on its way."""
-
-    job: Job
-    number: int
-    #: Its share of the budget for outcomes.
-    ticket: object
-    nbytes: int = 0
-    decoded: formats.Stack | Scanlines | None = None
-    product: Product | None = None
+class _Stopped(Exception):
+    """Nobody is waiting for the reports any more."""
 
 
 class Batch:
@@ -61,188 +43,168 @@ class Batch:
         threads: int,
         timings: Timings | None = None,
     ) -> None:
-        """`jobs` may also be an iterator that waits for more. Its owner then closes `run`, and ends it."""
+        """`jobs` may also be an iterator that waits for more. Its owner then closes `run`, and ends it.
+
+        There are twice `threads` files under way, so that about so many are being read or written while the
+        others have the backend or wait for it. With 0, the caller's thread does all.
+        """
         self._count = length_hint(jobs, sys.maxsize)
+        self._jobs = iter(jobs)
         self._pipeline = pipeline
         self._open_backend = open_backend
         self._timings = timings
         self._clock = timings or Timings()
-        self._threads = min(threads, self._count)
-        self._backend: Future[Backend] = Future()
-        self._inputs = Budget(READ_AHEAD, self._threads + _SPARE_FILES)
-        self._outputs = Budget(UNWRITTEN, self._threads + _SPARE_FILES)
-        self._outcomes = Budget(UNREPORTED, self._threads + _OVERTAKING)
-        self._unread = enumerate(jobs)
+        self._threads = min(2 * threads, self._count)
+        self._opened: Future[tuple[Backend, Budget]] = Future()
+        self._on_host = Budget(ON_HOST, sys.maxsize)
+        self._unreported = Budget(UNREPORTED, self._threads + _OVERTAKING)
         self._taking = threading.Lock()
-        self._decoded: SimpleQueue[_Task | None] = SimpleQueue()
-        self._crowded_out: deque[_Task] = deque()
-        self._computed: SimpleQueue[_Task | None] = SimpleQueue()
-        self._finished: SimpleQueue[tuple[_Task, Outcome] | BaseException] = SimpleQueue()
+        self._in_order: SimpleQueue[Future[Report] | None] = SimpleQueue()
         self._stopped = False
 
     @property
     def engine(self) -> Engine:
-        backend = self._backend.result()
-        return Engine(backend.name, backend.hardware, backend.overlap, self._threads)
+        backend, _ = self._opened.result()
+        return Engine(backend.name, backend.hardware, backend.overlap, max(self._threads, 1))
 
-    def run(self) -> Generator[Outcome, None, None]:
-        """Each job's outcome, in the order of the jobs. A fault of the backend itself is raised."""
+    def run(self) -> Generator[Report, None, None]:
+        """Each job's report, in the order of the jobs. A fault of the backend itself is raised."""
         if not self._count:
             return
         try:
-            for work in (self._feed, *[self._read, self._write] * self._threads):
-                context = contextvars.copy_context()
-                threading.Thread(target=context.run, args=(self._guard, work), daemon=True).start()
-            early: dict[int, tuple[_Task, Outcome]] = {}
-            for number in range(self._count):
-                while number not in early:
-                    finished = self._finished.get()
-                    if isinstance(finished, BaseException):
-                        raise finished
-                    early[finished[0].number] = finished
-                task, outcome = early.pop(number)
-                yield outcome
-                self._outcomes.release(task.ticket)
+            if not (self._threads and _started(self._open)):
+                self._open()
+            self._threads = sum(_started(self._work) for _ in range(self._threads))
+            self._opened.result()
+            if not self._threads:
+                yield from map(self._report, self._jobs)
+                return
+            while report := self._in_order.get():
+                yield report.result()
+                self._unreported.release(report)
         finally:
             self._stopped = True
-            for budget in (self._inputs, self._outputs, self._outcomes):
-                budget.close()
-            self._decoded.put(None)
-            for _ in range(self._threads):
-                self._computed.put(None)
+            self._unreported.close()
 
-    def _guard(self, work: Callable[[], None]) -> None:
+    def _open(self) -> None:
         try:
-            work()
+            self._pipeline.layers.check_values(backend := self._open_backend())
+            self._opened.set_result((backend, Budget(ON_BACKEND, backend.overlap)))
         except BaseException as error:
-            self._finished.put(error)
+            self._opened.set_exception(error)
 
-    def _take(self) -> _Task | None:
-        """The next job. Its ticket comes first, so the job whose turn it is never waits for one."""
-        self._outcomes.admit(ticket := object(), 0)
-        with self._taking:
-            number, job = next(self._unread, (0, None))
-        return _Task(job, number, ticket) if job and not self._stopped else None
-
-    def _read(self) -> None:
-        while task := self._take():
-            try:
-                with self._clock.measure("read"):
-                    source = self._pipeline.inspect(task.job.source)
-                task.nbytes = source.nbytes
-                self._inputs.admit(task, 2 * task.nbytes)  # its pixels, and for a while its bytes
-                if self._stopped:
-                    return
-                with self._clock.measure("read"):
-                    task.decoded = self._decode(source)
-            except Exception as error:
-                self._fail(task, error)
-            else:
-                self._inputs.resize(task, task.nbytes)
-                self._decoded.put(task)
-
-    def _decode(self, source: formats.Source) -> formats.Stack | Scanlines:
-        """The first files are decoded while the backend opens, and so without its help."""
-        if not self._backend.done():
-            return source.decode()
-        backend = self._backend.result()
-        if backend.name == "cuda" and source.format is formats.PNG:
-            plane = next(source.planes(backend.allocate, backend="cuda"))
-            return plane if isinstance(plane, tuple) else formats.Stack([plane])  # type: ignore[return-value,list-item]
-        return source.decode(backend.allocate)
-
-    def _feed(self) -> None:
-        """Keep several files under way, and give each a turn once its stream has caught up.
-
-        Time spent while decoded files wait is the backend's "backlog": it shows that the readers are ahead.
-        """
-        backend = self._open_backend()
-        self._backend.set_result(backend)
-        self._pipeline.layers.check_values(backend)
-        under_way: deque[tuple[_Task, Iterator[bool]]] = deque()
-        while not self._stopped:
-            room = len(under_way) < backend.overlap and sum(task.nbytes for task, _ in under_way) < UNDER_WAY
-            if self._crowded_out and not under_way:
-                deque(self._turns(backend, self._crowded_out.popleft(), alone=True), maxlen=0)
-                continue
-            if not under_way or (room and not self._crowded_out and not self._decoded.empty()):
-                if (task := self._decoded.get()) is None:
-                    return
-                turns = self._turns(backend, task, alone=backend.overlap == 1)
-            else:
-                task, turns = under_way.popleft()
-            with self._clock.measure("feeding" if self._decoded.empty() else "backlog"):
-                if next(turns, False):
-                    under_way.append((task, turns))
-
-    def _turns(self, backend: Backend, task: _Task, alone: bool) -> Iterator[bool]:
-        """A file that runs out of the card's memory in company gets a second try alone."""
-        with backend.stream(self._timings) as stream:
-            try:
-                product = task.product = yield from self._compute(stream, task)
-            except Exception as error:
-                if isinstance(error, OutOfMemory) and not alone:
-                    self._crowded_out.append(task)
-                else:
-                    self._fail(task, error)
+    def _work(self) -> None:
+        """A report's room comes before its job, so the job whose turn it is never waits for any."""
+        while True:
+            report: Future[Report] = Future()
+            self._unreported.admit(report, 0)
+            with self._taking:
+                job = None if self._stopped else next(self._jobs, None)
+                self._in_order.put(job and report)
+            if not job:
                 return
-        task.decoded = None
-        with self._clock.measure("stalled"):  # writers always drain, so this wait ends
-            self._outputs.admit(task, product.nbytes)
-        self._inputs.release(task)
-        self._computed.put(task)
-
-    def _compute(self, stream: Stream, task: _Task) -> Generator[bool, None, Product]:
-        assert task.decoded
-        target = formats.for_name(Path(task.job.target)) if task.job.target else None
-        process = self._pipeline.process(stream, task.decoded, target)
-        try:
-            while True:
-                next(process)
-                yield True
-                stream.wait()
-        except StopIteration as done:
-            return done.value
-
-    def _write(self) -> None:
-        while (task := self._computed.get()) and not self._stopped:
             try:
-                with self._clock.measure("write"):
-                    outcome = _written(task, Path(self._pipeline.folder))
-            except Exception as error:
-                self._fail(task, error)
+                done = self._report(job)
+            except BaseException as error:
+                report.set_exception(error)
+                return
             else:
-                self._finish(task, outcome)
+                self._unreported.resize(report, done.nbytes)
+                report.set_result(done)
 
-    def _fail(self, task: _Task, error: Exception) -> None:
-        if isinstance(error, BackendError) and not isinstance(error, OutOfMemory):
-            raise error  # every other file would fail too
-        self._finish(task, Outcome(task.job.source, _message(task.job, error, Path(self._pipeline.folder))))
+    def _report(self, job: Job) -> Report:
+        try:
+            return self._process(job)
+        except Exception as error:
+            if self._opened.exception() or (
+                isinstance(error, BackendError) and not isinstance(error, OutOfMemory)
+            ):
+                raise  # every other file would fail too
+            return Report(job.source, _message(job, error, self._pipeline.folder))
 
-    def _finish(self, task: _Task, outcome: Outcome) -> None:
-        task.decoded = task.product = None
-        self._outcomes.resize(task.ticket, outcome.nbytes)
-        self._inputs.release(task)
-        self._outputs.release(task)
-        self._finished.put((task, outcome))
+    def _process(self, job: Job) -> Report:
+        """Rows are made before the output appears, so that is always one of a file that succeeded."""
+        pipeline, report = self._pipeline, Report(job.source)
+        target = formats.for_name(Path(job.target)) if job.target else None
+        with ExitStack() as held:
+            with self._clock.measure("read"):
+                file = pipeline.inspect(job.source, target)
+            spec, result = file.spec, pipeline.describe(file.spec)
+            held.enter_context(self._on_host.holding(2 * file.nbytes + result.plane_bytes * bool(target)))
+            planes = held.enter_context(closing(self._planes(file)))
+            if job.target:
+                write = held.enter_context(
+                    formats.writer(Path(pipeline.folder, job.target), result, pipeline.history)
+                )
+            for number in range(spec.planes):
+                with self._clock.measure("read"):
+                    plane = next(planes)
+                processed = self._compute(spec, number, plane, target)
+                del plane
+                with self._clock.measure("write"):
+                    _add(report, result, number, processed)
+                    if processed.output:
+                        write(processed.output.plane)
+                del processed
+            with self._clock.measure("write"):
+                held.close()
+        report.notices[:0] = file.notices
+        return report
+
+    def _planes(self, file: formats.Source) -> Generator[Decoded, None, None]:
+        """The first files are decoded while the backend opens, and so without its help."""
+        if not self._opened.done():
+            return file.planes()
+        backend, _ = self._opened.result()
+        return file.planes(backend.allocate, backend=backend.name)
+
+    def _compute(self, spec: Spec, number: int, plane: Decoded, target: formats.Format | None) -> Processed:
+        """A plane that runs out of the card's memory in company gets a second try alone.
+
+        The time of planes that had to wait for the backend is its "backlog": it shows that reading is ahead.
+        """
+        backend, budget = self._opened.result()
+
+        def attempt(size: int) -> Processed:
+            with budget.holding(size) as waited, self._clock.measure("backlog" if waited else "feeding"):
+                if self._stopped:
+                    raise _Stopped
+                with backend.stream(self._timings) as stream:
+                    return self._pipeline.process(stream, spec, number, plane, target)
+
+        try:
+            return attempt(spec.plane_bytes)
+        except OutOfMemory:
+            pass  # until the handler ends, the error holds on to the first try's memory
+        return attempt(ON_BACKEND + 1)
 
 
-def _written(task: _Task, folder: Path) -> Outcome:
-    """The rows are made first: an output that exists is then always that of a file that succeeded."""
-    assert task.product
-    (source, target), product = task.job, task.product
-    outcome = Outcome(source, None, product.findings, *tables.rows(source, product.measured))
-    if product.output and target:
-        product.output.write(folder / target)
-    return outcome
+def _started(work: Callable[[], None]) -> bool:
+    """The system may have no more threads to give. Fewer then do the work."""
+    try:
+        threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
+    except RuntimeError:
+        return False
+    return True
 
 
-def _message(job: Job, error: Exception, folder: Path) -> str:
+def _add(report: Report, spec: Spec, number: int, plane: Processed) -> None:
+    report.pixels += spec.height * spec.width
+    if plane.facts.objects is not None:
+        report.counts.append((plane.facts.objects, spec.kind))
+    report.advice += [advice for advice in plane.facts.advice if advice not in report.advice]
+    if plane.output:
+        report.notices += [notice for notice in plane.output.notices if notice not in report.notices]
+    if plane.columns is not None or plane.summary:
+        tables.add_rows(report, spec, number, plane)
+
+
+def _message(job: Job, error: Exception, folder: str) -> str:
     """It starts with the file's path, as the user gave that."""
     source = job.source
     if isinstance(error, FileError):
         for path in filter(None, job):
-            if str(error).startswith(opened := f"{folder / path}:"):
+            if str(error).startswith(opened := f"{Path(folder, path)}:"):
                 return f"{path}:{str(error).removeprefix(opened)}"
         return str(error)
     if isinstance(error, MemoryError):

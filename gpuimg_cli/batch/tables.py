@@ -5,34 +5,27 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from ..engine import Processed
 from ..formats import atomic
+from ..model import Spec
 from ..ops.measure import COLUMNS
-from .outcome import Outcome
-
-if TYPE_CHECKING:
-    from ..pipeline.measuring import Measured
+from .report import Report
 
 _STATISTICS = ("pixels", "mean", "variance", "min", "max", "saturated")
 _SUMMARY = ("file", "plane", "status", "error", "width", "height", "objects", "threshold", *_STATISTICS)
 
 
-def rows(source: str, planes: Sequence[Measured]) -> tuple[list[bytes], list[bytes]]:
-    """A file's lines of each table. They stay in pieces: joining a million would hold other threads up."""
+def add_rows(report: Report, spec: Spec, number: int, plane: Processed) -> None:
+    """Those of the plane of this number."""
     from . import cells
 
-    objects: list[bytes] = []
-    summary: list[bytes] = []
-    for number, plane in enumerate(planes):
-        start = b"%b,%d" % (_name(source), number)
-        if plane.columns:
-            columns = plane.columns()
-            objects += cells.rows(start, [columns[name] for name in COLUMNS])
-        if plane.summary:
-            figures = plane.width, plane.height, plane.objects, plane.level, *plane.summary()
-            summary.append(b"%b,ok,,%b\n" % (start, b",".join(map(cells.number, figures))))
-    return objects, summary
+    start = b"%b,%d" % (_name(report.source), number)
+    if plane.columns is not None:
+        report.table += cells.rows(start, [plane.columns[name] for name in COLUMNS])
+    if plane.summary:
+        figures = spec.width, spec.height, plane.facts.objects, plane.facts.level, *plane.summary
+        report.summary.append(b"%b,ok,,%b\n" % (start, b",".join(map(cells.number, figures))))
 
 
 def _failure_row(source: str, error: str) -> bytes:
@@ -50,13 +43,13 @@ def _name(source: str) -> bytes:
 
 
 @contextmanager
-def writing(table: str | None, summary: str | None) -> Iterator[Callable[[Outcome], None]]:
+def writing(table: str | None, summary: str | None) -> Iterator[Callable[[Report], None]]:
     """Gives the function that appends an outcome's rows. The files appear when the block ends well."""
     with ExitStack() as files:
         add_objects = files.enter_context(_appending(table, ("file", "plane", *COLUMNS)))
         add_summary = files.enter_context(_appending(summary, _SUMMARY))
 
-        def add(outcome: Outcome) -> None:
+        def add(outcome: Report) -> None:
             add_objects(outcome.table)
             if summary:
                 add_summary(

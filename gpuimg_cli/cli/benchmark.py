@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from ..batch.outcome import Engine, Runner
+from ..batch.report import Engine, Runner
 from ..formats import atomic
 from ..timing import ONCE, STARTED, Timings
 from . import console
@@ -64,7 +64,7 @@ class Benchmark:
         alone |= {stage: seconds[stage] / engine.threads for stage in ("read", "write")}
         # Files also queue for a feeder that busy readers keep from the cores. That holds no reader up.
         backlog = self._timings["backlog"] if alone["read"] < _BUSY * running else 0
-        on_backend = sum(seconds[stage] for stage in _BACKEND) / engine.overlap + backlog
+        on_backend = (sum(seconds[stage] for stage in _BACKEND) + backlog) / engine.overlap
         alone[max(_BACKEND, key=seconds.__getitem__)] = on_backend
         return max(alone, key=alone.__getitem__)
 

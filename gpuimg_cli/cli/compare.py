@@ -9,12 +9,10 @@ import click
 
 from .. import backends
 from ..backends.base import Backend
+from ..engine import Graph, Pipeline, chained, layers, source
 from ..errors import BackendError, FileError, UsageError
+from ..model import Spec
 from ..operation import Step
-from ..pipeline import Pipeline, run_steps
-from ..pipeline.layers import Layers
-from ..pipeline.steps import with_own_window
-from ..pipeline.transfers import download, upload
 from ..timing import Timings
 from . import console, options
 from .benchmark import duration
@@ -34,34 +32,39 @@ class Run(NamedTuple):
     result: np.ndarray
 
 
-class Work(NamedTuple):
-    """Steps on a part of an image, and on the same part of their layers."""
+class Work:
+    """Steps on an image and on their layers."""
 
-    image: np.ndarray
-    steps: Sequence[Step]
-    layers: Layers
-    part: tuple[slice, ...] = (slice(None),)
+    def __init__(self, steps: Sequence[Step], spec: Spec, images: Sequence[np.ndarray]) -> None:
+        self.steps, self.spec, self.images = steps, spec, images
+        image, *further = sources = [source(spec.holding(each.shape, each.dtype.name)) for each in images]
+        named = dict(zip(layers.paths(steps), further, strict=True))
+        self._graph = Graph(sources, chained(steps, image, named)[-1:])
 
-    @property
-    def pixels(self) -> np.ndarray:
-        return self.image[self.part]
+    def middle(self, side: int) -> Work:
+        top, left = (max(length - side, 0) // 2 for length in self.images[0].shape[:2])
+        return Work(
+            self.steps, self.spec, [each[top : top + side, left : left + side] for each in self.images]
+        )
 
-
-def _run(backend: Backend, work: Work) -> Run:
-    staged = backend.allocate(work.pixels.shape, work.pixels.dtype)
-    staged[...] = work.pixels
-    timings = Timings()
-    with backend.stream(timings) as stream:
-        steps = [work.layers.bind(stream, step, 0, work.part) for step in work.steps]
-        result = download(stream, run_steps(stream, upload(stream, staged), steps).pixels)
-    return Run(timings["kernel"], timings["kernel"] + timings["upload"] + timings["download"], result)
+    def run(self, backend: Backend) -> Run:
+        staged = [backend.allocate(each.shape, each.dtype) for each in self.images]
+        for copy, image in zip(staged, self.images, strict=True):
+            copy[...] = image
+        timings = Timings()
+        with backend.stream(timings) as stream:
+            images = [layers.upload(stream, each) for each in staged]
+            (plane,) = self._graph.run(stream, *images)
+            with stream.stage("download"):
+                result = stream.download(plane.pixels)
+        return Run(timings["kernel"], timings["kernel"] + timings["upload"] + timings["download"], result)
 
 
 def _best(backend: Backend, work: Work) -> Run:
-    best = _run(backend, work)
+    best = work.run(backend)
     for _ in range(_RUNS - 1):
         if best.kernel < _SLOW:
-            best = min(best, _run(backend, work), key=lambda run: run.kernel)
+            best = min(best, work.run(backend), key=lambda run: run.kernel)
     return best
 
 
@@ -69,10 +72,8 @@ def _python(work: Work) -> tuple[Work, Run]:
     """The part in the image's middle that the python backend has time for, and its run on that."""
     side = 4
     while True:
-        top, left = (max(length - side, 0) // 2 for length in work.image.shape[:2])
-        part = work._replace(part=(slice(top, top + side), slice(left, left + side)))
-        run = _run(backends.choose("python"), part)
-        if part.pixels.shape == work.image.shape or run.kernel >= _PYTHON_SECONDS:
+        run = (part := work.middle(side)).run(backends.choose("python"))
+        if part.images[0].shape == work.images[0].shape or run.kernel >= _PYTHON_SECONDS:
             return part, run
         side *= 2
 
@@ -102,15 +103,14 @@ def compare(
     """
     pipeline = Pipeline(options.parse_steps(steps, window), max_pixels=max_pixels, hdu=hdu)
     with console.notices(quiet), console.progress_bars(1, quiet):
-        stack = pipeline.inspect(input).decode()
-        for notice in (*stack.notices, *["only the first plane is compared"] * (len(stack.planes) > 1)):
-            console.notice(f"{input}: {notice}")
-        image = stack.planes[0]
         try:
-            pipeline.layers.check_fit(len(stack.planes), image.shape)
+            file = pipeline.inspect(input, None)
         except UsageError as error:
             raise FileError(f"{input}: {error}") from None
-        work = Work(image, with_own_window(pipeline.steps, stack.display), pipeline.layers)
+        image = next(file.planes())
+        for notice in (*file.notices, *["only the first plane is compared"] * (file.spec.planes > 1)):
+            console.notice(f"{input}: {notice}")
+        work = Work(pipeline.steps, file.spec.plane(), [image, *pipeline.layers.planes(0)])
         fast = {}
         for name in ("multicore", "cuda"):
             try:
@@ -123,10 +123,10 @@ def compare(
             name
             for name, backend in fast.items()
             if not _same(runs[name].result, runs["multicore"].result)
-            or not _same(_run(backend, sample).result, slow.result)
+            or not _same(sample.run(backend).result, slow.result)
         ]
 
-    part = sample.pixels
+    part = sample.images[0]
     baseline = slow.kernel * image.size / part.size
     estimate = f"estimated from {part.shape[1]}x{part.shape[0]} pixels" if part.size < image.size else ""
     rows: list[tuple[str, ...]] = [("backend", "kernel", "speed-up", "with copies", "speed-up", "")]

@@ -10,7 +10,6 @@ from ..operation import Param, Step
 from ..ops import OPERATIONS
 from ..ops.window import WINDOW as _WINDOW
 from ..params import Choice, Integer, Numbers, flag, layer
-from ..pipeline.steps import is_window
 
 #: Checks nothing, and has the shell complete the names of files.
 PATH = click.Path(readable=False)
@@ -58,7 +57,7 @@ def parse_steps(text: str, window: str | None) -> tuple[Step, ...]:
     """The steps of `run` or `compare`, after the command's own window."""
     own = [name for param in click.get_current_context().command.params for name in param.opts]
     steps = chain.parse(text, outside=[name for name in own if name.startswith("--")])
-    if window is not None and is_window(steps[0]):
+    if window is not None and steps[0].operation.name == _WINDOW.name:
         raise UsageError("--window is given to both the command and its first step. Leave one out.")
     return (*chain.windowed(window), *steps)
 

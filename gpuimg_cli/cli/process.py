@@ -12,12 +12,12 @@ from .. import backends
 from ..batch import clashes, cluster, processes, resuming, tables
 from ..batch.jobs import Job, Plan, plan
 from ..batch.messages import Order
-from ..batch.outcome import Outcome, Runner
 from ..batch.processes import room
+from ..batch.report import Report, Runner
+from ..engine import Pipeline, layers
 from ..errors import UsageError
 from ..formats import atomic
 from ..operation import Step
-from ..pipeline import Pipeline, layers
 from ..timing import Timings
 from . import console
 from .benchmark import Benchmark
@@ -97,7 +97,7 @@ def process(steps: tuple[Step, ...], request: Request) -> None:
                 add_rows(outcome)
                 failures += bool(outcome.error)
                 if benchmark and not outcome.error:
-                    benchmark.count(outcome.findings.pixels)
+                    benchmark.count(outcome.pixels)
                 advance()
     if benchmark and benchmark.images:
         benchmark.publish(request.benchmark, Path(request.benchmark_json) if request.benchmark_json else None)
@@ -148,15 +148,15 @@ def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 
 
-def _report(outcome: Outcome) -> None:
+def _report(outcome: Report) -> None:
     if outcome.error:
         console.error(outcome.error)
         return
-    source, findings = outcome.source, outcome.findings
-    for plane, (count, kind) in enumerate(findings.counts):
-        where = f"{source}, plane {plane}" if len(findings.counts) > 1 else source
+    source = outcome.source
+    for plane, (count, kind) in enumerate(outcome.counts):
+        where = f"{source}, plane {plane}" if len(outcome.counts) > 1 else source
         console.result(f"{where}: {_counted(count, kind.removesuffix('s'))}")
-    for notice in findings.notices:
+    for notice in outcome.notices:
         console.notice(f"{source}: {notice}", once=False)
-    for advice in findings.advice:
+    for advice in outcome.advice:
         console.notice(advice)

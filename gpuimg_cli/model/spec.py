@@ -97,7 +97,7 @@ class Spec:
 
     def plane(self) -> Spec:
         """Of any one of its planes."""
-        return replace(self, axes=self.axes[-2:], channel_names=())
+        return replace(self, axes=self.axes[-2:], channel_names=(), header=None)
 
     def holding(self, shape: tuple[int, ...], dtype: str) -> Spec:
         """With planes of this shape and type, for what a header leaves open."""

@@ -3,13 +3,13 @@
 Every choice is made here. The backends only carry it out, with the same arithmetic.
 """
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..backends.base import Stream
-from ..errors import UsageError
-from ..formats import JPEG, PNG, Display, Format
-from ..model import Array, Plane
+from ..errors import UsageError, option
+from ..formats import JPEG, PNG, Format
+from ..model import Array, Display, Plane
+from ..operation import Step
 from ..ops import statistics
 from ..ops.alpha import channels_of, colours_of
 from ..ops.numbering import compact
@@ -40,12 +40,12 @@ def render(
     mode: str,
     target: Format,
     display: Display = _AS_STORED,
-    draw: Callable[[Array], Array] | None = None,
+    overlay: Step | None = None,
 ) -> Picture:
     """The result as pixels that `target` holds.
 
     Labels are drawn over `source`. `display` is about the intensities that are shown: those of the result,
-    or for labels those of `source`. `draw` gets the finished picture while its rows are still the result's.
+    or for labels those of `source`. The `overlay` step draws on the finished picture, before any flip.
     """
     if mode in ("auto", "raw") and not target.picture:
         return Picture(result.pixels)
@@ -56,7 +56,7 @@ def render(
     else:
         drawing = _DRAWINGS[result.kind] if mode == "auto" else mode
         image, notices = _drawn(stream, source, result, drawing, display), []
-    image = draw(image) if draw else image
+    image = overlay.apply(stream, Plane(image)).pixels if overlay else image
     if display.bottom_up and target.picture:
         same = Conversion.exact(image, image.dtype.name, channels_of(image))
         image = _painter(stream).convert(image, same._replace(flipped=True))
@@ -112,12 +112,11 @@ def _stretch(stream: Stream, image: Array) -> tuple[Ramp, str]:
 
 def _exact(stream: Stream, result: Plane, target: Format) -> Array:
     image, channels = result.pixels, channels_of(result.pixels)
+    raw = option("render", "raw")
     if target == JPEG:
-        raise UsageError(f"JPEG is lossy, and --render raw asks for exact values; write {_keeper(image)}.")
+        raise UsageError(f"JPEG is lossy, and {raw} asks for exact values; write {_keeper(image)}.")
     if not target.holds("uint8", channels):
-        raise UsageError(
-            f"{target.name} holds no such alpha channel for --render raw; write {_keeper(image)}."
-        )
+        raise UsageError(f"{target.name} holds no such alpha channel for {raw}; write {_keeper(image)}.")
     if target.holds(image.dtype.name, channels):
         fitting = ["uint8" if image.dtype == bool else image.dtype.name]
     else:
@@ -129,7 +128,7 @@ def _exact(stream: Stream, result: Plane, target: Format) -> Array:
         f"these {image.dtype.name} values" if result.kind == "values" else f"labels up to {result.highest:,}"
     )
     way_out = "PNG or TIFF" if fitting else "TIFF or NPY"
-    raise UsageError(f"{target.name} cannot hold {what} for --render raw; write {way_out}.")
+    raise UsageError(f"{target.name} cannot hold {what} for {raw}; write {way_out}.")
 
 
 def _fitting_types(stream: Stream, result: Plane) -> list[str]:

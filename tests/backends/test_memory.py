@@ -48,7 +48,7 @@ def test_no_operation_leaks_on_the_card(name):
     held = []
     for _ in range(3):
         getattr(gpuimg, name)(noise((5, 6, 3), "uint8"), backend="cuda")
-        held.append(len(conftest.SIMULATOR.memory))
+        held.append(len(conftest.SIMULATOR.allocated))
     assert held[1] == held[2]
 
 

@@ -17,8 +17,8 @@ from gpuimg_cli import backends, chain, formats
 from gpuimg_cli.batch import runner
 from gpuimg_cli.batch.budget import Budget
 from gpuimg_cli.batch.jobs import Job
+from gpuimg_cli.engine import Pipeline
 from gpuimg_cli.errors import BackendError, OutOfMemory
-from gpuimg_cli.pipeline import Pipeline
 from gpuimg_cli.timing import Timings
 
 from ..conftest import needs_card
@@ -27,9 +27,9 @@ from .test_folders import tree
 
 FILES = 30
 STAGES = {
-    "read": "gpuimg_cli.formats.Source.decode",
+    "read": "gpuimg_cli.formats.buffers.settled",
     "kernel": "gpuimg_cli.ops.median.multicore.median",
-    "write": "gpuimg_cli.formats.write",
+    "write": "gpuimg_cli.formats.writing._check",
 }
 
 
@@ -54,8 +54,7 @@ def before(monkeypatch):
 @pytest.mark.parametrize("stage", STAGES)
 @pytest.mark.parametrize("error", [RuntimeError("odd"), MemoryError(), OutOfMemory("full")])
 def test_a_failing_stage_costs_only_its_files(before, monkeypatch, stage, error):
-    for budget in ("READ_AHEAD", "UNWRITTEN"):  # a file that is not released would block all others
-        monkeypatch.setattr(runner, budget, 1)
+    monkeypatch.setattr(runner, "ON_HOST", 1)  # a file that is not released would block all others
     calls = iter(range(FILES))
 
     def fail_every_third():
@@ -81,19 +80,17 @@ def test_a_broken_backend_ends_the_batch_and_its_threads(before):
 
 def test_slow_writers_hold_the_readers_back(before, monkeypatch):
     source = formats.inspect(Path("in.png"))
-    monkeypatch.setattr(runner, "READ_AHEAD", 4 * source.nbytes)  # two files, and one being decoded
-    monkeypatch.setattr(runner, "UNWRITTEN", 8 * source.spec.plane_bytes)  # two files of labels
+    monkeypatch.setattr(runner, "ON_HOST", 3 * (2 * source.nbytes + 4 * source.spec.plane_bytes))
     ahead = []
     before("read", lambda: ahead.append(len(ahead) - len(list(Path("out").glob("*.npy")))))
     before("write", lambda: time.sleep(0.02))
-    gpuimg("label in out --format npy --jobs 1")
-    assert max(ahead) in (3, 4)
+    gpuimg("label in out --format npy --jobs 8")
+    assert max(ahead) == 2
 
 
 @pytest.mark.parametrize(("budget", "most"), [("UNREPORTED", 1), ("_OVERTAKING", 4)])
 def test_outcomes_do_not_pile_up_behind_a_slow_file(monkeypatch, budget, most):
     monkeypatch.setattr(runner, budget, most)
-    monkeypatch.setattr(runner, "_SPARE_FILES", 1)
     inspect, started, ahead = formats.inspect, [], []
 
     def first_is_slow(path, *rest):
@@ -149,6 +146,8 @@ def small_card(monkeypatch):
     gc.disable()  # no file may have to wait for it
     yield limit
     gc.enable()
+    with backends.choose("cuda").stream() as stream:
+        stream.make_room()
     assert not held
 
 

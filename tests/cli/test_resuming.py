@@ -20,15 +20,15 @@ LABEL = "label in {0}/images --threshold 250 --table {0}/t.csv --summary {0}/s.c
 
 #: The command in a process that stops for good in the middle of its fifth image.
 STUCK = """
-import contextlib, itertools, pathlib, time
+import contextlib, itertools, pathlib, threading, time
 from gpuimg_cli.__main__ import main
 from gpuimg_cli.formats import atomic
 
-replacing, count = atomic.replacing, itertools.count(1)
+replacing, count, one_at_a_time = atomic.replacing, itertools.count(1), threading.Lock()
 
 @contextlib.contextmanager
 def stuck(path):
-    with replacing(path) as file:
+    with one_at_a_time if path.suffix == ".npy" else contextlib.nullcontext(), replacing(path) as file:
         if path.suffix == ".npy" and next(count) == 5:
             file.write(b"half")
             file.flush()

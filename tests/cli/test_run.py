@@ -13,8 +13,9 @@ from skimage.segmentation import watershed
 
 import gpuimg_cli
 from gpuimg_cli import chain, formats
+from gpuimg_cli.backends.cuda.commands import Copy
 from gpuimg_cli.backends.cuda.stream import CudaStream
-from gpuimg_cli.pipeline import Pipeline
+from gpuimg_cli.engine import Pipeline
 
 from ..conformance.images import noise
 from ..conftest import needs_card
@@ -62,17 +63,17 @@ NUCLEI = "'median | threshold | fill-holes | split | label --min-area 15'"
     ],
 )
 def test_one_image_goes_up_and_one_result_comes_down(monkeypatch, side, words):
-    """Every copy is seen. Those of a few numbers, such as a table's, are far smaller than the image."""
+    """Every copy is seen. Those of a few numbers, such as a table's, have no rows."""
     image = np.kron(noise((2, 2), "uint8"), np.ones((side, side), np.uint8))
     np.save("in.npy", image)
-    copies, copy = [], CudaStream._copy
+    copies, queue = [], CudaStream.queue
 
-    def counted(stream, way, rows, *rest):
-        copies.extend([way] * (rows.nbytes >= image.nbytes // 2))
-        copy(stream, way, rows, *rest)
+    def counted(stream, stage, command):
+        if isinstance(command, Copy) and len(command.rows) == len(image):
+            copies.append(command.way)
+        queue(stream, stage, command)
 
-    monkeypatch.setattr(CudaStream, "_copy", counted)
-    monkeypatch.setattr("gpuimg_cli.ops.measure.cuda.FETCHED", 4)  # a table in scale with the tiny image
+    monkeypatch.setattr(CudaStream, "queue", counted)
     gpuimg(f"run in.npy {words} --backend cuda")
     assert copies == ["up", "down"]
 
@@ -147,10 +148,10 @@ def test_markers_are_a_palettes_indices_and_decoded_once(monkeypatch):
     coloured = Image.fromarray(seeds)
     coloured.putpalette(noise((256, 3), "uint8").tobytes())
     coloured.save("a | b.png")
-    decoded, decode = [], formats.Source.decode
+    decoded, decode = [], formats.Source.planes
     monkeypatch.setattr(
         formats.Source,
-        "decode",
+        "planes",
         lambda self, *a, **k: (decoded.append(self.path.name), decode(self, *a, **k))[1],
     )
     gpuimg("""run in out "watershed --markers 'a | b.png'" --format npy""")
@@ -180,7 +181,7 @@ def test_a_file_that_its_layer_does_not_fit_fails_alone():
 def test_a_pipeline_pickles_without_its_layers():
     np.save("seeds.npy", noise((300, 300), "uint8"))
     pipeline = Pipeline(chain.parse("median | watershed --markers seeds.npy"), table=True, measure_after="1")
-    assert pipeline.layers.stacks["seeds.npy"].planes[0].shape == (300, 300)
+    assert pipeline.layers.planes(0)[0].shape == (300, 300)
     sent = pickle.dumps(pipeline)
     assert len(sent) < 20_000 and pickle.loads(sent) == pipeline
 

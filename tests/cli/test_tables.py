@@ -1,5 +1,4 @@
 import os
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -132,19 +131,6 @@ def test_an_error_stays_text():
     Path("=out/in.png").mkdir(parents=True)
     gpuimg("convert in.png =out --summary s.csv", 1)
     assert rows("s.csv")[0]["error"].startswith("'=out/in.png: ")
-
-
-def test_rows_are_spelled_by_writers_not_by_the_thread_that_computes(monkeypatch):
-    from gpuimg_cli.pipeline import measuring
-
-    threads = []
-    for module, name in (measuring, "measure"), (cells, "rows"):
-        real = getattr(module, name)
-        monkeypatch.setattr(
-            module, name, lambda *a, f=real: (threads.append(threading.get_ident()), f(*a))[1]
-        )
-    gpuimg("label in.png null: --table t.csv")
-    assert len({*threads, threading.get_ident()}) == 3
 
 
 @given(st.lists(st.tuples(st.integers(-(2**63) + 1, 2**63 - 1), st.floats(), st.booleans()), min_size=1))

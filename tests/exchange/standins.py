@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
+from gpuimg_cli.backends.cuda.commands import Copy
 from gpuimg_cli.backends.cuda.exchange import dlpack
 
 from ..simulator import SimulatedDevice
@@ -13,45 +14,47 @@ from ..simulator import SimulatedDevice
 STREAM = 77
 
 
-class _Memory(dict):
-    def __missing__(self, address):
-        """A plane of a stack starts within its block."""
-        start = max(start for start in self if start < address)
-        return self[start][address - start :]
-
-
 class SharedDevice(SimulatedDevice):
     def __init__(self, number, kernels):
         super().__init__()
-        self.number, self.kernels, self.memory = number, kernels, _Memory()
+        self.number, self.kernels = number, kernels
         self.queued = []  # on STREAM
         self.lent = []
-        self.host_bytes = 0
+        self.host_bytes = self.waits = 0
+        self.used = set()  # the streams that got work
 
     def lend(self, array):
         """Kernels can reach the array's own bytes, and not one more."""
         low, high = byte_bounds(array)
-        self.memory[low] = np.ctypeslib.as_array((ctypes.c_uint8 * (high - low)).from_address(low))
+        self.allocated[low] = np.ctypeslib.as_array((ctypes.c_uint8 * (high - low)).from_address(low))
         self.lent.append(array)
 
-    def new_stream(self):
-        return ctypes.c_void_p(5)
+    def bind(self, command):
+        self.host_bytes += command.rows.nbytes if isinstance(command, Copy) else 0
+        submit = super().bind(command)
 
-    def copy(self, stream, way, host, card, row_bytes, height):
-        self.host_bytes += row_bytes * height
-        super().copy(stream, way, host, card, row_bytes, height)
+        def in_order(stream):
+            self.used.add(stream.value)
+            if stream.value == STREAM:
+                self.wait_for_all()
+            submit(stream)
 
-    def follow(self, stream, other):
-        if other == STREAM:
+        return in_order
+
+    def record(self, stream, event):
+        event.stream = stream.value
+
+    def await_event(self, stream, event):
+        self.awaited = stream.value, getattr(event, "stream", None)
+        if self.awaited[1] == STREAM:
             self.wait_for_all()
+
+    def wait(self, stream, event, patient=False):
+        self.waits += 1
 
     def wait_for_all(self):
         while self.queued:
             self.queued.pop(0)()
-
-    def free_unused(self, addresses):
-        for address in addresses:
-            self.free(None, address)
 
     def card_of(self, address):
         return self.number
@@ -76,7 +79,7 @@ class ByCapsule(Producer):
         return dlpack.CUDA, self.device.number
 
     def __dlpack__(self, *, stream, max_version=None):
-        self.device.follow(stream, STREAM)
+        self.device.wait_for_all()
         return self.array.__dlpack__(max_version=max_version)
 
 
@@ -109,6 +112,20 @@ TORCH = SimpleNamespace(
     Tensor=Tensor,
     strided="strided",
     cuda=SimpleNamespace(current_stream=lambda number: SimpleNamespace(cuda_stream=STREAM)),
+)
+
+
+class CupyArray(Producer):
+    def __init__(self, device, array):
+        super().__init__(device, array)
+        self.shape, self.strides, self.dtype = array.shape, array.strides, array.dtype
+        self.data = SimpleNamespace(ptr=array.ctypes.data, device_id=device.number)
+
+
+#: Card 0 is the current one, and each card has a current stream of its own.
+CUPY = SimpleNamespace(
+    ndarray=CupyArray,
+    cuda=SimpleNamespace(get_current_stream=lambda number=0: SimpleNamespace(ptr=STREAM + number)),
 )
 
 

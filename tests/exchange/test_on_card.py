@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import gpuimg_cli as gpuimg
+from gpuimg_cli.backends.cuda import quarantine
 from gpuimg_cli.backends.cuda.device import Device
-from gpuimg_cli.backends.cuda.exchange import results
 from gpuimg_cli.ops import OPERATIONS
 
 from ..conformance.images import TYPES, assert_same_bits, noise
@@ -91,8 +91,8 @@ def test_every_type_of_a_large_transposed_crop(library, dtype):
 def test_every_operation_and_no_pixels_through_the_host(library, operation, monkeypatch):
     function, image = getattr(gpuimg, operation.identifier), noise((512, 1024), "uint8")
     expected, given = function(image, backend="cuda"), library.up(image)
-    copied, copy = [], Device.copy
-    monkeypatch.setattr(Device, "copy", lambda *args: (copied.append(args[-2] * args[-1]), copy(*args)))
+    copied, copy = [], Device._copy
+    monkeypatch.setattr(Device, "_copy", lambda *args: (copied.append(args[-1].rows.nbytes), copy(*args)))
     assert_same_bits(library.down(library.take(function(library.give(given)))), expected)
     assert_same_bits(library.down(given), image)
     assert sum(copied) <= 8192 and (operation.name != "median" or not copied)
@@ -112,9 +112,9 @@ def test_long_work_before_and_after_on_the_callers_stream(library, shape):
             assert_same_bits(library.down(result), expected)
 
 
-@pytest.mark.parametrize("batch", [1, results._BATCH])
+@pytest.mark.parametrize("batch", [1, quarantine._BATCH])
 def test_a_result_that_is_dropped_while_in_use_is_not_handed_out_again(library, monkeypatch, batch):
-    monkeypatch.setattr(results, "_BATCH", batch)
+    monkeypatch.setattr(quarantine, "_BATCH", batch)
     image = noise((512, 1024), "uint8")
     given, blank, kept = (library.up(each) for each in (image, 0 * image, 0 * image))
     for _ in range(2):
@@ -182,8 +182,8 @@ def test_results_may_outlive_the_interpreter():
     pytest.importorskip("cupy")
     script = """
 import cupy, gpuimg_cli
-from gpuimg_cli.backends.cuda.exchange import results
-results._BATCH = 1
+from gpuimg_cli.backends.cuda import quarantine
+quarantine._BATCH = 1
 result = gpuimg_cli.median(cupy.ones((9, 9), "uint8"))
 cupy.kept = cupy.from_dlpack(result), result.__dlpack__(), gpuimg_cli.median(result)
 """

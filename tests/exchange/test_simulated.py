@@ -1,5 +1,6 @@
 import copy
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,18 +9,29 @@ import pytest
 import gpuimg_cli as gpuimg
 from gpuimg_cli import backends
 from gpuimg_cli.backends import cuda
+from gpuimg_cli.backends.cuda import quarantine
 from gpuimg_cli.backends.cuda.backend import CudaBackend
-from gpuimg_cli.backends.cuda.exchange import gather, hand_out, results, view_of
+from gpuimg_cli.backends.cuda.exchange import gather, join, view_of
 from gpuimg_cli.ops import OPERATIONS
 
 from .. import conftest
 from ..conformance.images import TYPES, assert_same_bits, noise
-from .standins import TORCH, ByCapsule, ByInterface, ByOldCapsule, SharedDevice, Tensor, consume
+from .standins import (
+    CUPY,
+    TORCH,
+    ByCapsule,
+    ByInterface,
+    ByOldCapsule,
+    CupyArray,
+    SharedDevice,
+    Tensor,
+    consume,
+)
 from .views import CHANGED, SHAPE, VIEWS
 
 pytestmark = pytest.mark.skipif(bool(conftest.CARD), reason="stands in for a card")
 
-PRODUCERS = ByInterface, ByCapsule, ByOldCapsule, Tensor
+PRODUCERS = ByInterface, ByCapsule, ByOldCapsule, Tensor, CupyArray
 
 
 @pytest.fixture
@@ -27,9 +39,10 @@ def cards(monkeypatch):
     devices = [SharedDevice(number, conftest.SIMULATOR.kernels) for number in range(2)]
     monkeypatch.setattr(cuda, "open_backend", lambda number: CudaBackend(devices[number]))
     monkeypatch.setitem(sys.modules, "torch", TORCH)
-    backends._open.cache_clear()
+    monkeypatch.setitem(sys.modules, "cupy", CUPY)
+    backends.opened.clear()
     yield devices
-    backends._open.cache_clear()
+    backends.opened.clear()
 
 
 @pytest.fixture
@@ -39,9 +52,16 @@ def card(cards):
 
 def gathered(array):
     with backends.choose("cuda").stream() as stream:
-        view = view_of(stream, array)
+        join(stream, [view := view_of(array)])
         image = gather(stream, view)
         return stream.download(image, pooled=False), image.address == view.address
+
+
+def eventually(condition):
+    until = time.monotonic() + 10
+    while not condition():
+        assert time.monotonic() < until
+        time.sleep(0.001)
 
 
 def aligned(image):
@@ -64,10 +84,7 @@ def test_any_view_is_gathered_and_only_a_whole_image_used_in_place(card, name, d
 def test_every_type_goes_in_and_comes_out_as_its_working_type(card, dtype):
     working = CHANGED.get(dtype, np.dtype(dtype).name)
     image = noise((3, 21), working if dtype.endswith("int64") else np.dtype(dtype).name).astype(dtype)
-    backend = backends.choose("cuda")
-    with backend.stream() as stream:
-        result = hand_out(backend, gather(stream, view_of(stream, ByInterface(card, image))), image.shape)
-    assert_same_bits(consume(result), image.astype(working))
+    assert_same_bits(gathered(ByInterface(card, image))[0], image.astype(working))
 
 
 def test_halves_of_every_kind_are_widened_exactly(card):
@@ -137,22 +154,23 @@ def test_copies_are_made_on_request_alone(card):
 
 
 def test_memory_is_freed_after_its_last_holder_and_the_work_queued_on_it(card, monkeypatch):
-    monkeypatch.setattr(results, "_BATCH", 1)
+    monkeypatch.setattr(quarantine, "_BATCH", 1)
     holders = [consume(gpuimg.median(Tensor(card, np.uint8([[1, 9, 2]]))))]
     address, seen = holders[0].ctypes.data, []
-    card.queued.append(lambda: seen.extend(card.memory[address][:3]))
-    assert address in card.memory
+    card.queued.append(lambda: seen.extend(card.allocated[address][:3]))
+    assert address in card.allocated
     with ThreadPoolExecutor(1) as other_thread:
         other_thread.submit(holders.clear).result()
-    assert seen == [1, 2, 2] and address not in card.memory
+    eventually(lambda: address not in card.allocated)
+    assert seen == [1, 2, 2]
 
 
 def test_dropped_results_and_unused_capsules_do_not_pile_up(card, monkeypatch):
-    monkeypatch.setattr(results, "_BATCH", 4 * results._LEAST)
+    monkeypatch.setattr(quarantine, "_BATCH", 4 * quarantine._LEAST)
     image = Tensor(card, np.uint8([[1, 9, 2]]))
     for _ in range(20):
         gpuimg.median(image).__dlpack__()
-    assert len(card.memory) < 8
+    eventually(lambda: len(card.allocated) < 8)
 
 
 def test_a_result_comes_back_as_its_consumer_left_it(card):
@@ -164,7 +182,7 @@ def test_a_result_comes_back_as_its_consumer_left_it(card):
 
 def test_work_happens_on_the_arrays_card(cards):
     result = gpuimg.median(Tensor(cards[1], np.uint8([[1, 9, 2]])))
-    assert result.__dlpack_device__() == (2, 1) and consume(result).ctypes.data in cards[1].memory
+    assert result.__dlpack_device__() == (2, 1) and consume(result).ctypes.data in cards[1].allocated
     with pytest.raises(gpuimg.UsageError, match="image on GPU 1 and mask on GPU 0"):
         gpuimg.watershed(result, mask=Tensor(cards[0], np.ones((1, 3), bool)))
 

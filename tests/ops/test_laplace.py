@@ -3,8 +3,9 @@ import pytest
 
 import gpuimg_cli as gpuimg
 from gpuimg_cli import backends
+from gpuimg_cli.model import Plane
 from gpuimg_cli.ops import OPERATIONS
-from gpuimg_cli.pipeline import run_steps
+from gpuimg_cli.render.previews import to_look_at
 
 from ..conformance.images import assert_same_bits, noise
 from ..conformance.laplace import reference
@@ -24,7 +25,7 @@ def test_the_extremes_never_wrap(backend, dtype):
 def test_the_preview_is_the_saturated_magnitude(backend, dtype, channels, neighbors):
     image, step = noise((6, 35, *channels), dtype) // 3, OPERATIONS["laplace"].step(neighbors=neighbors)
     with backends.choose(backend).stream() as stream:
-        shown = stream.download(run_steps(stream, stream.upload(image), [step], preview=True).pixels)
+        shown = stream.download(to_look_at(step)[0].apply(stream, Plane(stream.upload(image))).pixels)
     expected = abs(reference(image, neighbors)).clip(0, np.iinfo(dtype).max).astype(dtype)
     np.testing.assert_array_equal(shown, expected, strict=True)
 

@@ -7,8 +7,8 @@ import gpuimg_cli as gpuimg
 from benchmarks import workloads
 from gpuimg_cli.backends import choose
 from gpuimg_cli.backends.cuda.stream import CudaStream
+from gpuimg_cli.model import Plane
 from gpuimg_cli.ops.watershed import OPERATION
-from gpuimg_cli.pipeline import run_steps
 
 from ..conftest import needs_card
 from .reliefs import (
@@ -60,7 +60,7 @@ def test_200_runs_give_the_same_bits(workload, marked):
         step = OPERATION.step().given(**{name: stream.upload(layer) for name, layer in layers.items()})
         source = stream.upload(relief)
         for _ in range(200):
-            labels = stream.download(run_steps(stream, source, [step]).pixels)
+            labels = stream.download(step.apply(stream, Plane(source)).pixels)
             stream.wait()
             assert np.array_equal(labels, expected)
 
@@ -84,6 +84,8 @@ def test_working_memory_is_at_most_48_bytes_a_pixel(monkeypatch, source, dtype):
         )
         given = {"minima": {}, "markers": {"markers": markers}, "depth": {"depth": 1.0}}[source]
         monkeypatch.setattr(CudaStream, "reserve", counted)
-        monkeypatch.setattr(CudaStream, "release", lambda stream, at: (held.pop(at, 0), release(stream, at)))
-        run_steps(stream, image, [OPERATION.step().given(mask=mask, **given)])
+        monkeypatch.setattr(
+            CudaStream, "release", lambda own, at, size: (held.pop(at, 0), release(own, at, size))
+        )
+        OPERATION.step().given(mask=mask, **given).apply(stream, Plane(image))
     assert 20 < max(peaks) / relief.size <= 48

@@ -1,7 +1,7 @@
 """One card as a backend."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
+from ctypes import c_void_p
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -11,9 +11,36 @@ from ..base import Backend
 from ..pool import Pool
 from .device import Device
 from .kernel import Kernels
+from .quarantine import Quarantine
 from .stream import CudaStream
 
 kernels = Kernels(f"{__package__}.probe")
+
+
+class Loan:
+    """A stream for a `with` block. The block's end waits for its work, unless `waits` was turned off."""
+
+    __slots__ = ("_handle", "_idle", "_stream", "waits")
+
+    def __init__(self, stream: CudaStream, handle: c_void_p, idle: list[CudaStream]) -> None:
+        self._stream, self._handle, self._idle = stream, handle, idle
+        self.waits = True
+
+    def __enter__(self) -> CudaStream:
+        self._stream.device.__enter__()
+        self._stream.move_to(self._handle)
+        return self._stream
+
+    def __exit__(self, *error: object) -> None:
+        stream = self._stream
+        try:
+            if self.waits:
+                stream.wait()
+            else:
+                stream.leave()
+        finally:
+            self._idle.append(stream)
+            stream.device.__exit__()
 
 
 class CudaBackend(Backend):
@@ -22,29 +49,39 @@ class CudaBackend(Backend):
 
     def __init__(self, device: Device) -> None:
         self.device = device
+        self.quarantine = Quarantine(device)
         self._pinned = Pool(device.pinned_block)
         self._idle: list[CudaStream] = []
         # A card that opens may still lack a compiler. Find out now, while `auto` can choose another way.
         with self.stream() as stream:
             stream.launch(kernels.probe, 1, stream.empty(1, np.int32))
+            device.expect_more()
 
     @property
     def hardware(self) -> str:
         return self.device.name
 
-    @contextmanager
-    def stream(self, timings: Timings | None = None) -> Iterator[CudaStream]:
-        with self.device.current():
-            try:
-                stream = self._idle.pop()
-            except IndexError:
-                stream = CudaStream(self.device, self._pinned)
-            stream.timings = timings
-            try:
-                yield stream
-            finally:
-                stream.wait()
-                self._idle.append(stream)
+    def stream(self, timings: Timings | None = None, on: int | None = None) -> Loan:
+        """`on` is the handle of another library's stream, which is then given the work."""
+        try:
+            stream = self._idle.pop()
+        except IndexError:
+            with self.device:
+                stream = CudaStream(self.device, self._pinned, self._reclaim)
+        stream.timings = timings
+        return Loan(stream, stream.own_handle if on is None else c_void_p(on), self._idle)
 
     def allocate(self, shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
         return self._pinned.allocate(shape, dtype)
+
+    def _reclaim(self) -> None:
+        """Free the plans of the idle streams, and the results that were dropped."""
+        streams = []
+        with suppress(IndexError):
+            while True:
+                streams.append(self._idle.pop())
+        for stream in reversed(streams):
+            with Loan(stream, stream.own_handle, self._idle):
+                stream.forget_plans()
+        self.quarantine.drain()
+        self.device.wait_for_all()

@@ -1,6 +1,7 @@
 """The compiler's process: it reads pickled (variant, arch) requests, and answers each with machine code.
 
-The answer is the entry point's name, a zero byte and the cubin; or a string that says what went wrong.
+The answer is the entry point's name, a zero byte and the cubin; or whose fault it is ("missing" parts,
+the "system" or the "kernel") and the cause.
 """
 
 import os
@@ -19,11 +20,17 @@ from .kernel import Pixels, Variant
 _RESIDENT_BLOCKS, _RESIDENT_THREADS = 4, 1024
 
 
-def to_ptx(variant: Variant, arch: int) -> str:
+def _numba_cuda() -> Any:
     # NumPy 2.5 dropped this alias, and numba-cuda still looks it up.
     vars(np).setdefault("row_stack", np.vstack)
 
     from numba import cuda
+
+    return cuda
+
+
+def to_ptx(variant: Variant, arch: int) -> str:
+    cuda = _numba_cuda()
 
     from . import tracing
 
@@ -58,20 +65,39 @@ def to_cubin(ptx: str, arch: int) -> bytes:
     return bytes(cubin)
 
 
-def answer(variant: Variant, arch: int) -> bytes | str:
+def _load() -> tuple[str, str] | None:
+    """Load every part of the compiler, and say what is wrong with them."""
+    try:
+        _numba_cuda().cudadrv.nvvm.NVVM()
+        from cuda.bindings import nvjitlink
+
+        nvjitlink.version()
+    except Exception as error:
+        return _fault(error, "missing")
+    return None
+
+
+def _answer(variant: Variant, arch: int) -> bytes | tuple[str, str]:
     try:
         ptx = to_ptx(variant, arch)
         (entry,) = re.findall(r"\.entry\s+([\w$]+)", ptx)
         return entry.encode() + b"\0" + to_cubin(ptx, arch)
     except Exception as error:  # the user's process reports it
-        return f"{type(error).__name__}: {error}".splitlines()[0][:120]
+        return _fault(error, "kernel")
+
+
+def _fault(error: Exception, otherwise: str) -> tuple[str, str]:
+    system = isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno)
+    return "system" if system else otherwise, f"{type(error).__name__}: {error}".splitlines()[0][:120]
 
 
 def serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints stays out of the answers
+    fault = _load()
     while sys.stdin.buffer.peek():  # type: ignore[union-attr]
-        pickle.dump(answer(*pickle.load(sys.stdin.buffer)), answers)
+        request = pickle.load(sys.stdin.buffer)
+        pickle.dump(fault or _answer(*request), answers)
         answers.flush()
 
 

@@ -8,7 +8,7 @@ import sys
 from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
 from typing import Any, NamedTuple, NoReturn
 
-from ...errors import BackendError, OutOfMemory
+from ...errors import BackendError, OutOfMemory, option
 
 _LIBRARY = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
 _OLDEST_ARCH = 75
@@ -16,7 +16,9 @@ _OLDEST_DRIVER = 12000
 
 _OUT_OF_MEMORY, _NOT_INITIALIZED, _NO_DEVICE, _NOT_READY = 2, 3, 100, 600
 _FOREIGN_CODE = 200, 209, 222
-_MULTIPROCESSORS, _MAJOR, _MINOR = 16, 75, 76
+_MULTIPROCESSORS, _MAJOR, _MINOR, _MEMORY_POOLS = 16, 75, 76, 115
+#: The CUDA 13 compiler is found first for as long as these are installed.
+_CUDA_13 = "cuda-bindings nvidia-nvvm nvidia-nvjitlink nvidia-cuda-nvrtc nvidia-cuda-runtime"
 
 
 class Card(NamedTuple):
@@ -26,6 +28,8 @@ class Card(NamedTuple):
     memory: int
     multiprocessors: int
     arch: int
+    #: Whether memory can be allocated and freed in a stream's order.
+    has_pools: bool
 
 
 class Driver:
@@ -35,14 +39,13 @@ class Driver:
             self._quick = ctypes.PyDLL(_LIBRARY)
         except OSError:
             raise BackendError(
-                f"No GPU: the NVIDIA driver ({_LIBRARY}) is not installed. "
-                "Install it, or choose --backend multicore."
+                f"No GPU: the NVIDIA driver ({_LIBRARY}) is not installed. Install it, or choose {_cpu()}."
             ) from None
-        self.version = self._integer("cuDriverGetVersion")
+        self.version = self.integer("cuDriverGetVersion")
         if self.version < _OLDEST_DRIVER:
             raise BackendError("The NVIDIA driver is older than CUDA 12. Update it to 525 or later.")
         self.call_slow("cuInit", 0)
-        self.count = self._integer("cuDeviceGetCount")
+        self.count = self.integer("cuDeviceGetCount")
 
     @property
     def extra(self) -> str:
@@ -52,22 +55,23 @@ class Driver:
     def card(self, number: int) -> Card:
         if number >= self.count:
             raise BackendError(f"There is no GPU {number}. Choose a --device from 0 to {self.count - 1}.")
-        handle = self._integer("cuDeviceGet", number)
+        handle = self.integer("cuDeviceGet", number)
         name, memory = ctypes.create_string_buffer(256), c_size_t()
         self.call("cuDeviceGetName", name, len(name), handle)
         self.call("cuDeviceTotalMem_v2", byref(memory), handle)
-        multiprocessors, major, minor = (
-            self._integer("cuDeviceGetAttribute", which, handle)
-            for which in (_MULTIPROCESSORS, _MAJOR, _MINOR)
+        multiprocessors, major, minor, pools = (
+            self.integer("cuDeviceGetAttribute", which, handle)
+            for which in (_MULTIPROCESSORS, _MAJOR, _MINOR, _MEMORY_POOLS)
         )
-        return Card(number, handle, name.value.decode(), memory.value, multiprocessors, 10 * major + minor)
+        arch = 10 * major + minor
+        return Card(number, handle, name.value.decode(), memory.value, multiprocessors, arch, bool(pools))
 
     def context(self, card: Card) -> c_void_p:
         """The card's primary context, which other CUDA libraries in this process share."""
         if card.arch < _OLDEST_ARCH:
             raise BackendError(
                 f"The {card.name} has compute capability {card.arch / 10}, and gpuimg needs 7.5 or later. "
-                "Choose --backend multicore."
+                f"Choose {_cpu()}."
             )
         return self.create("cuDevicePrimaryCtxRetain", card.handle)
 
@@ -100,7 +104,8 @@ class Driver:
     def pop(self) -> None:
         self._quick.cuCtxPopCurrent_v2(byref(c_void_p()))
 
-    def _integer(self, function: str, *args: Any) -> int:
+    def integer(self, function: str, *args: Any) -> int:
+        """A quick call that gives a number through its first argument."""
         value = c_int()
         self.call(function, byref(value), *args)
         return value.value
@@ -109,20 +114,28 @@ class Driver:
         if status == _NO_DEVICE:
             raise BackendError(
                 "No GPU: the NVIDIA driver sees none. Check nvidia-smi and CUDA_VISIBLE_DEVICES, "
-                "or choose --backend multicore."
+                f"or choose {_cpu()}."
             )
         if status == _NOT_INITIALIZED:
             raise BackendError("CUDA cannot start in this process. If it was forked, use the spawn method.")
         if status == _OUT_OF_MEMORY:
-            raise OutOfMemory("The GPU is out of memory. Free some, or choose --backend multicore.")
+            raise OutOfMemory(f"The GPU is out of memory. Free some, or choose {_cpu()}.")
         if status in _FOREIGN_CODE:
             raise BackendError(
                 "The CUDA compiler that is installed does not fit this driver. "
-                f'Mend it with: pip install "numba-cuda[{self.extra}]"'
+                f"Mend it with: {install_command(self.extra)}"
             )
         text = c_char_p()
         self._quick.cuGetErrorString(status, byref(text))
         cause = text.value.decode() if text.value else f"error {status}"
-        raise BackendError(
-            f"The GPU failed in {function}: {cause}. Check nvidia-smi, or choose --backend multicore."
-        )
+        raise BackendError(f"The GPU failed in {function}: {cause}. Check nvidia-smi, or choose {_cpu()}.")
+
+
+def install_command(extra: str) -> str:
+    """The command that installs the compiler of this package extra."""
+    first = f"pip uninstall -y {_CUDA_13} && " if extra == "cu12" else ""
+    return f'{first}pip install "numba-cuda[{extra}]"'
+
+
+def _cpu() -> str:
+    return option("backend", "multicore")

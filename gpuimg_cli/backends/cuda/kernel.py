@@ -1,14 +1,10 @@
-"""How host code names a kernel and passes its arguments, without importing the compiler."""
+"""How host code names a kernel and the types of its arguments, without importing the compiler."""
 
 import functools
 import importlib
-import struct
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-
-from .memory import Buffer, Image
 
 
 class Kernel(NamedTuple):
@@ -54,16 +50,6 @@ class Variant(NamedTuple):
     signature: tuple[tuple[str, str], ...]
     threads: int
 
-    @classmethod
-    def of(cls, kernel: Kernel, args: Sequence[Any], threads: int) -> "Variant":
-        return cls(kernel, tuple(map(_describe, args)), threads)
-
-
-def _describe(arg: Any) -> tuple[str, str]:
-    if isinstance(arg, Buffer):
-        return "image" if isinstance(arg, Image) else "buffer", arg.sample_type
-    return "scalar", scalar_type(arg.__class__)
-
 
 @functools.cache  # NumPy takes as long to name a type as the driver to launch a kernel
 def scalar_type(kind: type) -> str:
@@ -71,21 +57,3 @@ def scalar_type(kind: type) -> str:
     if issubclass(kind, np.number):
         return np.dtype(kind).name
     return "float64" if issubclass(kind, float) else "int32"
-
-
-def parameters(args: Sequence[Any]) -> list[bytes]:
-    """The bytes of each of the kernel's parameters. Numba makes one of each field of an image."""
-    values = []
-    for arg in args:
-        if isinstance(arg, Buffer):
-            values.append(_address(arg.address))
-            if isinstance(arg, Image):
-                values += map(_int32, (arg.pitch, arg.width, arg.height, arg.channels))
-        elif isinstance(arg, np.number):
-            values.append(arg.tobytes())
-        else:
-            values.append(_float64(arg) if isinstance(arg, float) else _int32(int(arg)))
-    return values
-
-
-_address, _int32, _float64 = (struct.Struct(f"<{letter}").pack for letter in "Qid")

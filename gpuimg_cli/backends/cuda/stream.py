@@ -1,44 +1,40 @@
 """A CUDA stream: all that an operation's host code needs to allocate, launch and read back."""
 
-from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+import struct
+import weakref
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ...errors import OutOfMemory
-from ...timing import Timings
-from ..base import Stream
 from ..pool import Pool
-from .device import Device, Rows
-from .kernel import Kernel, Variant
+from .commands import Block, Command, Copy, Fill, Launch
+from .device import Device
+from .kernel import Kernel, Variant, scalar_type
 from .memory import Buffer, Image, Scalar
+from .plans import NotRepeatable, Plan
+from .queue import Queue
+
+_Result = TypeVar("_Result")
 
 #: Enough blocks to even out the multiprocessors' loads. More items than that are reached by striding.
 _BLOCKS_PER_MULTIPROCESSOR = 64
+#: A stream keeps so many plans, in at most this share of the card's memory.
+_MOST_PLANS, _SHARE_FOR_PLANS = 32, 1 / 64
+#: In a plan, buffers of zeros up to this size are cleared together.
+_SMALL = 1 << 20
 
 
-class CudaStream(Stream):
-    backend_name = "cuda"
-
-    def __init__(self, device: Device, pinned: Pool) -> None:
-        self.device = device
-        self.timings: Timings | None = None
+class CudaStream(Queue):
+    def __init__(self, device: Device, pinned: Pool, reclaim: Callable[[], None]) -> None:
+        super().__init__(device, reclaim)
         self._pinned = pinned
-        self.handle = device.new_stream()
-        self._done = device.new_event()
-        self._stage = "kernel"
-        self._spare_events: list[Any] = []
-        self._spans: list[tuple[str, Any, Any]] = []
-        self._in_flight: list[np.ndarray] = []  # host memory that a queued copy still needs
-        self._reserved: dict[int, int] = {}  # sizes by address
-        self._dropped: deque[int] = deque()
-        # Work behind a kernel that is being compiled is held back until `wait`. The host code runs on
-        # meanwhile and asks for its other kernels, so that they all compile at once.
-        self._compiling: list[Variant] = []
-        self._held: list[tuple[str, Callable[..., None], tuple[Any, ...]]] = []
+        #: The least lately used first. None stands for host code that cannot be replayed.
+        self.plans: OrderedDict[Hashable, Plan | None] = OrderedDict()
+        self._recording: Plan | None = None
+        self._recorded: weakref.WeakSet[Buffer] = weakref.WeakSet()
 
     # Memory
 
@@ -49,44 +45,32 @@ class CudaStream(Stream):
         return Buffer(self, count, dtype)
 
     def zeros(self, count: int, dtype: DTypeLike) -> Buffer:
-        buffer = self.empty(count, dtype)
-        self.fill(buffer, 0)
+        self._clear(buffer := Buffer(self, count, dtype))
         return buffer
 
     def scalar(self, dtype: DTypeLike) -> Scalar:
         """It starts as 0."""
-        scalar = Scalar(self, 1, dtype)
-        self.fill(scalar, 0)
+        self._clear(scalar := Scalar(self, 1, dtype))
         return scalar
 
     def fill(self, buffer: Buffer, byte: int) -> None:
-        self._queue(self.device.fill, buffer.address, byte, buffer.nbytes)
+        self._add(Fill(buffer.block, byte))
 
-    def reserve(self, size: int) -> int:
-        self._free_dropped()
-        try:
-            address = self.device.allocate(self.handle, size)
-        except OutOfMemory:
-            needed = _amount(size + sum(self._reserved.copy().values()))
-            raise OutOfMemory(
-                f"The GPU is out of memory: this image needs at least {needed}. "
-                "Free some, or choose --backend multicore."
-            ) from None
-        self._reserved[address] = size
-        return address
+    def _clear(self, buffer: Buffer) -> None:
+        if self._recording and buffer.nbytes <= _SMALL:
+            self._recording.zeroed.append(buffer.block)
+        else:
+            self.fill(buffer, 0)
 
-    def release(self, address: int) -> None:
-        """Any thread may drop a buffer, so the stream's own thread frees it later."""
-        self.disown(address)
-        self._dropped.append(address)
-
-    def disown(self, address: int) -> None:
-        """The memory is no longer this stream's to count."""
-        del self._reserved[address]
-
-    def _free_dropped(self) -> None:
-        while self._dropped and not self._held:
-            self.device.free(self.handle, self._dropped.popleft())
+    def place(self, buffer: Buffer) -> Block:
+        """Memory for a new buffer. While a plan is recorded, it has no address yet."""
+        block = Block(0, max(buffer.nbytes, 1))
+        if self._recording:
+            self._recording.blocks.add(block)
+            self._recorded.add(buffer)
+        else:
+            block.cell.value, buffer.owns = self.reserve(block.size), True
+        return block
 
     # Copies
 
@@ -97,107 +81,161 @@ class CudaStream(Stream):
 
     def upload_rows(self, rows: np.ndarray, image: Image) -> None:
         """Fill `image` from a two-dimensional array, whose rows may have gaps between them."""
-        self._copy("up", rows, image, image.pitch * image.dtype.itemsize)
+        self._copy_rows("up", rows, image)
 
     def download(self, image: Image, pooled: bool = True) -> np.ndarray:
         array = (self._pinned.allocate if pooled else np.empty)(image.shape, image.dtype)
-        self._copy("down", array.reshape(image.height, -1), image, image.pitch * image.dtype.itemsize)
+        self._copy_rows("down", array.reshape(image.height, -1), image)
         return array
 
+    def _copy_rows(self, way: Literal["up", "down"], rows: np.ndarray, image: Image) -> None:
+        if self._recording:
+            raise NotRepeatable
+        self._add(Copy(way, rows, image.block, image.pitch * image.dtype.itemsize))
+
     def put(self, values: np.ndarray) -> Buffer:
-        """A flat copy of `values` on the card."""
-        buffer = self.empty(values.size, values.dtype)
-        if not values.size:
-            return buffer
-        staged = self._pinned.allocate(values.shape, values.dtype)  # a copy from other memory may block
-        staged[...] = values
-        self._copy("up", staged.reshape(1, -1), buffer, buffer.nbytes)
+        """A flat copy of `values` on the card. To a plan it is a constant, which is uploaded once."""
+        plan, self._recording = self._recording, None
+        try:
+            buffer = self.empty(values.size, values.dtype)
+            if values.size:
+                staged = self._pinned.allocate(values.shape, values.dtype)  # other memory's copy may block
+                staged[...] = values
+                self._add(Copy("up", staged.reshape(1, -1), buffer.block, buffer.nbytes))
+        finally:
+            self._recording = plan
+        if plan:
+            plan.kept.append(buffer)
         return buffer
 
     def fetch(self, buffer: Buffer, count: int | None = None) -> np.ndarray:
-        """The first `count` values, or all. The array holds them once `wait` returns."""
+        """The first `count` values, or all. The array holds them once `wait` returns, after each replay."""
         values = self._pinned.allocate((buffer.count if count is None else count,), buffer.dtype)
-        self._copy("down", values.reshape(1, -1), buffer, buffer.nbytes)
+        self._add(Copy("down", values.reshape(1, -1), buffer.block, buffer.nbytes))
         return values
 
     def get(self, buffer: Buffer, count: int | None = None) -> np.ndarray:
-        """`fetch` and `wait`: a round trip, for the few values that decide the next launch."""
+        """`fetch` and `wait`: a round trip, which keeps the host code around it from being replayed."""
         values = self.fetch(buffer, count)
         self.wait()
         return values
-
-    def _copy(self, way: str, rows: np.ndarray, buffer: Buffer, pitch: int) -> None:
-        self._in_flight.append(rows)
-        host, card = Rows(rows.ctypes.data, rows.strides[0]), Rows(buffer.address, pitch)
-        self._queue(self.device.copy, way, host, card, rows[0].nbytes, len(rows))
 
     # Kernels
 
     def launch(self, kernel: Kernel, items: int, *args: Any, threads: int = 256) -> None:
         """Run a kernel whose threads share out `items` by `grid_stride`."""
-        self.launch_blocks(kernel, -(-items // threads), *args, threads=threads)
+        self._launch(kernel, -(-items // threads), args, threads, False)
 
     def launch_blocks(self, kernel: Kernel, items: int, *args: Any, threads: int = 256) -> None:
         """Run a kernel whose blocks share out `items` by `block_items`."""
-        variant = Variant.of(kernel, args, threads)
-        blocks = max(1, min(int(items), self.device.multiprocessors * _BLOCKS_PER_MULTIPROCESSOR))
-        if not self.device.request(variant):
-            self._compiling.append(variant)
-        self._queue(self.device.launch, variant, blocks, self.device.pack(args))
+        self._launch(kernel, items, args, threads, False)
 
     def launch_cooperative(self, kernel: Kernel, items: int, *args: Any, threads: int = 256) -> None:
         """As `launch_blocks`, with no more blocks than run at once. So they may wait for each other."""
-        variant = Variant.of(kernel, args, threads)
-        if not self.device.request(variant):
-            self._compiling.append(variant)
-        self._queue(self.device.launch_cooperative, variant, max(1, int(items)), self.device.pack(args))
+        self._launch(kernel, items, args, threads, True)
 
-    # Order and time
+    def _launch(self, kernel: Kernel, items: int, args: Sequence[Any], threads: int, together: bool) -> None:
+        variant = Variant(kernel, tuple(map(_type_of, args)), threads)
+        grid = max(1, min(int(items), self.device.multiprocessors * _BLOCKS_PER_MULTIPROCESSOR))
+        self._add(Launch(variant, grid, [value for arg in args for value in _values_of(arg)], together))
+
+    def _add(self, command: Command) -> None:
+        if self._recording:
+            self._recording.commands.append((self._stage, command))
+        else:
+            self.queue(self._stage, command)
+
+    # Plans
+
+    def replayed(self, key: Hashable, function: Callable[..., _Result], *inputs: Any) -> _Result:
+        if self._recording:
+            return function(self, *inputs)
+        if plan := self.plans.get(key):
+            self.plans.move_to_end(key)
+            if self._held:
+                self.flush()
+            for stage, submit in plan.submits(self.device, inputs):
+                self.submit(stage, submit)
+            return plan.result
+        if key not in self.plans:
+            self._keep(key, plan := self._record(function, Plan(inputs)))
+        if not plan:
+            return function(self, *inputs)
+        for stage, command in plan.commands:
+            self.queue(stage, command)
+        return plan.result
+
+    def redirect(self, buffer: Buffer, target: Block) -> bool:
+        """Have the work so far write into `target`, a plan's input, in the buffer's place, if that can be."""
+        return self._recording is not None and self._recording.redirect(buffer.block, target)
 
     def wait(self) -> None:
-        compiling, held, self._compiling, self._held = self._compiling, self._held, [], []
-        try:
-            for variant in compiling:
-                self.device.load(variant)
-            for stage, work, args in held:
-                self._submit(stage, work, args)
-        finally:  # even after a failure, no copy may outlive its host memory
-            self._free_dropped()
-            self.device.wait(self.handle, self._done)
-        self._in_flight.clear()
-        for stage, start, end in self._spans:
-            if self.timings:
-                self.timings.add(stage, self.device.seconds_between(start, end))
-            self._spare_events += start, end
-        self._spans.clear()
+        if self._recording:
+            raise NotRepeatable
+        super().wait()
 
-    @contextmanager
-    def stage(self, name: str) -> Iterator[None]:
-        outer, self._stage = self._stage, name
+    def flush(self) -> None:
         try:
-            yield
+            super().flush()
+        except BaseException:  # a plan's constants may be among what is lost
+            self.forget_plans()
+            raise
+
+    def forget_plans(self) -> None:
+        self._in_flight += [plan.commands for plan in self.plans.values() if plan]
+        self.plans.clear()
+
+    def make_room(self) -> None:
+        self.forget_plans()
+        self.flush()
+        self.free_dropped()
+        super().make_room()
+
+    def _record(self, function: Callable[..., Any], plan: Plan) -> Plan | None:
+        self._recording = plan
+        try:
+            plan.result = function(self, *plan.inputs)
+            results = list(self._recorded)
+            for scalar in results:
+                if isinstance(scalar, Scalar):
+                    scalar.fetched = self.fetch(scalar)
+        except NotRepeatable:
+            return None
         finally:
-            self._stage = outer
+            self._recording = None
+            self._recorded.clear()
+        plan.lay_out([buffer.block for buffer in results])
+        if plan.size > self.device.memory * _SHARE_FOR_PLANS:  # its kernels take far longer than host code
+            return None
+        plan.kept.append(arena := self.empty(plan.size, np.uint8))
+        plan.settle(arena.address)
+        for buffer in results:
+            buffer.base = plan.kept
+        return plan
 
-    def _queue(self, work: Callable[..., None], *args: Any) -> None:
-        if self._compiling:
-            self._held.append((self._stage, work, args))
-        else:
-            self._submit(self._stage, work, args)
-
-    def _submit(self, stage: str, work: Callable[..., None], args: tuple[Any, ...]) -> None:
-        """Events enclose each piece of work alone, so compiling and host code are never in its time."""
-        start = self.timings and self._mark()
-        work(self.handle, *args)
-        if self.timings:
-            self._spans.append((stage, start, self._mark()))
-
-    def _mark(self) -> Any:
-        event = self._spare_events.pop() if self._spare_events else self.device.new_event()
-        self.device.record(self.handle, event)
-        return event
+    def _keep(self, key: Hashable, plan: Plan | None) -> None:
+        plans, room = self.plans, self.device.memory * _SHARE_FOR_PLANS
+        plans[key] = plan
+        while len(plans) > _MOST_PLANS or sum(each.size for each in plans.values() if each) > room:
+            if oldest := plans.popitem(last=False)[1]:
+                self._in_flight.append(oldest.commands)
 
 
-def _amount(size: int) -> str:
-    power, unit = (30, "GiB") if size >= 2**30 else (20, "MiB") if size >= 2**20 else (10, "KiB")
-    return f"{size / 2**power:,.1f} {unit}"
+def _type_of(arg: Any) -> tuple[str, str]:
+    if isinstance(arg, Buffer):
+        return "image" if isinstance(arg, Image) else "buffer", arg.sample_type
+    return "scalar", scalar_type(arg.__class__)
+
+
+def _values_of(arg: Any) -> Sequence[Block | bytes]:
+    """Numba makes a parameter of each field of an image."""
+    if isinstance(arg, Image):
+        return arg.block, *map(_int32, (arg.pitch, arg.width, arg.height, arg.channels))
+    if isinstance(arg, Buffer):
+        return (arg.block,)
+    if isinstance(arg, np.number):
+        return (arg.tobytes(),)
+    return (_float64(arg) if isinstance(arg, float) else _int32(int(arg)),)
+
+
+_int32, _float64 = (struct.Struct(f"<{letter}").pack for letter in "id")

@@ -22,9 +22,9 @@ from distributed.comm import get_address_host_port
 from distributed.versions import VersionMismatchWarning
 
 from ... import __version__
+from ...engine import layers
 from ...errors import BackendError, FileError, GpuimgError, UsageError
 from ...formats import atomic
-from ...pipeline import layers
 from ..jobs import Job
 from ..messages import Order, Receipt
 from .landmarks import NOTICES, Chunk, not_shared, stamp

@@ -23,7 +23,7 @@ from ...errors import BackendError, FileError, GpuimgError
 from ...timing import ONCE, Timings
 from ..jobs import Job
 from ..messages import Order, Receipt
-from ..outcome import Outcome
+from ..report import Report
 from .landmarks import NOTICES, Chunk, not_shared, stamp
 
 _log = logging.getLogger("gpuimg")
@@ -110,7 +110,7 @@ class _Line:
         self._outcomes.close()
         self._jobs.put(None)
 
-    def _run(self) -> Generator[Outcome, None, None]:
+    def _run(self) -> Generator[Report, None, None]:
         order = self.order
         ONCE.take()  # what is left there was paid by a batch that broke off
         _log.setLevel(logging.INFO)

@@ -14,7 +14,7 @@ from ...timing import ONCE, Timings
 from ..dispatch import Dispatch, Ended, deadly
 from ..jobs import Job
 from ..messages import Order
-from ..outcome import Engine, Outcome
+from ..report import Engine, Report
 from . import room
 from .pool import Pool
 
@@ -44,13 +44,13 @@ class _Pace:
         self._files = self._pixels = 0
         self._start = self._seconds = 0.0
 
-    def note(self, outcome: Outcome) -> None:
+    def note(self, outcome: Report) -> None:
         if not outcome.error:
             now = time.perf_counter() - ONCE["compile"]
             self._start = self._start if self._files else now
             self._seconds = now - self._start
             self._files += 1
-            self._pixels += outcome.findings.pixels
+            self._pixels += outcome.pixels
 
     def seconds_for(self, files: int) -> float:
         """0 until it is known, and for large files."""
@@ -77,7 +77,7 @@ class Spreading:
     def engine(self) -> Engine:
         return self._engine or self._first.engine
 
-    def run(self) -> Generator[Outcome, None, None]:
+    def run(self) -> Generator[Report, None, None]:
         done, pace, pool = 0, _Pace(), None
         with ExitStack() as held:
             with closing(self._first.run()) as outcomes:
@@ -96,7 +96,7 @@ class Spreading:
                         yield outcome
         yield from self._here(self._jobs[done:])
 
-    def _here(self, jobs: Sequence[Job]) -> Generator[Outcome, None, None]:
+    def _here(self, jobs: Sequence[Job]) -> Generator[Report, None, None]:
         if jobs:
             yield from self._order.batch(jobs, self._timings).run()
 
@@ -112,7 +112,7 @@ class Spreading:
         order = replace(order, pipeline=pipeline, backend=backend, threads=threads)
         return {str(number): order for number in range(count)}
 
-    def _spread(self, pool: Pool, jobs: Sequence[Job]) -> Generator[Outcome, None, None]:
+    def _spread(self, pool: Pool, jobs: Sequence[Job]) -> Generator[Report, None, None]:
         dispatch = Dispatch(nullcontext(pool), jobs, self._timings)
         with closing(dispatch.stretches()) as stretches:
             for stretch in stretches:
@@ -121,7 +121,7 @@ class Spreading:
             hardware = f"{self.engine.hardware}, {count} process{'es' * (count > 1)}"
             self._engine = dispatch.engine._replace(hardware=hardware)
 
-    def _retried(self, stretch: list[Ended]) -> Iterator[Outcome]:
+    def _retried(self, stretch: list[Ended]) -> Iterator[Report]:
         """A file that fails in a worker may be too large for its share. This process has the last word."""
         with closing(self._here([job for job, outcome in stretch if outcome and outcome.error])) as again:
             for job, outcome in stretch:

@@ -9,7 +9,7 @@
 
 from ...backends.base import Stream
 from ...model import Plane
-from ...operation import Operation, Param
+from ...operation import Operation, Param, derives
 from ...params import Integer
 from ..alpha import restore_alpha
 
@@ -36,5 +36,7 @@ OPERATION = Operation(
     HELP,
     (Param("tile", Integer(1), 64, "The side of a tile.", "PIXELS"),),
     apply,
+    describe=derives("float32"),
+    reach="whole",
     example="stars.fits flat.fits --tile 32",
 )

@@ -7,7 +7,7 @@ root is rounded: to float64 and then to float32.
 
 from ...backends.base import Stream
 from ...model import Array, Plane
-from ...operation import Operation
+from ...operation import Operation, derives
 from ..grey import to_grey
 from ..no_data import restore_no_data
 from ..threshold import foreground
@@ -29,4 +29,12 @@ def apply(stream: Stream, source: Plane) -> Plane:
     return Plane(distance(stream, to_grey(stream, source.pixels)))
 
 
-OPERATION = Operation("distance", HELP, (), apply, example="mask.png distance.tif")
+OPERATION = Operation(
+    "distance",
+    HELP,
+    (),
+    apply,
+    describe=derives("float32", grey=True),
+    reach="whole",
+    example="mask.png distance.tif",
+)

@@ -1,6 +1,6 @@
 from ...backends.base import Stream
 from ...model import Plane
-from ...operation import Operation
+from ...operation import Operation, derives
 from ..grey import to_grey
 from ..label import components
 from ..no_data import restore_no_data
@@ -21,4 +21,12 @@ def apply(stream: Stream, source: Plane) -> Plane:
     return Plane(restore_no_data(stream, grey, filled))
 
 
-OPERATION = Operation("fill-holes", HELP, (), apply, example="mask.png filled.png")
+OPERATION = Operation(
+    "fill-holes",
+    HELP,
+    (),
+    apply,
+    describe=derives("bool", grey=True),
+    reach="whole",
+    example="mask.png filled.png",
+)

@@ -8,7 +8,7 @@ import math
 
 from ...backends.base import Stream
 from ...model import Array, Plane
-from ...operation import Operation, Param
+from ...operation import Operation, Param, filters
 from ...params import Number
 from ..alpha import restore_alpha
 
@@ -47,6 +47,7 @@ OPERATION = Operation(
     HELP,
     (Param("sigma", Number(0, LARGEST_SIGMA), 1, "The bell's standard deviation, in pixels.", "S"),),
     apply,
-    same_scale=True,
+    describe=filters("float32"),
+    reach=radius_of,
     example="noisy.tif smooth.tif --sigma 2",
 )

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...backends.base import Stream
 from ...model import Array, Plane
-from ...operation import Operation
+from ...operation import Operation, derives
 from ...traverse import is_float, isnan, real, rule, single, sqrt, where
 
 HELP = """Measure the slope: the Sobel magnitude, divided by 8.
@@ -54,4 +54,6 @@ def apply(stream: Stream, source: Plane) -> Plane:
     return Plane(gradient(stream, source.pixels))
 
 
-OPERATION = Operation("gradient", HELP, (), apply, example="part.png edges.png")
+OPERATION = Operation(
+    "gradient", HELP, (), apply, describe=derives("float32"), reach=1, example="part.png edges.png"
+)

@@ -3,9 +3,9 @@ from functools import partial
 from typing import Any, SupportsInt
 
 from ...backends.base import Stream
-from ...errors import UsageError
+from ...errors import UsageError, option
 from ...model import Array, Later, Plane
-from ...operation import CONNECTIVITY, Operation, Param
+from ...operation import CONNECTIVITY, Operation, Param, derives
 from ...params import Integer, flag
 from ..grey import to_grey
 from ..measure import measure
@@ -86,7 +86,8 @@ def _swamped(stream: Stream, grey: Array, objects: Plane, covered: SupportsInt) 
 def validate(min_area: int, max_area: int | None, **_: Any) -> None:
     if max_area is not None and min_area > max_area:
         raise UsageError(
-            f"--min-area {min_area} is above --max-area {max_area}, which would drop every object."
+            f"{option('min_area')} {min_area} is above {option('max_area')} {max_area}, "
+            "which would drop every object."
         )
 
 
@@ -102,7 +103,8 @@ OPERATION = Operation(
         Param("clear_border", flag, False, "Drop the objects that touch the image's border."),
     ),
     apply,
+    describe=derives("int32", "objects", grey=True),
+    reach="whole",
     validate=validate,
-    labels=True,
     example="parts.png objects.png --threshold otsu --min-area 50 --table objects.csv",
 )

@@ -3,7 +3,7 @@ import numpy as np
 from ...backends.cuda.kernel import Kernels
 from ...backends.cuda.memory import Buffer, Image, Scalar
 from ...backends.cuda.stream import CudaStream
-from ...errors import BackendError
+from ...errors import BackendError, option
 from ..measure import cuda as measuring
 from .kernels import MOST_RUNS, PIECES, TILE_ROWS, TILE_WORDS, WORD
 
@@ -41,7 +41,9 @@ def components(binary: Image, connectivity: int) -> tuple[Image, Scalar, Scalar]
     columns = -(-binary.width // WORD)
     size = binary.height * columns
     if size * MOST_RUNS >= 2**31:  # a few pixels wide, and over a hundred million high
-        raise BackendError(f"The GPU cannot label {binary.height:,} rows. Use --backend multicore.")
+        raise BackendError(
+            f"The GPU cannot label {binary.height:,} rows. Use {option('backend', 'multicore')}."
+        )
     words, parents = stream.empty(size, np.uint32), stream.empty(size * MOST_RUNS, np.int32)
     roots, covered = Marks(stream, size), stream.scalar(np.int32)
     labels = stream.image(binary.shape, np.int32)

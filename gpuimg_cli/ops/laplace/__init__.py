@@ -68,6 +68,7 @@ OPERATION = Operation(
         ),
     ),
     apply,
-    preview,
+    describe=lambda spec, **_: spec.derived(SIGNED[spec.dtype]),
+    reach=1,
     example="frame.png edges.png --neighbors 4",
 )

@@ -1,7 +1,7 @@
-from typing import Any
+from dataclasses import replace
 
 from ...backends.base import Stream
-from ...model import Array, Plane
+from ...model import Plane, Spec
 from ...operation import Operation, Param
 from ...params import Choice, Number, Numbers, flag
 from ..alpha import restore_alpha
@@ -34,13 +34,8 @@ def apply(
     return Plane(masked if mode == "binary" else restore_alpha(stream, image, masked))
 
 
-def covers(stream: Stream, source: Plane, **params: Any) -> Array:
-    params["mode"] = "binary"
-    return apply(stream, source, **params).pixels
-
-
-def draws(mode: str, **_: object) -> bool:
-    return mode != "binary"
+def describe(spec: Spec, mode: str, **_: object) -> Spec:
+    return spec.grey().derived("bool") if mode == "binary" else replace(spec, kind="values")
 
 
 # Within these bounds float64 places an edge to well under the slack.
@@ -68,8 +63,7 @@ OPERATION = Operation(
         Param("invert", flag, False, "Swap inside and outside."),
     ),
     apply,
-    draws=draws,
-    covers=covers,
-    same_scale=True,
+    describe=describe,
+    reach="whole",
     example="frame.png metered.png --ring 400,20 --spoke 45,400,10 --summary exposure.csv",
 )

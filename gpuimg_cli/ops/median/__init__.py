@@ -1,6 +1,6 @@
 from ...backends.base import Stream
 from ...model import Plane
-from ...operation import Operation, Param
+from ...operation import Operation, Param, filters
 from ...params import Integer
 from ..alpha import restore_alpha
 
@@ -22,6 +22,7 @@ OPERATION = Operation(
     HELP,
     (Param("size", Integer(1, 255, odd=True), 3, "The window's width and height: odd, from 1 to 255.", "K"),),
     apply,
-    same_scale=True,
+    describe=filters(),
+    reach=lambda size: size // 2,
     example="photos/ clean/ --size 5",
 )

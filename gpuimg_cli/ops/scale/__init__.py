@@ -3,7 +3,7 @@ from typing import Any
 
 from ...backends.base import Stream
 from ...model import Plane
-from ...operation import Operation, Param
+from ...operation import Operation, Param, derives
 from ...params import Number
 from ...traverse import rule
 
@@ -40,5 +40,7 @@ OPERATION = Operation(
         Param("offset", _number, 0, "Then add this.", "VALUE"),
     ),
     apply,
+    describe=derives("float32"),
+    reach=0,
     example="counts.tif electrons.tif --gain 0.46 --offset -46",
 )

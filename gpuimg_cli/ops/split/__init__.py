@@ -1,6 +1,6 @@
 from ...backends.base import Stream
 from ...model import Plane
-from ...operation import Operation, Param
+from ...operation import Operation, Param, derives
 from ...params import Integer, Number
 from ..distance import distance
 from ..gaussian import LARGEST_SIGMA, gaussian
@@ -46,6 +46,7 @@ OPERATION = Operation(
         Param("radius", Integer(1, 100_000), 5, "A marker's square reaches so far to each side.", "PIXELS"),
     ),
     apply,
-    labels=True,
+    describe=derives("int32", "objects", grey=True),
+    reach="whole",
     example="mask.png objects.png --radius 10 --table objects.csv",
 )

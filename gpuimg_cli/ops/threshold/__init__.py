@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, SupportsFloat
 
 from ...backends.base import Stream
 from ...model import Array, Plane
-from ...operation import Operation, Param
+from ...operation import Operation, Param, derives
 from ...params import flag
 from ..grey import to_grey
 
@@ -105,5 +105,7 @@ OPERATION = Operation(
         Param("invert", flag, False, "Mark the pixels at or below the level instead."),
     ),
     apply,
+    describe=derives("bool", grey=True),
+    reach=lambda level, **_: "reduction" if isinstance(level, str) else 0,
     example="cells.tif mask.png --level 5sigma",
 )

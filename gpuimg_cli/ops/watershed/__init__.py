@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any, SupportsInt
 
 from ...backends.base import Stream
-from ...errors import UsageError
+from ...errors import UsageError, option
 from ...model import Array, Plane
-from ...operation import CONNECTIVITY, Operation, Param
+from ...operation import CONNECTIVITY, Operation, Param, derives
 from ...params import Number, flag, layer
 from ..gaussian import LARGEST_SIGMA, gaussian
 from ..gradient import gradient as gradient_of
@@ -74,7 +74,7 @@ def _from_markers(
     try:
         given = as_labels(stream, markers)
     except UsageError as error:
-        raise UsageError(f"--markers: {error}") from None
+        raise UsageError(f"{option('markers')}: {error}") from None
     regions = replace(given, pixels=flood_from(stream, relief, given.pixels, mask, connectivity))
     if mask is not None or relief.dtype.kind == "f":  # markers may have been dropped
         regions = as_labels(stream, regions.pixels)
@@ -123,7 +123,9 @@ def _advice(sigma: float, gradient: bool, depth: float) -> str:
 
 def validate(depth: float, markers: Any, **_: Any) -> None:
     if depth and markers is not None:
-        raise UsageError("--depth finds the markers, and --markers gives them. Use one or the other.")
+        raise UsageError(
+            f"{option('depth')} finds the markers, and {option('markers')} gives them. Use one or the other."
+        )
 
 
 OPERATION = Operation(
@@ -138,7 +140,8 @@ OPERATION = Operation(
         CONNECTIVITY,
     ),
     apply,
+    describe=derives("int32", "regions", grey=True),
+    reach="whole",
     validate=validate,
-    labels=True,
     example="ct.dcm edges.png --window 40,400 --sigma 2 --gradient --depth 3",
 )

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 import sys
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ...backends.base import Stream
-from ...model import Array, Plane
+from ...model import Array, Plane, Spec
 from ...operation import Operation, Param
 from ...params import Numbers
 from ...traverse import rule
@@ -127,6 +128,14 @@ def apply(stream: Stream, source: Plane, window: str | tuple[float, float]) -> P
     return Plane(convert(stream, image, Conversion("uint8", channels_of(image), colour, alpha)))
 
 
+def describe(spec: Spec, **_: object) -> Spec:
+    return replace(spec.derived("uint8"), display=replace(spec.display, window=None))
+
+
+def settle(spec: Spec, window: str | tuple[float, float]) -> dict[str, Any]:
+    return {"window": (window == "auto" and spec.display.window) or window}
+
+
 WINDOW = Param(
     "window",
     _window,
@@ -135,4 +144,4 @@ WINDOW = Param(
     "CENTER,WIDTH|auto",
 )
 
-OPERATION = Operation("window", HELP, (WINDOW,), apply)
+OPERATION = Operation("window", HELP, (WINDOW,), apply, describe=describe, reach="reduction", settle=settle)

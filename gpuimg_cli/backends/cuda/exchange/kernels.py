@@ -17,6 +17,7 @@ from ..intrinsics import (
     u32,
     unrolled,
 )
+from ..kernel import Pixels
 from ..memory import TILE_BYTES
 from ..tiles import words_of
 
@@ -89,3 +90,15 @@ def gather(size: int, new_size: int, change: str | None, order: str | None) -> A
                 unfit[0] = 1
 
     return gather_tiles
+
+
+@kernel
+def scatter(image: Pixels, target: Pointer, start: int, y_step: int, x_step: int, channel_step: int) -> None:
+    """A thread owns one sample, so that nothing between those of the target is written."""
+    samples = image.width * image.channels
+    for item in grid_stride(image.height * samples):
+        y, sample = split(item, samples)
+        x, channel = split(sample, image.channels)
+        target[start + y * y_step + x * x_step + channel * channel_step] = image.data[
+            y * image.pitch + sample
+        ]

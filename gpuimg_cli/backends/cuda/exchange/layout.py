@@ -7,98 +7,111 @@ import numpy as np
 
 from ....arrays import split_shape, working_type
 from ....errors import UsageError
+from ..commands import Block
 from ..kernel import Kernel, Kernels
 from ..memory import ROW_ALIGNMENT, TALLEST_TILE, TILE_BYTES, Buffer, Image
 from ..stream import CudaStream
-from .views import View, c_strides
+from .views import Layout, View, c_strides
 
 kernels = Kernels(f"{__package__}.kernels")
 
-_working_type = functools.cache(working_type)
 
-
-def gather(stream: CudaStream, view: View) -> Image:
+def gather(stream: CudaStream, view: View, copy: bool = False) -> Image:
     """A view of two or three axes as an image of its working type. A lone channel's axis is dropped."""
-    if view.shape[2:] == (1,):
-        view = view._replace(shape=view.shape[:2], strides=view.strides[:2])
-    dtype = _working_type(view.dtype)
-    if dtype == view.dtype and _is_an_image(view):
-        return Image(stream, view.shape, dtype, view.address)
-    image = stream.image(view.shape, dtype)
-    _copy(view, image, image.pitch)
+    layout = _squeezed(view.layout)
+    dtype = working_type(layout.dtype)
+    if not copy and dtype == layout.dtype and dtype.kind != "b" and _is_an_image(layout):  # True is any byte
+        return Image(stream, layout.shape, dtype, view.block)
+    image = stream.image(layout.shape, dtype)
+    _copy(layout, view.block, image, image.pitch)
     return image
 
 
-def _is_an_image(view: View) -> bool:
-    """Whether it is byte for byte an image with no padding, so that no kernel can reach beyond it."""
-    return (
-        view.dtype.kind != "b"  # its True may be any byte
-        and view.address % TILE_BYTES == 0
-        and view.shape[0] % TALLEST_TILE == 0
-        and math.prod(view.shape[1:]) % ROW_ALIGNMENT == 0
-        and view.strides == c_strides(view.shape, view.dtype.itemsize)
-    )
+def room_for(shape: tuple[int, ...], dtype: np.dtype) -> int:
+    """The bytes of a C-contiguous result that kernels may write in whole tiles."""
+    size = -(-shape[0] // TALLEST_TILE) * TALLEST_TILE * math.prod(shape[1:]) * dtype.itemsize
+    return -(-size // TILE_BYTES) * TILE_BYTES
 
 
-def packed(image: Image) -> Buffer:
-    """The samples in C order, in memory that the buffer owns: the image itself, where that is so already."""
+def deliver(image: Image, target: View, roomy: bool) -> None:
+    """Let the target hold the image. A `roomy` one has `room_for` it. Beside another, nothing is written."""
+    stream, layout = image.stream, _squeezed(target.layout)
     samples, size = image.width * image.channels, image.dtype.itemsize
-    if image.owns and samples == image.pitch:
-        return image
-    # The result is gathered as one row, whose pixels are the image's rows.
-    shape, strides = (1, image.height, samples), (0, image.pitch * size, size)
-    tiles = -(-image.height * image.row_bytes // TILE_BYTES)
-    flat = image.stream.empty(tiles * TILE_BYTES // size, image.dtype)
-    _copy(View(image.address, shape, strides, np.dtype(image.sample_type), image), flat, 0)
-    return flat
+    if roomy:
+        target.block.size = room_for(image.shape, image.dtype)
+    if (samples == image.pitch if roomy else _is_an_image(layout)) and stream.redirect(image, target.block):
+        return
+    if roomy:  # it is gathered as one row, whose pixels are the image's rows
+        rows = Layout(
+            (1, image.height, samples), (0, image.pitch * size, size), np.dtype(image.sample_type), 0
+        )
+        _copy(rows, image.block, Buffer(stream, target.block.size // size, image.dtype, target.block), 0)
+        return
+    unit = np.dtype(f"u{size}")
+    bits = Image(stream, image.shape, unit, image.block)
+    memory = Buffer(stream, target.block.size // size, unit, target.block)
+    stream.launch(kernels.scatter, image.height * samples, bits, memory, *_steps(layout, size))
 
 
 def to_host(stream: CudaStream, view: View) -> np.ndarray:
     """An image or a stack, of any number of axes."""
-    leading, _ = split_shape(view.shape)
-    shape, strides = view.shape[len(leading) :], view.strides[len(leading) :]
-    planes = []
+    shape, strides, dtype, _ = view.layout
+    leading, planes = split_shape(shape)[0], []
     for index in np.ndindex(leading):
-        address = view.address + sum(at * stride for at, stride in zip(index, view.strides, strict=False))
-        image = gather(stream, view._replace(address=address, shape=shape, strides=strides))
-        planes.append(stream.download(image, pooled=False))
+        address = view.address + sum(at * stride for at, stride in zip(index, strides, strict=False))
+        plane = View(address, shape[len(leading) :], strides[len(leading) :], dtype, view.card)
+        planes.append(stream.download(gather(stream, plane), pooled=False))
         stream.wait()
-    return (np.stack(planes) if leading else planes[0]).reshape(view.shape)
+    return (np.stack(planes) if leading else planes[0]).reshape(shape)
 
 
-def _copy(view: View, target: Buffer, pitch: int) -> None:
-    stream = target.stream
-    height, width, channels = shape = (*view.shape, 1)[:3]
-    strides = [stride if length > 1 else 0 for length, stride in zip(shape, (*view.strides, 0), strict=False)]
-    reaches = [(length - 1) * stride for length, stride in zip(shape, strides, strict=True)]
-    before, span = sum(-reach for reach in reaches if reach < 0), sum(map(abs, reaches)) + view.dtype.itemsize
+def _squeezed(layout: Layout) -> Layout:
+    lone = layout.shape[2:] == (1,)
+    return layout._replace(shape=layout.shape[:2], strides=layout.strides[:2]) if lone else layout
 
-    kernel, unit, narrows = _plan(view.dtype, math.gcd(view.address, *strides) % view.dtype.itemsize == 0)
-    size = unit.itemsize
-    source = Buffer(stream, span // size, unit, view.address - before)
-    words = Buffer(stream, target.nbytes // 4, np.uint32, target.address)
+
+def _is_an_image(layout: Layout) -> bool:
+    """Whether it is byte for byte an image with no padding, so that no kernel can reach beyond it."""
+    return (
+        not layout.misalignment
+        and layout.shape[0] % TALLEST_TILE == 0
+        and math.prod(layout.shape[1:]) % ROW_ALIGNMENT == 0
+        and layout.strides == c_strides(layout.shape, layout.dtype.itemsize)
+    )
+
+
+def _steps(layout: Layout, unit: int) -> list[np.int64]:
+    """In units of so many bytes: where the first sample lies, and the strides of y, x and channels."""
+    strides = [stride * (length > 1) for length, stride in zip(layout.shape, layout.strides, strict=True)]
+    return [np.int64(offset // unit) for offset in (layout.extent[0], *strides, 0)[:4]]
+
+
+def _copy(layout: Layout, block: Block, target: Buffer, pitch: int) -> None:
+    stream, dtype = target.stream, layout.dtype
+    height, width, channels = (*layout.shape, 1)[:3]
+    kernel, unit, narrows = _gatherer(dtype, is_aligned(layout))
+    start, y_step, x_step, channel_step = _steps(layout, unit.itemsize)
+    words = target.view(np.uint32)
     unfit = stream.zeros(1, np.uint32) if narrows else words
     across = -(-width * channels * target.dtype.itemsize // TILE_BYTES)
-    downwards = 0 < abs(strides[0]) < abs(strides[1])
     stream.launch(
         kernel,
         height * across,
-        source,
-        *(np.int64(offset // size) for offset in (before, *strides)),
-        height,
-        width * channels,
-        channels,
-        words,
-        np.int64(pitch * target.dtype.itemsize // 4),
-        downwards,
-        unfit,
+        *(Buffer(stream, block.size // unit.itemsize, unit, block), start, y_step, x_step, channel_step),
+        *(height, width * channels, channels),
+        *(words, np.int64(pitch * target.dtype.itemsize // 4), bool(0 < abs(y_step) < abs(x_step)), unfit),
     )
     if narrows and stream.get(unfit)[0]:
-        raise UsageError(f"some {view.dtype.name} values do not fit {target.dtype}; convert them to float64")
+        raise UsageError(f"some {dtype.name} values do not fit {target.dtype}; convert them to float64")
+
+
+def is_aligned(layout: Layout) -> bool:
+    """Whether every sample lies at a multiple of its size."""
+    return math.gcd(layout.misalignment, *_steps(layout, 1)) % layout.dtype.itemsize == 0
 
 
 @functools.cache
-def _plan(dtype: np.dtype, aligned: bool) -> tuple[Kernel, np.dtype, bool]:
+def _gatherer(dtype: np.dtype, aligned: bool) -> tuple[Kernel, np.dtype, bool]:
     """The kernel, the type that it loads, and whether it narrows. Types that stay share a kernel by size."""
     working = working_type(dtype)
     change = dtype.name if dtype.kind == "b" or working.itemsize != dtype.itemsize else None

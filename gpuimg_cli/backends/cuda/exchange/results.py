@@ -1,54 +1,21 @@
-"""Results that stay on the card, and the long life of their memory."""
+"""Results that stay on the card: their order on the streams, and the long life of their memory."""
 
-import functools
-import weakref
-from collections import deque
-from contextlib import suppress
+from collections.abc import Iterable
+from ctypes import c_void_p
 from typing import Any, NoReturn
 
 import numpy as np
 
-from ....errors import BackendError
 from ..backend import CudaBackend
-from ..device import Device
-from ..memory import Image
 from ..stream import CudaStream
 from . import dlpack
-from .layout import gather, packed, to_host
-from .views import View, foreign_view
+from .layout import deliver, gather, room_for, to_host
+from .views import DEFAULT_STREAM, View, foreign_view
 
-#: Dropped results are freed together once they amount to so many bytes. Each counts as _LEAST or more.
-_BATCH, _LEAST = 256 << 20, 1 << 20
-
-
-class _Quarantine:
-    """The memory of dropped results, until no stream can be using it.
-
-    A consumer drops its last reference while its kernels are still queued, on streams that we are not told
-    of and that may be gone by then. Only a wait for the whole card is safe, so one serves many results.
-    """
-
-    def __init__(self, device: Device) -> None:
-        self._device = device
-        self._addresses: deque[int] = deque()
-        self._bytes = 0
-
-    def add(self, address: int, size: int) -> None:
-        """The collector calls this on any thread, even within itself, so it takes no lock."""
-        self._addresses.append(address)
-        self._bytes += max(size, _LEAST)
-        if self._bytes < _BATCH:
-            return
-        self._bytes, batch = 0, []
-        with suppress(IndexError):
-            while True:
-                batch.append(self._addresses.popleft())
-        with suppress(BackendError), self._device.current():  # a card that failed, or a forked child
-            self._device.wait_for_all()
-            self._device.free_unused(batch)
-
-
-_quarantine = functools.cache(_Quarantine)
+#: A stream takes dropped results back for its next calls, unless it has so many blocks to free already.
+_SPARES = 2
+#: DLPack's word for a consumer that sees to the order itself.
+_UNORDERED = -1
 
 
 class GpuArray:
@@ -57,12 +24,30 @@ class GpuArray:
     `cupy.from_dlpack` and `torch.from_dlpack` take it without a copy, and so does every function of gpuimg.
     """
 
-    def __init__(self, backend: CudaBackend, address: int, shape: tuple[int, ...], dtype: np.dtype) -> None:
-        self._backend = backend
-        self._address = address
-        self._shape = shape
-        self._dtype = dtype
-        self._shared = False
+    _size = 0
+    #: Whether another library has taken it, and whether its own stream may still be at work on it.
+    _shared = _pending = False
+
+    def __init__(
+        self,
+        backend: CudaBackend,
+        stream: CudaStream,
+        shape: tuple[int, ...],
+        dtype: np.dtype,
+        size: int,
+        pending: bool = False,
+    ) -> None:
+        self._backend, self._stream, self._shape, self._dtype = backend, stream, shape, dtype
+        self._address = stream.reserve(size, handed_out=True)
+        self._size, self._pending = size, pending
+
+    def __del__(self) -> None:
+        if not self._size:  # there was no memory for it
+            return
+        if self._shared or len(self._stream.dropped) >= _SPARES:
+            self._backend.quarantine.add(self._address, self._size)
+        else:
+            self._stream.release(self._address, self._size)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -83,8 +68,8 @@ class GpuArray:
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        self._shared = True
-        return self._interface() | {"stream": None}
+        self._share(own := self._stream.own_handle)
+        return self._interface() | {"stream": own.value if self._pending else None}
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return dlpack.CUDA, self._backend.device.number
@@ -97,33 +82,41 @@ class GpuArray:
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        """The pixels are complete, so the consumer's `stream` has nothing to wait for."""
         if dl_device == (dlpack.CPU, 0) and copy is not False:
             with self._backend.stream() as own:
-                pixels = to_host(own, self._view(own))
+                join(own, [view := self._view()])
+                pixels = to_host(own, view)
             return pixels.__dlpack__(max_version=max_version)
         if dl_device not in (None, self.__dlpack_device__()):
             raise BufferError(f"{self!r} cannot be shared with the DLPack device {dl_device}.")
         if copy:
             with self._backend.stream() as own:
-                twin = hand_out(self._backend, gather(own, self._view(own)), self._shape)
+                join(own, [view := self._view()])
+                twin = GpuArray(
+                    self._backend, own, self._shape, self._dtype, room_for(self._shape, self._dtype)
+                )
+                deliver(gather(own, view), twin._view(), roomy=True)
             return twin.__dlpack__(max_version=max_version)
+        self._share(None if stream == _UNORDERED else c_void_p(stream or DEFAULT_STREAM))
         # NumPy makes the capsule, of an array that nothing reads. Unlike a callback in Python, its deleter
         # is safe on any thread, while an exception is under way, and after the interpreter has ended.
-        self._shared = True
         capsule = np.asarray(_Disguise(self)).__dlpack__(max_version=max_version)
         tensor = dlpack.tensor_in(capsule)
         tensor.device_type, tensor.device = self.__dlpack_device__()
         return capsule
 
+    def _share(self, consumer: c_void_p | None) -> None:
+        self._shared = True
+        if self._pending and consumer:
+            with self._backend.device:
+                self._backend.device.await_event(consumer, self._stream.done)
+
     def _interface(self) -> dict[str, Any]:
         data = self._address, False
         return {"version": 3, "shape": self._shape, "typestr": self._dtype.str, "data": data, "strides": None}
 
-    def _view(self, stream: CudaStream) -> View:
-        if self._shared:  # its consumers may be changing it, on any stream
-            stream.device.wait_for_all()
-        return View.of(self._address, self._shape, None, self._dtype, self)
+    def _view(self) -> View:
+        return View(self._address, self._shape, None, self._dtype, self._backend.device.number, None, self)
 
 
 class _Disguise:
@@ -134,15 +127,31 @@ class _Disguise:
         self.__array_interface__ = result._interface()
 
 
-def view_of(stream: CudaStream, array: Any) -> View:
-    """Of a result or of another library's array. The work that `stream` gets next sees its pixels."""
-    return array._view(stream) if isinstance(array, GpuArray) else foreign_view(stream, array)
+def view_of(array: Any) -> View | None:
+    """Of a result or of another library's array. None if no card has it."""
+    if isinstance(array, np.ndarray):
+        return None
+    return array._view() if isinstance(array, GpuArray) else foreign_view(array)
 
 
-def hand_out(backend: CudaBackend, image: Image, shape: tuple[int, ...]) -> GpuArray:
-    """The image, reshaped, for the caller to keep. It is complete once its stream has been waited for."""
-    buffer = packed(image)
-    result = GpuArray(backend, buffer.address, shape, image.dtype)
-    buffer.disown()
-    weakref.finalize(result, _quarantine(backend.device).add, buffer.address, buffer.nbytes).atexit = False
-    return result
+def join(stream: CudaStream, views: Iterable[View], wait: bool = True) -> bool:
+    """Let the stream's next work see the pixels of these views. Gives whether the call has to wait for it.
+
+    It has to unless all that can later write or free their memory is queued on the same stream.
+    """
+    device = stream.device
+    for view in views:
+        if isinstance(result := view.owner, GpuArray):
+            if result._shared:  # its consumers may be changing it, on any stream
+                device.wait_for_all()
+            elif result._stream is stream:
+                result._pending |= not wait
+                continue
+            elif result._pending:
+                device.await_event(stream.handle, result._stream.done)
+        elif view.stream == stream.handle.value:
+            continue
+        else:
+            stream.follow(c_void_p(view.stream or DEFAULT_STREAM))
+        wait = True
+    return wait

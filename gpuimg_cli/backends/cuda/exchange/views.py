@@ -1,10 +1,10 @@
-"""Where the samples of another library's array lie, and when they are ready."""
+"""Where the samples of another library's array lie, and on which stream they are made."""
 
 import functools
 import sys
 from collections.abc import Sequence
 from ctypes import c_int64
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -12,30 +12,66 @@ from ....arrays import TYPES
 from ....errors import UsageError
 from ... import choose
 from ..backend import CudaBackend
-from ..stream import CudaStream
+from ..commands import Block
+from ..memory import TILE_BYTES
 from . import dlpack
 
-_DEFAULT_STREAM = 1
+DEFAULT_STREAM = 1
 
 
-class View(NamedTuple):
-    #: Of the sample whose indices are all 0.
-    address: int
+class Layout(NamedTuple):
+    """All that decides which kernels an array needs."""
+
     shape: tuple[int, ...]
     #: In bytes, and of any sign.
     strides: tuple[int, ...]
     dtype: np.dtype
-    #: What keeps the memory alive.
-    owner: object
+    #: How far the first sample lies past a multiple of TILE_BYTES.
+    misalignment: int
 
-    @classmethod
-    def of(
-        cls, address: int, shape: Sequence[int], strides: Sequence[int] | None, dtype: np.dtype, owner: object
-    ) -> "View":
-        """No strides mean C order."""
-        return cls(address, tuple(shape), tuple(strides or c_strides(shape, dtype.itemsize)), dtype, owner)
+    @property
+    @functools.lru_cache(64)  # noqa: B019  (it is plain data)
+    def extent(self) -> tuple[int, int]:
+        """How many of its bytes lie before the first sample, and how many it spans in all."""
+        reaches = [(length - 1) * stride for length, stride in zip(self.shape, self.strides, strict=True)]
+        return sum(-reach for reach in reaches if reach < 0), sum(map(abs, reaches)) + self.dtype.itemsize
 
 
+class View:
+    writable = True
+
+    def __init__(
+        self,
+        address: int,
+        shape: tuple[int, ...],
+        strides: tuple[int, ...] | None,
+        dtype: np.dtype,
+        card: int,
+        stream: int | None = None,
+        owner: object = None,
+    ) -> None:
+        """`address` is that of the sample whose indices are all 0. No strides mean C order.
+
+        `stream` is the one that the array's library queues its work on, if that is known. The `owner` keeps
+        the memory alive.
+        """
+        self.address, self.card, self.stream, self.owner = address, card, stream, owner
+        self.layout = Layout(shape, strides or c_strides(shape, dtype.itemsize), dtype, address % TILE_BYTES)
+
+    @functools.cached_property
+    def block(self) -> Block:
+        before, span = self.layout.extent
+        return Block(self.address - before, span)
+
+    def overlaps(self, other: "View") -> bool:
+        (before, span), (other_before, other_span) = self.layout.extent, other.layout.extent
+        return -span < (self.address - before) - (other.address - other_before) < other_span
+
+    def stand_in(self) -> Self:
+        return type(self)(self.address, *self.layout[:3], self.card)
+
+
+@functools.lru_cache(64)
 def c_strides(shape: Sequence[int], itemsize: int) -> tuple[int, ...]:
     strides: tuple[int, ...] = ()
     for length in reversed(shape):
@@ -43,65 +79,66 @@ def c_strides(shape: Sequence[int], itemsize: int) -> tuple[int, ...]:
     return strides
 
 
-def card_of(array: Any) -> int | None:
-    """The number of the card that has the array, or None if no card has."""
-    if _is_tensor(array):
-        return array.get_device() if array.is_cuda else None
+def foreign_view(array: Any) -> View | None:
+    """None if no card has the array."""
+    if (cupy := sys.modules.get("cupy")) and isinstance(array, cupy.ndarray):
+        # Its array interface is slow, and names the stream of the current card, which may be another.
+        card = (data := array.data).device_id
+        stream = cupy.cuda.get_current_stream(card).ptr or DEFAULT_STREAM
+        return View(data.ptr, array.shape, array.strides, array.dtype, card, stream, array)
+    if (torch := sys.modules.get("torch")) and isinstance(array, torch.Tensor):
+        return _of_tensor(torch, array) if array.is_cuda else None
+    card = None
     if hasattr(array, "__dlpack_device__"):
-        kind, number = array.__dlpack_device__()
-        return number if kind in (dlpack.CUDA, dlpack.MANAGED) else None
-    if interface := getattr(array, "__cuda_array_interface__", None):
-        address = interface["data"][0]  # 0 for an empty array
-        return address and cast(CudaBackend, choose("cuda")).device.card_of(address)
-    return None
-
-
-def foreign_view(stream: CudaStream, array: Any) -> View:
-    """From now on `stream` waits for the work that is queued on the current stream of the array's library."""
-    if _is_tensor(array):
-        return _of_tensor(stream, array)
+        kind, card = array.__dlpack_device__()
+        if kind not in (dlpack.CUDA, dlpack.MANAGED):
+            return None
     # This has strides in bytes, so it is exact where DLPack rounds. Its first versions name no stream.
     interface = getattr(array, "__cuda_array_interface__", {})
-    if "stream" not in interface and hasattr(array, "__dlpack__"):
-        return _of_capsule(stream, array)
-    stream.device.follow(stream.handle, interface.get("stream") or _DEFAULT_STREAM)
-    dtype = _named(interface["typestr"])
-    return View.of(interface["data"][0], interface["shape"], interface.get("strides"), dtype, array)
+    if card is not None and "stream" not in interface:
+        return _of_capsule(array, card)
+    return _of_interface(array, interface, card) if interface else None
 
 
-def _is_tensor(array: Any) -> bool:
-    return isinstance(array, getattr(sys.modules.get("torch"), "Tensor", ()))
+def _of_interface(array: Any, interface: dict[str, Any], card: int | None) -> View:
+    address, read_only = interface["data"]  # 0 for an empty array
+    if card is None:
+        card = address and cast(CudaBackend, choose("cuda")).device.card_of(address)
+    shape, strides = tuple(interface["shape"]), tuple(interface.get("strides") or ())
+    view = View(address, shape, strides, _named(interface["typestr"]), card, interface.get("stream"), array)
+    view.writable = not read_only
+    return view
 
 
-def _of_tensor(stream: CudaStream, tensor: Any) -> View:
+def _of_tensor(torch: Any, tensor: Any) -> View:
     """PyTorch exports a capsule only for its current card, and takes longer over it than a filter runs."""
-    torch = sys.modules["torch"]
     if tensor.requires_grad:
         raise UsageError("The tensor requires grad, which gpuimg cannot carry on. Pass tensor.detach().")
     if tensor.layout != torch.strided or tensor.is_nested:
         raise UsageError("The tensor is sparse or nested. Pass a dense one.")
     tensor = tensor.resolve_neg()
-    dtype = _named(tensor.dtype)
-    current = torch.cuda.current_stream(stream.device.number).cuda_stream
-    stream.device.follow(stream.handle, current or _DEFAULT_STREAM)
-    strides = [stride * dtype.itemsize for stride in tensor.stride()]
-    return View.of(tensor.data_ptr(), tensor.shape, strides, dtype, tensor)
+    dtype, card = _named(tensor.dtype), tensor.get_device()
+    stream = torch.cuda.current_stream(card).cuda_stream or DEFAULT_STREAM
+    strides = tuple(stride * dtype.itemsize for stride in tensor.stride())
+    return View(tensor.data_ptr(), tuple(tensor.shape), strides, dtype, card, stream, tensor)
 
 
-def _of_capsule(stream: CudaStream, array: Any) -> View:
+def _of_capsule(array: Any, card: int) -> View:
+    """The array's library makes the default stream wait for its own, which it does not name."""
     try:
         try:
-            capsule = array.__dlpack__(stream=stream.handle.value, max_version=dlpack.VERSION)
+            capsule = array.__dlpack__(stream=DEFAULT_STREAM, max_version=dlpack.VERSION)
         except TypeError:  # a producer from before DLPack had versions
-            capsule = array.__dlpack__(stream=stream.handle.value)
+            capsule = array.__dlpack__(stream=DEFAULT_STREAM)
     except BufferError as error:
         raise UsageError(f"The array's library will not share it: {error}") from None
     tensor = dlpack.tensor_in(capsule)
     dtype = _named(tensor.type_name)
     # CuPy divides a negative stride as if it were unsigned. Wrapping the product undoes that.
     steps = tensor.strides[: tensor.ndim] if tensor.strides else ()
-    strides = [c_int64(step * dtype.itemsize).value for step in steps]
-    return View.of(tensor.data + tensor.byte_offset, tensor.shape[: tensor.ndim], strides, dtype, capsule)
+    strides = tuple(c_int64(step * dtype.itemsize).value for step in steps)
+    shape = tuple(tensor.shape[: tensor.ndim])
+    return View(tensor.data + tensor.byte_offset, shape, strides, dtype, card, None, capsule)
 
 
 @functools.cache

@@ -1,0 +1,162 @@
+"""One call from Python: the caller's arrays go to a backend, a graph runs, and the result comes back.
+
+What does not depend on the pixels is worked out once, so that a repeated call takes a few microseconds.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .. import backends
+from ..arrays import working_type
+from ..backends.base import Stream
+from ..backends.cuda import exchange
+from ..backends.cuda.exchange import GpuArray, Layout, View
+from ..engine import Graph, Node, source
+from ..errors import UsageError
+from ..model import Spec
+from .arrays import check_out, host_array, plane_shape
+
+#: Makes the node of the result from a node for each array, by the names that errors call them.
+Recipe = Callable[[dict[str, Node]], Node]
+
+
+class _Call:
+    """A recipe, checked against arrays of certain layouts. To a backend, it is the key of a plan."""
+
+    def __init__(self, recipe: Recipe, names: Sequence[str], layouts: Sequence[Layout], out: Layout | None):
+        sources, first = {}, layouts[0].shape
+        for name, (shape, _, dtype, _) in zip(names, layouts, strict=True):
+            sources[name] = source(Spec.of_plane(plane_shape(name, shape), working_type(dtype).name))
+            if shape[:2] != first[:2]:
+                raise UsageError(
+                    f"{name} has the shape {shape}, and {names[0]} has {first}. "
+                    "Give them one height and width."
+                )
+        spec = (result := recipe(sources)).spec
+        self._graph = Graph([*sources.values()], [result])
+        self.shape = first if first[2:] == (1,) and spec.kind == "values" else spec.plane_shape
+        self.dtype = np.dtype(spec.dtype)
+        self.room = exchange.room_for(self.shape, self.dtype)
+        self._has_out = out is not None
+        if out:
+            check_out(out, self.shape, self.dtype)
+
+    def compute(self, stream: Any, *inputs: Any, copy: bool = False) -> Any:
+        images = (exchange.gather(stream, each, copy) if isinstance(each, View) else each for each in inputs)
+        return self._graph.run(stream, *images)[0]
+
+    def fill(self, stream: Stream, target: View, *inputs: Any) -> None:
+        exchange.deliver(self.compute(stream, *inputs).pixels, target, roomy=not self._has_out)
+
+    def overwrite(self, stream: Stream, target: View, *inputs: Any) -> None:
+        """For a target that shares memory with an input."""
+        exchange.deliver(self.compute(stream, *inputs, copy=True).pixels, target, roomy=False)
+
+
+_call = functools.lru_cache(256)(_Call)
+
+
+def image_from(recipe: Recipe, arrays: dict[str, Any], backend: str | None, out: Any, wait: bool) -> Any:
+    """The result lies where the first of the arrays does."""
+    given, layouts, views = _taken(arrays)
+    if isinstance(given[0], View):
+        return _on_card(recipe, arrays, given, layouts, views, backend, out, wait)
+    call = _call(recipe, (*arrays,), layouts, None)
+    if out is not None:
+        if not (isinstance(out, np.ndarray) and out.flags.writeable):
+            raise UsageError("The image is on the host, so out has to be a writable NumPy array.")
+        check_out(out, call.shape, call.dtype)
+    with _backend(backend, arrays, given, views).stream() as stream:
+        inputs = _inputs(stream, given, views)
+        pixels = stream.download(stream.replayed(call, call.compute, *inputs).pixels, pooled=False)
+    if out is not None:
+        out[...] = pixels.reshape(call.shape)
+        return out
+    if any(np.may_share_memory(pixels, each) for each in given if isinstance(each, np.ndarray)):
+        pixels = pixels.copy()
+    return pixels if pixels.shape == call.shape else pixels.reshape(call.shape)
+
+
+def table_from(recipe: Recipe, arrays: dict[str, Any], backend: str | None) -> Any:
+    given, layouts, views = _taken(arrays)
+    call = _call(recipe, (*arrays,), layouts, None)
+    chosen = _backend(backend, arrays, given, views)
+    with chosen.stream(on=views[0].stream) if views else chosen.stream() as stream:
+        inputs = _inputs(stream, given, views)
+        table = stream.replayed(call, call.compute, *inputs)
+        stream.wait()
+        return table()
+
+
+def _on_card(
+    recipe: Recipe,
+    arrays: dict[str, Any],
+    given: list[Any],
+    layouts: tuple[Layout, ...],
+    views: list[View],
+    backend: str | None,
+    out: Any,
+    wait: bool,
+) -> Any:
+    card, target, overlaps = _backend(backend, arrays, given, views), None, False
+    if out is not None:
+        if not ((target := exchange.view_of(out)) and target.card == views[0].card and target.writable):
+            raise UsageError(f"The image is on GPU {views[0].card}, so out has to be a writable array there.")
+        overlaps = any(map(target.overlaps, views))
+        views = [*views, target]
+    call = _call(recipe, (*arrays,), layouts, target and target.layout)
+    with (loan := card.stream(on=views[0].stream or views[-1].stream)) as stream:
+        wait = exchange.join(stream, views, wait)
+        inputs = [each if isinstance(each, View) else _uploaded(stream, each) for each in given]
+        if target is None:
+            out = GpuArray(card, stream, call.shape, call.dtype, call.room, pending=not wait)
+            target = out._view()
+        fill = call.overwrite if overlaps else call.fill
+        stream.replayed(fill, fill, target, *inputs)
+        loan.waits = wait
+    return out
+
+
+def _taken(arrays: dict[str, Any]) -> tuple[list[Any], tuple[Layout, ...], list[View]]:
+    """Each as a view or a NumPy array; their layouts; and the views alone."""
+    given: list[Any] = []
+    layouts, views = [], []
+    for name, array in arrays.items():
+        if view := exchange.view_of(array):
+            views.append(view)
+            given.append(view)
+            layouts.append(view.layout)
+        else:
+            given.append(pixels := host_array(name, array))
+            layouts.append(Layout(pixels.shape, (), pixels.dtype, 0))
+    return given, tuple(layouts), views
+
+
+def _backend(name: str | None, arrays: dict[str, Any], given: list[Any], views: list[View]) -> Any:
+    """Work happens on the card that has any of the arrays."""
+    if not views:
+        return backends.choose(name)
+    card, wanted = views[0].card, backends.resolve(name)
+    if wanted in ("auto", "cuda") and (len(views) == 1 or all(view.card == card for view in views)):
+        return backends.choose("cuda", card)
+    cards = {each: view.card for each, view in zip(arrays, given, strict=True) if isinstance(view, View)}
+    if len(set(cards.values())) > 1:
+        places = " and ".join(f"{each} on GPU {number}" for each, number in cards.items())
+        raise UsageError(f"The arrays lie on several GPUs: {places}. Move them to one.")
+    raise UsageError(
+        f"The {next(iter(cards))} array is on a GPU, and the {wanted} backend works on the CPU. "
+        'Pass backend="cuda", or a NumPy array.'
+    )
+
+
+def _inputs(stream: Any, given: list[Any], views: list[View]) -> list[Any]:
+    if views:
+        exchange.join(stream, views)
+    return [each if isinstance(each, View) else _uploaded(stream, each) for each in given]
+
+
+def _uploaded(stream: Stream, pixels: np.ndarray) -> Any:
+    return stream.upload(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)

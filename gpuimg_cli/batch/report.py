@@ -1,0 +1,47 @@
+"""What a batch gives back, wherever it runs."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+
+@dataclass
+class Report:
+    """What the user and the tables are told of one file. It holds no pixels, and pickles."""
+
+    source: str
+    #: The whole message, if the file failed. There is then nothing else.
+    error: str | None = None
+    pixels: int = 0
+    #: For each plane of labels, how many there are, and whether "objects" or "regions".
+    counts: list[tuple[int, str]] = field(default_factory=list)
+    #: What of the file was left unread, or how its picture was made.
+    notices: list[str] = field(default_factory=list)
+    #: Hints about the parameters. They hold for a whole batch.
+    advice: list[str] = field(default_factory=list)
+    #: Its lines of the two tables. They stay in pieces: joining a million would hold other threads up.
+    table: list[bytes] = field(default_factory=list)
+    summary: list[bytes] = field(default_factory=list)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(map(len, (*self.table, *self.summary)))
+
+
+class Engine(NamedTuple):
+    """What did the work, for `--benchmark`."""
+
+    backend: str
+    hardware: str
+    #: How many files the backend has under way at once, and how many threads read and write them.
+    overlap: int
+    threads: int
+
+
+class Runner(Protocol):
+    def run(self) -> Generator[Report, None, None]:
+        """Each job's report, in the order of the jobs. A fault that would fail them all is raised."""
+
+    @property
+    def engine(self) -> Engine:
+        """Known once a file has succeeded."""

@@ -1,0 +1,119 @@
+"""A job as a graph of nodes, each checked from its inputs' specs, and the executor of such graphs."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, SupportsFloat, TypeAlias
+
+from ..backends.base import Stream
+from ..errors import UsageError
+from ..model import Array, Plane, Spec
+from ..operation import Step
+
+_numbers = itertools.count()
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """Its value is a `Plane`, or a `Later` of what is to come back to the host."""
+
+    #: compute(stream, *the values of the inputs). A source has none.
+    compute: Callable[..., Any] | None
+    inputs: tuple[Node, ...]
+    #: Of the plane that it gives, or is about.
+    spec: Spec
+    #: What its time counts towards.
+    stage: str = "kernel"
+    #: Whether it is worth having in a plan. One that waits for the card keeps all there from being replayed.
+    planned: bool = True
+    #: A node is made after its inputs, so this is an order to run them in.
+    number: int = field(default_factory=_numbers.__next__)
+
+
+def source(spec: Spec) -> Node:
+    """A plane that the graph is given."""
+    if math.prod(spec.plane_shape) >= 2**31:  # labels and kernels count in 32 bits
+        raise UsageError(f"an image of shape {spec.plane_shape} has 2**31 samples or more; cut it into parts")
+    return Node(None, (), spec)
+
+
+def applied(step: Step, image: Node, layers: Mapping[str, Node]) -> Node:
+    """`layers` has the further images, under the words by which steps name them."""
+    step, names = step.settled(image.spec), step.layers
+
+    def compute(stream: Stream, given: Plane, *further: Plane) -> Plane:
+        """The advice so far comes along, and the last level that any step took."""
+        bound = step.given(**{name: each.pixels for name, each in zip(names, further, strict=True)})
+        result = bound.apply(stream, replace(given, advice=(), level=None))
+        return replace(result, advice=given.advice + result.advice, level=_latest(given.level, result.level))
+
+    return Node(compute, (image, *(layers[word] for word in names.values())), step.describe(image.spec))
+
+
+def chained(steps: Iterable[Step], image: Node, layers: Mapping[str, Node]) -> list[Node]:
+    """The image, and what each step in turn makes of it."""
+    return list(itertools.accumulate(steps, lambda node, step: applied(step, node, layers), initial=image))
+
+
+@dataclass(frozen=True)
+class _Latest:
+    """Of two levels that may still lie on the card."""
+
+    earlier: SupportsFloat
+    later: SupportsFloat
+
+    def __float__(self) -> float:
+        return later if math.isfinite(later := float(self.later)) else float(self.earlier)
+
+
+def _latest(earlier: SupportsFloat | None, later: SupportsFloat | None) -> SupportsFloat | None:
+    return later if earlier is None else earlier if later is None else _Latest(earlier, later)
+
+
+#: Nodes in their order, each with the inputs that no later one needs.
+_Schedule: TypeAlias = list[tuple[Node, list[Node]]]
+
+
+class Graph:
+    """The nodes that its results need. To a backend, it is the key of a plan."""
+
+    def __init__(self, sources: Sequence[Node], results: Sequence[Node | None]) -> None:
+        self.sources, self.results = sources, results
+        needed = {node for node in results if node}
+        unvisited = list(needed)
+        while unvisited:
+            unvisited += (found := set(unvisited.pop().inputs) - needed)
+            needed |= found
+        nodes = sorted(needed - set(sources), key=lambda node: node.number)
+        unplanned: list[Node] = []
+        for node in nodes:
+            if not node.planned or any(each in unplanned for each in node.inputs):
+                unplanned.append(node)
+        nodes.sort(key=unplanned.__contains__)
+        last_users = {each: node for node in nodes for each in node.inputs if each not in results}
+        schedule = [
+            (node, [each for each in set(node.inputs) if last_users.get(each) is node]) for node in nodes
+        ]
+        planned = len(nodes) - len(unplanned)
+        self._planned, self._unplanned = schedule[:planned], schedule[planned:]
+
+    def run(self, stream: Stream, *images: Array) -> list[Any]:
+        """Queue the work on an image for each source. The results' values hold until the next run."""
+        values = _evaluate(stream, self._unplanned, dict(stream.replayed(self, self._plan, *images)))
+        return [node and values[node] for node in self.results]
+
+    def _plan(self, stream: Stream, *images: Array) -> dict[Node, Any]:
+        return _evaluate(stream, self._planned, dict(zip(self.sources, map(Plane, images), strict=True)))
+
+
+def _evaluate(stream: Stream, schedule: _Schedule, values: dict[Node, Any]) -> dict[Node, Any]:
+    for node, spent in schedule:
+        assert node.compute
+        with stream.stage(node.stage):
+            values[node] = node.compute(stream, *(values[each] for each in node.inputs))
+        for each in spent:
+            del values[each]
+    return values
