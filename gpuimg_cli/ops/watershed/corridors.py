@@ -1,4 +1,4 @@
-"""The kernel that crosses plateaus, with tunnels through their narrow parts so that length costs no time.
+"""The kernels that cross plateaus, with tunnels through their narrow parts so that length costs no time.
 
 A pixel whose level neighbours all touch one of them is spare: no shortest way needs it. The `skeleton` is the
 outlets without those. A corridor is a chain of its pixels with two links each, so a winding valley is, and
@@ -28,11 +28,13 @@ from ...backends.cuda.intrinsics import (
     minimum,
     select,
     split,
+    strided,
     trailing_zeros,
     unrolled,
 )
-from .plateaus import count_tiles, settle, tile_of
+from .plateaus import settle
 from .terrain import JUMPS, NEIGHBORS, SHORTEST_TUNNEL, STAGNANT
+from .worklist import clear_after_next, count_due, tile_of, wake, wake_plateaus
 
 UNFINISHED = -(2**63)
 LOWER_HALF = 2**32 - 1
@@ -130,7 +132,7 @@ def extend_arcs(arcs: Pointer, pixels: int) -> bool:
 
 
 @device
-def dig_tunnels(arcs: Pointer, skeleton: Pixels, tunnels: Pointer, count: Pointer) -> None:
+def list_tunnels(arcs: Pointer, skeleton: Pixels, tunnels: Pointer, count: Pointer) -> None:
     """A thread owns a pixel. A tunnel is one-way, and listed as the arc that leads back to its entrance."""
     for pixel in grid_stride(skeleton.height * skeleton.width):
         one, other = arcs[2 * pixel], arcs[2 * pixel + 1]
@@ -150,18 +152,16 @@ def steps_by(arc: Any, steps: Pixels) -> Any:
 
 @device
 def pass_tunnels(
-    tunnels: Pointer, count: Pointer, arcs: Pointer, steps: Pixels, due: Pointer, turn: int
-) -> bool:
+    tunnels: Pointer, count: Pointer, arcs: Pointer, steps: Pixels, worklist: Pointer, turn: int
+) -> None:
     """A thread owns a tunnel. If it reads an entrance too early, whoever lowers that asks for a new round."""
-    unfinished = False
     for tunnel in grid_stride(count[0]):
         back, ahead = arcs[tunnels[tunnel]], arcs[tunnels[tunnel] ^ 1]
         length = steps_by(back, steps) + length_of(ahead)
         y, x = split(ahead & LOWER_HALF, steps.width)
         if length < steps.data[y * steps.pitch + x]:
             atomic_min(steps.data, y * steps.pitch + x, length)
-            due[tile_of(steps, x, y)], unfinished = turn + 1, True
-    return unfinished
+            wake(worklist, steps, tile_of(steps, x, y), i32(turn + 1))
 
 
 @device
@@ -175,52 +175,68 @@ def measure_corridors(arcs: Pointer, steps: Pixels) -> None:
                 steps.data[y * steps.pitch + x] = length
 
 
-@device
-def wake_all(steps: Pixels, due: Pointer, turn: int) -> None:
-    for tile in grid_stride(count_tiles(steps)):
-        due[tile] = turn
+@kernel
+def dig_tunnels(
+    outlets: Pixels,
+    steps: Pixels,
+    worklist: Pointer,
+    skeleton: Pixels,
+    arcs: Pointer,
+    tunnels: Pointer,
+    count: Pointer,
+    barrier: Pointer,
+    turn: int,
+    corners: int,
+) -> None:
+    """Only if tiles are still due in round `turn`. Each pass reads what other blocks wrote in the last."""
+    if not count_due(worklist, turn):
+        return
+    find_skeleton(outlets, steps, corners, skeleton)
+    sync_grid(barrier)
+    narrow_skeleton(steps, skeleton)
+    sync_grid(barrier)
+    start_arcs(skeleton, arcs)
+    count[0], reach, pixels = 0, 1, i32(steps.height * steps.width)
+    sync_grid(barrier)
+    while any_in_grid(barrier, reach < pixels and extend_arcs(arcs, pixels)):
+        reach *= JUMPS + 1
+    list_tunnels(arcs, skeleton, tunnels, count)
 
 
 @kernel
 def cross_plateaus(
     outlets: Pixels,
     steps: Pixels,
-    due: Pointer,
-    corners: int,
-    longest_chase: int,
-    patience: int,
+    worklist: Pointer,
     skeleton: Pixels,
     arcs: Pointer,
     tunnels: Pointer,
     count: Pointer,
     barrier: Pointer,
+    first_turn: int,
+    end_turn: int,
+    longest_chase: int,
+    tunnelling: int,
 ) -> None:
-    """Rounds of sweeps until the steps are at rest. After so many as `patience`, tunnels cut them short.
-
-    Each pass reads what other blocks wrote in the pass before, so a barrier stands between any two.
+    """Rounds of sweeps until no tile is due, or until `end_turn`. With `tunnelling` they go on from the last
+    launch: first along the skeleton and through the tunnels, and then again everywhere, for the spare pixels.
     """
-    turn, pixels = i32(1), i32(steps.height * steps.width)
-    while any_in_grid(barrier, settle(outlets, steps, longest_chase, due, turn)):
-        turn = i32(turn + 1)
-        if turn != patience + 1:
-            continue
-        find_skeleton(outlets, steps, corners, skeleton)
-        sync_grid(barrier)
-        narrow_skeleton(steps, skeleton)
-        sync_grid(barrier)
-        start_arcs(skeleton, arcs)
-        count[0], reach = 0, 1
-        sync_grid(barrier)
-        while any_in_grid(barrier, reach < pixels and extend_arcs(arcs, pixels)):
-            reach *= JUMPS + 1
-        dig_tunnels(arcs, skeleton, tunnels, count)
-        wake_all(steps, due, turn)
-        unfinished = True
-        while any_in_grid(barrier, unfinished):
-            unfinished = settle(skeleton, steps, longest_chase, due, turn)
-            sync_grid(barrier)
-            unfinished |= pass_tunnels(tunnels, count, arcs, steps, due, turn)
-            turn = i32(turn + 1)
-        measure_corridors(arcs, steps)
-        wake_all(steps, due, turn)  # for the spare pixels
-        sync_grid(barrier)
+    if tunnelling and not count_due(worklist, first_turn):
+        return
+    afresh = True
+    for turn in strided(first_turn, end_turn, 1):
+        if afresh:
+            wake_plateaus(worklist, steps, turn)
+        sync_grid(barrier)  # this round's list is whole, and the last one's has been read
+        clear_after_next(worklist, turn)
+        afresh = not count_due(worklist, turn)
+        if not afresh:
+            settle(skeleton if tunnelling else outlets, steps, longest_chase, worklist, turn)
+            if tunnelling:
+                sync_grid(barrier)  # the tunnels' entrances are settled
+                pass_tunnels(tunnels, count, arcs, steps, worklist, turn)
+        elif tunnelling:
+            measure_corridors(arcs, steps)
+            tunnelling = i32(0)
+        else:
+            return

@@ -5,7 +5,7 @@ from numpy.typing import DTypeLike
 
 from ...backends.cuda.kernel import Kernel, Kernels
 from ...backends.cuda.memory import Buffer, Image
-from .terrain import SHORTEST_TUNNEL, TILE, TOUCHING, Terrain, level_type
+from .terrain import LISTS, SHORTEST_TUNNEL, TILE, TOUCHING, Terrain, level_type
 
 kernels = Kernels(f"{__package__}.kernels")
 boruvka = Kernels(f"{__package__}.boruvka")
@@ -28,10 +28,11 @@ def overlap(image: Image, other: Image) -> Image:
 
 def survey(relief: Image, connectivity: int) -> tuple[Terrain, Image]:
     """The terrain, and which pixels lie in its minima."""
-    terrain, _, due = _slopes(relief, None, connectivity)
-    _cross_plateaus(terrain, due, connectivity, _barrier(relief))
+    terrain, _, worklist = _slopes(relief, None, connectivity)
+    _cross_plateaus(terrain, worklist, connectivity, _barrier(relief))
     minima = relief.stream.image(relief.shape, bool)
-    relief.stream.launch(kernels.find_minima, _pixels(relief), terrain.steps, minima)
+    quads = relief.height * relief.pitch // 4
+    relief.stream.launch(kernels.find_minima, quads, terrain.steps, quads, minima)
     return terrain, minima
 
 
@@ -48,10 +49,10 @@ def reopen(terrain: Terrain, filled: Image, relief: Image, minima: Image, connec
 
 def flood_from(relief: Image, markers: Image, mask: Image | None, connectivity: int) -> Image:
     barrier = _barrier(relief)
-    terrain, labels, due = _slopes(
+    terrain, labels, worklist = _slopes(
         _fill(relief, markers, mask, 0, connectivity, barrier), markers, connectivity
     )
-    _cross_plateaus(terrain, due, connectivity, barrier)
+    _cross_plateaus(terrain, worklist, connectivity, barrier)
     return flood(terrain, labels, barrier)
 
 
@@ -66,6 +67,10 @@ def flood(terrain: Terrain, markers: Image, barrier: Buffer | None = None) -> Im
 
 def _pixels(image: Image) -> int:
     return image.height * image.width
+
+
+def _tiles(image: Image) -> int:
+    return -(-image.height // TILE) * -(-image.width // TILE)
 
 
 def _barrier(image: Image) -> Buffer:
@@ -100,22 +105,36 @@ def _fill(
 
 
 def _slopes(relief: Image, markers: Image | None, connectivity: int) -> tuple[Terrain, Image, Buffer]:
-    """The terrain with its plateaus still stagnant, the markers that count, and the tiles that are due."""
+    """The terrain with its plateaus still stagnant, the markers that count, and a worklist of the tiles."""
     stream = relief.stream
     terrain = Terrain(stream.image(relief.shape, np.uint8), stream.image(relief.shape, np.int32))
     markers = markers or _empty(relief, np.int32)
     labels = stream.image(markers.shape, np.int32)
-    due = stream.zeros(-(-relief.height // TILE) * -(-relief.width // TILE), np.int32)
+    worklist = stream.zeros(LISTS + 3 * _tiles(relief), np.int32)
     stream.launch(
-        kernels.find_outlets, _pixels(relief), relief, TOUCHING[connectivity], markers, *terrain, labels, due
+        kernels.find_outlets,
+        _pixels(relief),
+        relief,
+        TOUCHING[connectivity],
+        markers,
+        *terrain,
+        labels,
+        worklist,
     )
-    return terrain, labels, due
+    return terrain, labels, worklist
 
 
-def _cross_plateaus(terrain: Terrain, due: Buffer, connectivity: int, barrier: Buffer) -> None:
+def _cross_plateaus(terrain: Terrain, worklist: Buffer, connectivity: int, barrier: Buffer) -> None:
     """Few reliefs need tunnels, but only the card learns which. So they always get their memory."""
-    stream, pixels = due.stream, _pixels(terrain.steps)
+    stream, pixels = worklist.stream, _pixels(terrain.steps)
     skeleton, arcs = stream.image(terrain.steps.shape, np.uint8), stream.empty(2 * pixels, np.int64)
     tunnels, count = stream.empty(2 * pixels // SHORTEST_TUNNEL, np.uint32), stream.empty(1, np.int32)
-    arguments = (due, connectivity == 8, LONGEST_CHASE, PATIENCE, skeleton, arcs, tunnels, count, barrier)
-    stream.launch_cooperative(corridors.cross_plateaus, due.count, *terrain, *arguments, threads=4 * TILE)
+    shared = (*terrain, worklist, skeleton, arcs, tunnels, count, barrier)
+
+    def cross(first_turn: int, end_turn: int, tunnelling: bool) -> None:
+        arguments = (*shared, first_turn, end_turn, LONGEST_CHASE, tunnelling)
+        stream.launch_cooperative(corridors.cross_plateaus, _tiles(skeleton), *arguments, threads=4 * TILE)
+
+    cross(2, 2 + PATIENCE, tunnelling=False)
+    _repeat(corridors.dig_tunnels, pixels, *shared, 2 + PATIENCE, connectivity == 8)
+    cross(2 + PATIENCE, 2**31 - 1, tunnelling=True)

@@ -15,12 +15,14 @@ from ...backends.cuda.intrinsics import (
     i32,
     i64,
     kernel,
+    load_words,
     select,
     split,
+    store_words,
     unrolled,
 )
-from .plateaus import tile_of
 from .terrain import JUMPS, NEIGHBORS, STAGNANT
+from .worklist import mark_plateau, tile_of
 
 
 @kernel
@@ -66,9 +68,9 @@ def find_outlets(
     outlets: Pixels,
     steps: Pixels,
     labels: Pixels,
-    due: Pointer,
+    worklist: Pointer,
 ) -> None:
-    """A thread owns a pixel. If that lies within a plateau, its tile is due in the first round.
+    """A thread owns a pixel.
 
     Unless `markers` is empty, it is copied to `labels`, less those on walls. A marker has no steps to go.
     """
@@ -81,15 +83,21 @@ def find_outlets(
             labels.data[at] = label if relief.data[at] == relief.data[at] else 0
         outlets.data[at], steps.data[at] = found, STAGNANT if stagnant and not label else 0
         if stagnant and found and not label:
-            due[tile_of(steps, x, y)] = 1
+            mark_plateau(worklist, tile_of(steps, x, y))
+
+
+@unrolled
+def stagnant_bytes(steps: Pixels, at: Any) -> Any:
+    return sum(
+        select(each == STAGNANT, 1 << 8 * i, 0) for i, each in enumerate(load_words(steps.data, at, 4))
+    )
 
 
 @kernel
-def find_minima(steps: Pixels, minima: Pixels) -> None:
-    """A thread owns a pixel."""
-    for pixel in grid_stride(steps.height * steps.width):
-        y, x = split(pixel, steps.width)
-        minima.data[y * minima.pitch + x] = steps.data[y * steps.pitch + x] == STAGNANT
+def find_minima(steps: Pixels, quads: int, minima: Pixels) -> None:
+    """A thread owns four pixels. The images have one pitch, so rows and their padding do not matter."""
+    for quad in grid_stride(quads):
+        store_words(minima.data, 4 * i64(quad), (stagnant_bytes(steps, 4 * i64(quad)),))
 
 
 @unrolled

@@ -36,6 +36,7 @@ from ...backends.cuda.intrinsics import (
     unrolled,
 )
 from .terrain import NEIGHBORS, STAGNANT, TILE
+from .worklist import count_due, list_start, tile_of, wake
 
 #: A tile with its ring. The rows are an odd distance apart, so that a column lies in 32 different banks.
 SIDE = TILE + 2
@@ -47,16 +48,6 @@ CELLS = STRIPS // SIDE * STRIP * PITCH
 
 #: The directions (dy, dx) of the four sweeps.
 _HEADINGS = ((1, 0), (-1, 0), (0, 1), (0, -1))
-
-
-@unrolled
-def tile_of(image: Pixels, x: Any, y: Any) -> Any:
-    return i32(y) // TILE * ((image.width - 1) // TILE + 1) + i32(x) // TILE
-
-
-@unrolled
-def count_tiles(image: Pixels) -> Any:
-    return tile_of(image, image.width - 1, image.height - 1) + 1
 
 
 @unrolled
@@ -170,21 +161,14 @@ def store(cells: Pointer, steps: Pixels, left: int, top: int) -> None:
 
 
 @device
-def settle(outlets: Pixels, steps: Pixels, longest_chase: int, due: Pointer, turn: int) -> bool:
-    """One round, and whether another is needed. `due` has the last round that each tile has to be in.
-
-    A block owns a tile, and chases on into the next for as long as only one is woken.
-    """
+def settle(outlets: Pixels, steps: Pixels, longest_chase: int, worklist: Pointer, turn: int) -> None:
+    """One round. A block owns a tile, and chases on into the next for as long as only one is woken."""
     near_outlets = pointer(cuda.shared.array(CELLS, np.uint8))
     near_steps = pointer(cuda.shared.array(CELLS, np.int32))
     woken = pointer(cuda.shared.array(1, np.int32))
     across = i32(tile_of(steps, steps.width - 1, 0) + 1)
-    unfinished = False
-    for first in block_items(count_tiles(steps)):
-        # A vote, because another block may make the tile due while these threads look.
-        if not cuda.syncthreads_or(i32(due[first] >= turn)):
-            continue
-        tile = first
+    for item in block_items(count_due(worklist, turn)):
+        tile = worklist[list_start(steps, turn) + item]
         for _ in strided(0, longest_chase, 1):
             row, column = split(tile, across)
             left, top = i32(column * TILE), i32(row * TILE)
@@ -205,9 +189,8 @@ def settle(outlets: Pixels, steps: Pixels, longest_chase: int, due: Pointer, tur
             tiles = woken[0]
             for place in block_stride(9):
                 if tiles >> place & 1:
-                    due[beside(tile, across, place)], unfinished = turn + 1, True
+                    wake(worklist, steps, beside(tile, across, place), i32(turn + 1))
             cuda.syncthreads()  # all have read `woken` before it is cleared
             if count_ones(tiles) != 1:
                 break
             tile = beside(tile, across, trailing_zeros(tiles))
-    return unfinished

@@ -12,6 +12,8 @@ TOUCHING = {4: 0b01011010, 8: 0b11111111}
 STAGNANT = 2**31 - 1
 #: The side of the squares in which the card measures plateaus. A warp sweeps one from side to side.
 TILE = 32
+#: The lists of due tiles that the card keeps count of.
+LISTS = 3
 #: The fewest pixels of a corridor that the card skips by a tunnel.
 SHORTEST_TUNNEL = TILE
 #: The links that a thread of the card follows in one round of pointer jumping.
