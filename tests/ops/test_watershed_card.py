@@ -1,5 +1,7 @@
 """What only a real card shows: races between blocks, and the memory of large images."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -63,6 +65,19 @@ def test_200_runs_give_the_same_bits(workload, marked):
             labels = stream.download(step.apply(stream, Plane(source)).pixels)
             stream.wait()
             assert np.array_equal(labels, expected)
+
+
+def test_streams_flood_at_once():
+    """Each kernel that loops may want the whole card, and its blocks wait for each other."""
+    reliefs = [terraces(shape, 3, 40) for shape in ((200, 300), (1080, 1920), (512, 512), (999, 1501))]
+
+    def flood(relief, backend="cuda"):
+        return gpuimg.watershed(relief, depth=1, backend=backend)
+
+    expected = [flood(relief, "multicore") for relief in reliefs]
+    with ThreadPoolExecutor(8) as threads:
+        for labels, wanted in zip(threads.map(flood, 50 * reliefs), 50 * expected, strict=True):
+            assert np.array_equal(labels, wanted)
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "float64"])

@@ -2,7 +2,6 @@ from ...backends.base import Stream
 from ...model import Plane
 from ...operation import Operation, derives
 from ..grey import to_grey
-from ..label import components
 from ..no_data import restore_no_data
 from ..threshold import foreground
 
@@ -17,7 +16,7 @@ pixels, and cannot slip through a corner. NaN is no foreground, and is never fil
 def apply(stream: Stream, source: Plane) -> Plane:
     grey = to_grey(stream, source.pixels)
     rest = foreground(stream, foreground(stream, grey, 0, invert=False), 0, invert=True)  # NaN too
-    filled = stream.load(__name__).enclosed(*components(stream, rest, 4))
+    filled = stream.load(__name__).enclosed(rest)
     return Plane(restore_no_data(stream, grey, filled))
 
 

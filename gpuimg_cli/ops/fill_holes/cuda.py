@@ -1,15 +1,30 @@
+"""The background takes the passes of `label` that find its roots. It needs no numbers."""
+
 import numpy as np
 
 from ...backends.cuda.kernel import Kernels
-from ...backends.cuda.memory import Image, Scalar
+from ...backends.cuda.memory import Image
+from ...errors import BackendError
+from ..label.cuda import Marks, labelling
+from ..label.kernels import MOST_RUNS, TILE_ROWS, TILE_WORDS, WORD
 
 kernels = Kernels(f"{__package__}.kernels")
 
 
-def enclosed(labels: Image, count: Scalar) -> Image:
-    """The pixels that have no label, or one that does not reach the border."""
-    stream, most = labels.stream, -(-labels.height * labels.width // 2)  # a chessboard has so many
-    outside, result = stream.zeros(most + 1, np.uint8), stream.image(labels.shape, bool)
-    stream.launch(kernels.mark_outside, max(labels.shape), labels, outside)
-    stream.launch(kernels.fill, labels.tiles(1), labels, outside, result)
+def enclosed(binary: Image) -> Image:
+    """All but the pixels of the background that have a way to the border."""
+    stream = binary.stream
+    columns = -(-binary.width // WORD)
+    size = binary.height * columns
+    if size * MOST_RUNS >= 2**31:  # a few pixels wide, and over a hundred million high
+        raise BackendError(f"The GPU cannot label {binary.height:,} rows. Use --backend multicore.")
+    words, parents = stream.empty(size, np.uint32), stream.empty(size * MOST_RUNS, np.int32)
+    roots, covered = Marks(stream, size), stream.empty(1, np.int32)
+    tiles = -(-columns // TILE_WORDS) * -(-binary.height // TILE_ROWS)
+    stream.launch_blocks(labelling.label_tiles, tiles, binary, False, words, parents, roots.bits, covered)
+    stream.launch(labelling.join_tiles, size, words, size, columns, False, parents, roots.totals, roots.spans)
+    stream.launch(labelling.mark_roots, size, *roots.target, size, parents)
+    result = stream.image(binary.shape, bool)
+    stream.launch(kernels.mark_outside, 2 * sum(binary.shape), words, columns, *binary.shape, parents)
+    stream.launch(kernels.fill, size, words, columns, parents, result)
     return result

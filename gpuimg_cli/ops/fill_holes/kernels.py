@@ -1,3 +1,5 @@
+"""They work on the forest of `label`'s runs. A root that touches the border gets OUTSIDE for its parent."""
+
 from typing import Any
 
 from ...backends.cuda.intrinsics import (
@@ -5,47 +7,59 @@ from ...backends.cuda.intrinsics import (
     Pointer,
     device,
     grid_stride,
+    i32,
     i64,
     kernel,
-    load_words,
-    select,
     split,
     store_words,
     u32,
     unrolled,
 )
+from ..label.kernels import MOST_RUNS, WORD
+from ..label.kernels.runs import run_at
+
+OUTSIDE = -1
 
 
 @device
-def mark(labels: Pixels, y: int, x: int, outside: Pointer) -> None:
-    label = labels.data[i64(y) * labels.pitch + x]
-    if label and not outside[label]:  # mostly one label, whose stores would queue up
-        outside[label] = 1
+def root_or_outside(parents: Pointer, node: int) -> int:
+    parent = parents[node]
+    while parent != OUTSIDE and parent != node:
+        node, parent = parent, parents[parent]
+    return parent
 
 
 @kernel
-def mark_outside(labels: Pixels, outside: Pointer) -> None:
-    """A thread owns the ends of a row and of a column."""
-    for i in grid_stride(max(labels.width, labels.height)):
-        if i < labels.width:
-            mark(labels, 0, i, outside)
-            mark(labels, labels.height - 1, i, outside)
-        if i < labels.height:
-            mark(labels, i, 0, outside)
-            mark(labels, i, labels.width - 1, outside)
+def mark_outside(words: Pointer, columns: int, height: int, width: int, parents: Pointer) -> None:
+    """A thread owns a pixel of the border. Those that reach one root together write the same."""
+    for item in grid_stride(2 * (width + height)):
+        along, far = split(item, 2)
+        y, x = (far * (height - 1), along) if along < width else (along - width, far * (width - 1))
+        index, bit = y * columns + x // WORD, x % WORD
+        if words[index] >> bit & 1:
+            root = root_or_outside(parents, i32(index * MOST_RUNS + run_at(words[index], bit)))
+            if root != OUTSIDE:
+                parents[root] = OUTSIDE
 
 
 @unrolled
-def fill_four(labels: Pixels, y: Any, x: Any, outside: Pointer, result: Pixels) -> None:
-    at = i64(y) * labels.pitch + x
-    four = [select(x + i < labels.width, label, 0) for i, label in enumerate(load_words(labels.data, at, 4))]
-    store_words(result.data, at, [0x01010101 - sum(u32(outside[four[i]]) << 8 * i for i in range(4))])
+def as_bytes(bits: Any) -> Any:
+    """The lowest 16, in four words. The product spreads four bits."""
+    return [(bits >> 4 * i & 15) * 0x00204081 & 0x01010101 for i in range(4)]
 
 
 @kernel
-def fill(labels: Pixels, outside: Pointer, result: Pixels) -> None:
-    """A thread owns four pixels."""
-    across = (labels.width + 3) // 4
-    for quad in grid_stride(labels.height * across):
-        y, column = split(quad, across)
-        fill_four(labels, y, 4 * column, outside, result)
+def fill(words: Pointer, columns: int, parents: Pointer, result: Pixels) -> None:
+    """A thread owns a word."""
+    for index in grid_stride(result.height * columns):
+        rest, node, filled = words[index], i32(index * MOST_RUNS), u32(0xFFFFFFFF)
+        while rest:
+            later = u32(rest & ((rest | (rest - 1)) + 1))  # the carry runs through the first run
+            if root_or_outside(parents, node) == OUTSIDE:
+                filled = u32(filled ^ rest ^ later)
+            rest, node = later, i32(node + 1)
+        y, column = split(index, columns)
+        at = i64(y) * result.pitch + column * WORD
+        store_words(result.data, at, as_bytes(filled))
+        if column * WORD + WORD // 2 < result.width:
+            store_words(result.data, at + WORD // 2, as_bytes(u32(filled >> WORD // 2)))

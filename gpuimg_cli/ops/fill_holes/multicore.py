@@ -2,9 +2,11 @@ import numpy as np
 
 from ...backends.bands import over_bands
 from ...backends.jit import jit
+from ..label.multicore import components
 
 
-def enclosed(labels: np.ndarray, count: int) -> np.ndarray:
+def enclosed(background: np.ndarray) -> np.ndarray:
+    labels, count, _ = components(background, 4)
     inside = np.ones(count + 1, bool)
     inside[labels[[0, -1]]] = inside[labels[:, [0, -1]]] = False
     inside[0] = True
