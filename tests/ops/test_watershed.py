@@ -7,6 +7,8 @@ from skimage import data, morphology, segmentation
 
 import gpuimg_cli as gpuimg
 from gpuimg_cli.backends import choose
+from gpuimg_cli.model import Plane
+from gpuimg_cli.ops import OPERATIONS
 from gpuimg_cli.ops.watershed import cuda, multicore
 from gpuimg_cli.ops.watershed.terrain import TILE
 
@@ -153,6 +155,27 @@ def test_a_longer_valley_takes_no_more_rounds(impatient, monkeypatch, connectivi
         counts.append(0)
         assert (gpuimg.watershed(relief, connectivity=connectivity, backend="cuda") == 1).all()
     assert 1 < counts[1] <= counts[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("distance", {}),
+        ("fill-holes", {}),
+        ("split", {}),
+        ("watershed", {}),
+        ("watershed", {"depth": 1}),
+        ("watershed", {"mask": np.eye(9, 12)}),
+    ],
+)
+def test_the_host_never_waits_for_the_card(monkeypatch, name, settings):
+    with choose("cuda").stream() as stream, monkeypatch.context() as patch:
+        step = OPERATIONS[name].step(**settings)
+        step = step.given(**{key: stream.upload(layer) for key, layer in step.layers.items()})
+        source, waits = Plane(stream.upload(terraces((9, 12), 1, 3))), []
+        patch.setattr(stream, "wait", lambda: waits.append(name))
+        step.apply(stream, source)
+    assert not waits
 
 
 @both_connectivities

@@ -1,7 +1,7 @@
 """The kernels that cross plateaus, with tunnels through their narrow parts so that length costs no time.
 
 A pixel whose level neighbours all touch one of them is spare: no shortest way needs it. The `skeleton` is the
-outlets without those. A corridor is a chain of its pixels with two links each, so a winding valley is, and
+outlets without those. A corridor is a chain of its pixels with two links each. A winding valley is one, and
 by their corners the straight parts of a valley two or three pixels wide are too. List ranking finds the two
 ends of each. A long one is closed to the sweeps, and a tunnel carries the steps from end to end instead.
 

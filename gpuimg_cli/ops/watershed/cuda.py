@@ -49,9 +49,9 @@ def reopen(terrain: Terrain, filled: Image, relief: Image, minima: Image, connec
 
 def flood_from(relief: Image, markers: Image, mask: Image | None, connectivity: int) -> Image:
     barrier = _barrier(relief)
-    terrain, labels, worklist = _slopes(
-        _fill(relief, markers, mask, 0, connectivity, barrier), markers, connectivity
-    )
+    levels = _fill(relief, markers, mask, 0, connectivity, barrier)
+    terrain, labels, worklist = _slopes(levels, markers, connectivity)
+    del levels
     _cross_plateaus(terrain, worklist, connectivity, barrier)
     return flood(terrain, labels, barrier)
 
@@ -98,9 +98,8 @@ def _fill(
     exits, basins, active = (stream.empty(pixels, each) for each in (np.uint16, np.int32, np.int32))
     stream.launch(boruvka.link_down, pixels, levels, seeds, TOUCHING[connectivity], exits, basins, active)
     spill_levels, receivers = stream.empty(pixels, f"u{dtype.itemsize}"), stream.empty(pixels, np.uint32)
-    _repeat(
-        boruvka.fill_basins, pixels, levels, seeds, exits, basins, active, spill_levels, receivers, barrier
-    )
+    arguments = (levels, seeds, exits, basins, active, spill_levels, receivers, barrier)
+    _repeat(boruvka.fill_basins, pixels, *arguments)
     return levels
 
 
@@ -111,16 +110,8 @@ def _slopes(relief: Image, markers: Image | None, connectivity: int) -> tuple[Te
     markers = markers or _empty(relief, np.int32)
     labels = stream.image(markers.shape, np.int32)
     worklist = stream.zeros(LISTS + 3 * _tiles(relief), np.int32)
-    stream.launch(
-        kernels.find_outlets,
-        _pixels(relief),
-        relief,
-        TOUCHING[connectivity],
-        markers,
-        *terrain,
-        labels,
-        worklist,
-    )
+    arguments = (relief, TOUCHING[connectivity], markers, *terrain, labels, worklist)
+    stream.launch(kernels.find_outlets, _pixels(relief), *arguments)
     return terrain, labels, worklist
 
 
@@ -135,6 +126,7 @@ def _cross_plateaus(terrain: Terrain, worklist: Buffer, connectivity: int, barri
         arguments = (*shared, first_turn, end_turn, LONGEST_CHASE, tunnelling)
         stream.launch_cooperative(corridors.cross_plateaus, _tiles(skeleton), *arguments, threads=4 * TILE)
 
-    cross(2, 2 + PATIENCE, tunnelling=False)
-    _repeat(corridors.dig_tunnels, pixels, *shared, 2 + PATIENCE, connectivity == 8)
-    cross(2 + PATIENCE, 2**31 - 1, tunnelling=True)
+    first = 2  # round 1 only marks the plateaus in the worklist
+    cross(first, first + PATIENCE, tunnelling=False)
+    _repeat(corridors.dig_tunnels, pixels, *shared, first + PATIENCE, connectivity == 8)
+    cross(first + PATIENCE, 2**31 - 1, tunnelling=True)
