@@ -4,7 +4,7 @@ import numpy as np
 
 from ...backends.cuda.kernel import Kernels
 from ...backends.cuda.memory import Image
-from ...errors import BackendError
+from ...errors import BackendError, option
 from ..label.cuda import Marks, labelling
 from ..label.kernels import MOST_RUNS, TILE_ROWS, TILE_WORDS, WORD
 
@@ -17,9 +17,11 @@ def enclosed(binary: Image) -> Image:
     columns = -(-binary.width // WORD)
     size = binary.height * columns
     if size * MOST_RUNS >= 2**31:  # a few pixels wide, and over a hundred million high
-        raise BackendError(f"The GPU cannot label {binary.height:,} rows. Use --backend multicore.")
+        raise BackendError(
+            f"The GPU cannot label {binary.height:,} rows. Use {option('backend', 'multicore')}."
+        )
     words, parents = stream.empty(size, np.uint32), stream.empty(size * MOST_RUNS, np.int32)
-    roots, covered = Marks(stream, size), stream.empty(1, np.int32)
+    roots, covered = Marks(stream, size), stream.empty(1, np.int32)  # nothing reads it
     tiles = -(-columns // TILE_WORDS) * -(-binary.height // TILE_ROWS)
     stream.launch_blocks(labelling.label_tiles, tiles, binary, False, words, parents, roots.bits, covered)
     stream.launch(labelling.join_tiles, size, words, size, columns, False, parents, roots.totals, roots.spans)

@@ -31,6 +31,7 @@ def apply(stream: Stream, source: Plane, sigma: float, radius: int) -> Plane:
     depth = gaussian(stream, distance(stream, grey), sigma)
     peaks, relief = backend.peaks_and_relief(depth, solid, min(radius, max(grey.shape)))
     markers, marked = components(stream, peaks, CONNECTIVITY)
+    del depth, peaks  # the flood needs their memory
     labels = flood_from(stream, relief, markers, solid, CONNECTIVITY)
     others, unmarked = components(stream, backend.unreached(labels, solid), CONNECTIVITY)
     return Plane(labels, "objects", backend.append(labels, marked, others, unmarked))
