@@ -10,6 +10,7 @@ from ...backends.base import Stream
 from ...model import Array, Plane
 from ...operation import Operation, Param, derives
 from ...params import flag
+from ...traverse import rule
 from ..grey import to_grey
 
 if TYPE_CHECKING:
@@ -61,32 +62,28 @@ def foreground(stream: Stream, grey: Array, level: Level | SupportsFloat, invert
     The result may be `grey` itself, and is not to be changed.
     """
     number = cutoff(stream, grey, level)
-    if not isinstance(number, Real):
-        return stream.load(__name__).beyond(grey, number, invert)
-    low, high = _interval(grey.dtype, float(number), invert)
-    if grey.dtype == bool and low == high == 1:
-        return grey
-    return stream.load(__name__).within(grey, low, high)
+    if isinstance(number, Real):
+        number = _rounded_down(float(number), grey.dtype)
+        if grey.dtype == bool and number == 0 and not invert:
+            return grey
+    return _marked.apply(stream, grey, number, dtype="bool", invert=invert)
 
 
-def _interval(dtype: np.dtype, number: float, invert: bool) -> tuple[Any, Any]:
-    """The least and greatest foreground value, in the image's type, so that no comparison rounds."""
+@rule()
+def _marked(value: Any, level: Any, *, invert: bool) -> Any:
+    return value <= level if invert else value > level
+
+
+def _rounded_down(number: float, dtype: np.dtype) -> Any:
+    """A level that parts values of this type as `number` does, and is cheaper to compare with."""
     import numpy as np
 
-    if dtype.kind == "f":
-        sample, least, most = dtype.type, -math.inf, math.inf
-        with np.errstate(over="ignore", under="ignore"):
-            nearest = sample(number)
-            below = nearest if float(nearest) <= number else np.nextafter(nearest, sample(least))
-            above = np.nextafter(below, sample(most))
-    else:
-        sample = np.uint8 if dtype.kind == "b" else dtype.type
-        least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-        below = math.floor(min(max(number, least - 1), most))
-        above = below + 1
-    if number < least if invert else number >= most:
-        return sample(1), sample(0)
-    return (sample(least), sample(below)) if invert else (sample(above), sample(most))
+    if dtype.kind != "f":
+        whole, most = (np.int32, 2**16) if dtype.itemsize <= 2 else (np.int64, 2**32)
+        return whole(math.floor(min(max(number, -most), most)))
+    with np.errstate(over="ignore", under="ignore"):
+        nearest = dtype.type(number)
+        return nearest if float(nearest) <= number else np.nextafter(nearest, dtype.type(-math.inf))
 
 
 def apply(stream: Stream, source: Plane, level: Level, invert: bool) -> Plane:

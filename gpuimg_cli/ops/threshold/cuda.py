@@ -1,14 +1,12 @@
-from typing import Any
-
 import numpy as np
 
-from ...backends.cuda.kernel import Kernel, Kernels
-from ...backends.cuda.memory import TILE_BYTES, Buffer, Image, Scalar
+from ...backends.cuda.kernel import Kernels
+from ...backends.cuda.memory import Buffer, Image, Scalar
 from ...backends.cuda.stream import CudaStream
 from ..statistics import cuda as statistics
 from . import rules
 
-kernels, parting, noise = (Kernels(f"{__package__}.{name}") for name in ("kernels", "otsu", "noise"))
+parting, noise = Kernels(f"{__package__}.otsu"), Kernels(f"{__package__}.noise")
 
 #: There is a thread for each bin, so at most so many blocks of so many.
 _BLOCKS, _THREADS = 64, 1024
@@ -44,18 +42,3 @@ def _histogram(grey: Image) -> tuple[Buffer, int, Buffer, int]:
     least, bins = np.iinfo(grey.sample_type).min, 256**grey.dtype.itemsize
     counts, ends = statistics.integer_counts(grey, least, 0, bins)
     return counts, bins, ends, least
-
-
-def within(grey: Image, low: np.generic, high: np.generic) -> Image:
-    return _mark(kernels.within, grey, low, high)
-
-
-def beyond(grey: Image, level: Scalar, invert: bool) -> Image:
-    return _mark(kernels.beyond, grey, level, invert)
-
-
-def _mark(kernel: Kernel, grey: Image, *bounds: Any) -> Image:
-    mask = grey.stream.image(grey.shape, bool)
-    spans = grey.height * grey.pitch // TILE_BYTES
-    grey.stream.launch(kernel, spans, grey, mask, spans, *bounds)
-    return mask
