@@ -45,11 +45,11 @@ def bands(extent: Extent) -> list[tuple[int, int]]:
 
 def over_bands(function: Callable[..., Any], extent: Extent, *args: Any) -> list[Any]:
     """Call `function(*args, top, bottom)` for all bands at once. It has to release the GIL."""
-    if specialize := getattr(function, "specialize", None):
-        function = specialize(*args, 0, 0)  # on this thread, where compiling is told from running
     parts = bands(extent)
     if len(parts) == 1 or not (workers := _workers()):
         return [function(*args, top, bottom) for top, bottom in parts]
+    if prepare := getattr(function, "prepare", None):
+        prepare(*args, 0, 0)
     futures = [workers.submit(function, *args, top, bottom) for top, bottom in parts]
     return [future.result() for future in futures]
 

@@ -1,83 +1,114 @@
-"""Numba for the multicore backend: the one home of its flags and of its cache."""
+"""The multicore backend's loops: compiled by Numba once, and from then on loaded without it.
 
-import contextlib
+Importing Numba and waking its cache takes a second, in every worker process. So the machine code is kept by
+`native`, and called through ctypes, which releases the GIL. That code has no runtime behind it: a loop cannot
+allocate, and asks for `Scratch` instead. It takes arrays and numbers, and returns an int or nothing.
+"""
+
+import ctypes
 import functools
-import logging
-import threading
-import types
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
-import llvmlite.binding
-import numba
+import llvmlite.binding as llvm
 import numpy as np
-from numba.extending import register_jitable
+from numpy.typing import DTypeLike
 
-from ..timing import ONCE
-from . import cache
+from . import native
 
-_compiling = threading.Lock()
-_log = logging.getLogger("gpuimg")
+Function = TypeVar("Function", bound=Callable[..., Any])
+#: An array's dtype, its number of axes, and whether it is contiguous and aligned. A number's type.
+Kind = tuple[np.dtype, int, bool, bool] | type
 
-#: Decorates a function that compiled loops call.
-inline = register_jitable(error_model="numpy", forceinline=True)
+_OPTIONS = {"error_model": "numpy", "_nrt": False}
+#: What Numba's code returns unless it raises: for a value, and for None.
+_RETURNED = (0, -2)
+_unregistered: list[Callable[..., Any]] = []
+
+
+class Scratch(NamedTuple):
+    """An argument that becomes an array of zeros, a new one for each call."""
+
+    shape: int | tuple[int, ...]
+    dtype: DTypeLike
+
+
+def inline(function: Function) -> Function:
+    """Decorates a function that compiled loops call."""
+    _unregistered.append(function)
+    return function
 
 
 class jit:
-    """Decorates a loop that Python calls. It runs compiled, without the GIL."""
+    """Decorates a loop that Python calls."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        self._variants: dict[tuple[Any, ...], Callable[..., Any]] = {}
 
-    def __call__(self, *args: Any) -> Any:
-        return self.specialize(*args)(*args)
+    def __call__(self, *args: Any) -> int:
+        """In Numba's calling convention, places for the result and for an exception come first.
 
-    def specialize(self, *args: Any) -> Callable[..., Any]:
-        kinds = tuple(map(_kind, args))
-        if kinds not in self._variants:
-            with ONCE.measure("compile"), _compiling:
-                self._variants[kinds] = _compile(self._function, tuple(map(numba.typeof, args)))
-        return self._variants[kinds]
+        An array is two owners, its size, its item size, its address, its shape and its strides.
+        """
+        args = tuple(np.zeros(*arg) if isinstance(arg, Scratch) else arg for arg in args)
+        result, flat = ctypes.c_int64(), list[Any]()
+        for arg in args:
+            if isinstance(arg, np.ndarray):
+                flat += (0, 0, arg.size, arg.itemsize, arg.ctypes.data, *arg.shape, *arg.strides)
+            else:
+                flat.append(arg)
+        code = _loaded(self._function, tuple(map(_kind, args)))
+        if code(ctypes.byref(result), ctypes.byref(ctypes.c_void_p()), *flat) not in _RETURNED:
+            raise RuntimeError(f"{self._function.__name__} raised an exception.")
+        return result.value
+
+    def prepare(self, *args: Any) -> None:
+        """Compile for arguments of these kinds now, on the thread where compiling is told from running."""
+        _loaded(self._function, tuple(map(_kind, args)))
 
 
-def _kind(arg: Any) -> Any:
-    """Tells apart whatever `numba.typeof` does, in a small part of its time."""
+def _kind(arg: Any) -> Kind:
+    if isinstance(arg, Scratch):
+        return np.dtype(arg.dtype), np.size(arg.shape), True, True
     if isinstance(arg, np.ndarray):
-        return arg.dtype, arg.ndim, arg.flags.num
-    return (type(arg), *map(_kind, arg)) if isinstance(arg, tuple) else type(arg)
+        return arg.dtype, arg.ndim, arg.flags.c_contiguous, arg.flags.aligned
+    return type(arg)
 
 
 @functools.cache
-def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Callable[..., Any]:
-    # Numba's cache mixes up the variants of a function when two processes fill it at once, and
-    # misses changes in other files. Under a name of its own, each variant has one right entry.
-    variant = types.FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
-    key = cache.key(str(signature), llvmlite.binding.get_host_cpu_name())
-    variant.__qualname__ = f"{function.__name__}_{key}"
-    with numba.core.event.install_listener("numba:compile", _Announcer()):
-        try:
-            return _build(variant, signature, cached=True)
-        except Exception:  # a cache that is damaged or cannot be written; a fault in the code comes again
-            with contextlib.suppress(OSError):
-                for entry in cache.folder().rglob(f"*{key}*"):
-                    entry.unlink()
-            return _build(variant, signature, cached=False)
+def _loaded(function: Callable[..., Any], kinds: tuple[Kind, ...]) -> Callable[..., int]:
+    types: list[Any] = [ctypes.c_void_p] * 2
+    for kind in kinds:
+        if isinstance(kind, tuple):
+            types += [ctypes.c_int64] * (5 + 2 * kind[1])
+        else:
+            types.append(np.ctypeslib.as_ctypes_type(np.dtype(kind)))
+    variant = function.__module__, function.__name__, kinds
+    address = native.link(variant, functools.partial(_compile, function, kinds))
+    return ctypes.CFUNCTYPE(ctypes.c_int, *types)(address)
 
 
-def _build(function: Callable[..., Any], signature: tuple[Any, ...], cached: bool) -> Callable[..., Any]:
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache.folder())
-    try:
-        dispatcher = numba.njit(function, nogil=True, error_model="numpy", cache=cached)
-    finally:
-        numba.config.CACHE_DIR = users_folder
-    dispatcher.compile(signature)
-    return dispatcher
+def _compile(function: Callable[..., Any], kinds: tuple[Kind, ...], name: str) -> Any:
+    """A module that exports the loop under this name, and nothing else."""
+    import numba.extending
 
+    while _unregistered:
+        numba.extending.register_jitable(forceinline=True, **_OPTIONS)(_unregistered.pop())
 
-class _Announcer(numba.core.event.Listener):  # type: ignore[misc]
-    def on_start(self, event: Any) -> None:
-        _log.info("Compiling for this CPU. The code is kept for later runs.")
+    def typed(kind: Kind) -> Any:
+        if not isinstance(kind, tuple):
+            return numba.from_dtype(np.dtype(kind))
+        dtype, axes, contiguous, aligned = kind
+        return numba.types.Array(numba.from_dtype(dtype), axes, "C" if contiguous else "A", aligned=aligned)
 
-    def on_end(self, event: Any) -> None:
-        """Only the wait needs a word."""
+    signature = tuple(map(typed, kinds))
+    loop = numba.njit(signature, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    module = llvm.parse_assembly(loop.inspect_llvm(signature))
+    for symbol in (*module.functions, *module.global_variables):
+        if symbol.name == loop.overloads[signature].fndesc.mangled_name:
+            symbol.name = name
+        elif not symbol.is_declaration:
+            symbol.linkage = "internal"
+        elif symbol.name.startswith(("NRT_", "numba_")):  # LLVM would end the process for want of it
+            raise TypeError(f"{function.__name__} needs {symbol.name}, which only Numba's runtime has.")
+    return module

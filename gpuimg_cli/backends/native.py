@@ -22,6 +22,11 @@ _log = logging.getLogger("gpuimg")
 
 def load(variant: object, trace: Callable[[Any, str], None]) -> int:
     """The address of a function. If the cache lacks it, `trace(module, name)` is called to define it."""
+    return link(variant, functools.partial(_traced, trace))
+
+
+def link(variant: object, build: Callable[[str], Any]) -> int:
+    """The same, where `build(name)` gives the module, parsed and optimised."""
     with ONCE.measure("compile"), _compiling:
         machine, engine = _toolchain()
         name = (
@@ -30,9 +35,7 @@ def load(variant: object, trace: Callable[[Any, str], None]) -> int:
         if not engine.get_function_address(name):
             if not (code := cache.read(cache.folder() / name)):
                 _log.info("Compiling for this CPU. The code is kept for later runs.")
-                Target.arch, module = 0, ir.Module()
-                trace(module, name)
-                cache.write(cache.folder() / name, code := _optimised(module, machine))
+                cache.write(cache.folder() / name, code := machine.emit_object(build(name)))
             engine.add_object_file(llvm.ObjectFileRef.from_data(code))
             engine.finalize_object()
         return engine.get_function_address(name)
@@ -48,9 +51,11 @@ def _toolchain() -> tuple[Any, Any]:
     return machine, llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
 
 
-def _optimised(module: Any, machine: Any) -> bytes:
+def _traced(trace: Callable[[Any, str], None], name: str) -> Any:
+    Target.arch, module, machine = 0, ir.Module(), _toolchain()[0]
+    trace(module, name)
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     parsed = llvm.parse_assembly(str(module))
     passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
     passes.getModulePassManager().run(parsed, passes)
-    return machine.emit_object(parsed)
+    return parsed

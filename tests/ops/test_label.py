@@ -296,8 +296,7 @@ def test_the_cores_agree_on_large_images(shape, connectivity):
 
 @both_connectivities
 @pytest.mark.parametrize("cores", [1, 3, 50])
-def test_the_loops_for_large_images_on_small_ones(monkeypatch, connectivity, cores):
-    monkeypatch.setattr("gpuimg_cli.ops.label.multicore.LARGE", 0)
+def test_any_number_of_cores_around_the_ends_of_words(monkeypatch, connectivity, cores):
     monkeypatch.setattr("gpuimg_cli.backends.bands.cores", lambda: cores)
     for pattern, shape in itertools.product(
         PATTERNS, [(1, 1), (5, 63), (6, 64), (7, 65), (20, 128), (35, 261)]

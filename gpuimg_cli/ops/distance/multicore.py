@@ -3,22 +3,23 @@
 import numpy as np
 
 from ...backends.bands import over_bands
-from ...backends.jit import inline, jit
+from ...backends.jit import Scratch, inline, jit
+from ...backends.scans import run_end
 
 
 def distance(background: np.ndarray) -> np.ndarray:
     height, width = background.shape
     gaps, result = np.empty((height, width), np.uint32), np.empty((height, width), np.float32)
-    over_bands(_find_gaps, (width, height), background, gaps)
-    over_bands(_measure_rows, (height, width), gaps, result)
+    over_bands(_find_gaps, (width, height), background, Scratch(width, np.uint32), gaps)
+    over_bands(_measure_rows, (height, width), gaps, Scratch((width, 3), np.int64), result)
     return result
 
 
 @jit
-def _find_gaps(background: np.ndarray, gaps: np.ndarray, left: int, right: int) -> None:
+def _find_gaps(background: np.ndarray, carried: np.ndarray, gaps: np.ndarray, left: int, right: int) -> None:
     """In a column with no background they are the image's height or more."""
     height = len(gaps)
-    carried = np.full(right - left, height, np.uint32)
+    carried[:] = height
     for y in range(height):
         pixels, row = background[y, left:right], gaps[y, left:right]
         for x in range(len(row)):
@@ -30,19 +31,18 @@ def _find_gaps(background: np.ndarray, gaps: np.ndarray, left: int, right: int) 
 
 
 @jit
-def _measure_rows(gaps: np.ndarray, result: np.ndarray, top: int, bottom: int) -> None:
+def _measure_rows(gaps: np.ndarray, stack: np.ndarray, result: np.ndarray, top: int, bottom: int) -> None:
     """No pixel is nearest to a column beyond a background pixel of its row, so each run stands alone."""
     height, width = gaps.shape
-    stack = np.empty((width, 3), np.int64)
     for y in range(top, bottom):
         row, distances = gaps[y], result[y]
         x = 0
         while x < width:
-            if row[x] == 0:
-                distances[x] = 0
-                x += 1
-                continue
             first = x
+            if row[x] == 0:
+                x = run_end(row, x)
+                distances[first:x] = 0
+                continue
             while x < width and row[x] != 0:
                 x += 1
             run = slice(max(first - 1, 0), x + 1)

@@ -15,7 +15,7 @@ def gaussian(image: np.ndarray, weights: list[float]) -> np.ndarray:
     pixels, bell, radius = np.atleast_3d(image), np.array(weights, np.float32), len(weights) // 2
     height, width, channels = pixels.shape
     across, result = (np.empty((height, width * channels), np.float32) for _ in range(2))
-    smooth = _smooth.specialize(bell, np.arange(1), 0, 0, bell, bell, result)
+    _smooth.prepare(bell, np.arange(1), 0, 0, bell, bell, result)
 
     def along_rows(top: int, bottom: int) -> None:
         step = min(max(_CHUNK // ((width + 2 * radius) * channels), 1), bottom - top)
@@ -29,11 +29,11 @@ def gaussian(image: np.ndarray, weights: list[float]) -> np.ndarray:
             left, middle, right = np.split(padded[: len(rows)], [radius, radius + width], axis=1)
             with np.errstate(all="ignore"):
                 left[...], middle[...], right[...] = rows[:, :1], rows, rows[:, -1:]
-            smooth(padded.ravel(), starts, 0, channels, bell, change, across[first : first + len(rows)])
+            _smooth(padded.ravel(), starts, 0, channels, bell, change, across[first : first + len(rows)])
 
     def along_columns(top: int, bottom: int) -> None:
         starts = np.arange(top - radius, bottom + radius).clip(0, height - 1) * (width * channels)
-        smooth(across.ravel(), starts, 1, 0, bell, np.zeros(_STRIP, np.float32), result[top:bottom])
+        _smooth(across.ravel(), starts, 1, 0, bell, np.zeros(_STRIP, np.float32), result[top:bottom])
 
     work = *image.shape, radius // 16 + 1
     over_bands(along_rows, work)

@@ -4,10 +4,10 @@ Runs are numbered in raster order and the least of an object is its root, so roo
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ...backends.bands import bands, over_bands
 from ...backends.jit import inline, jit
+from ...backends.scans import ones, trailing_zeros
 
 _WORD = 64
 #: A word with more runs than this is written by pixels, since each run's end is a branch that is missed.
@@ -16,6 +16,7 @@ _ONE, _LAST = np.uint64(1), np.uint64(_WORD - 1)
 
 
 def components(binary: np.ndarray, connectivity: int) -> tuple[np.ndarray, int, int]:
+    """The labels, their count, and that of the pixels that they cover."""
     height, width = binary.shape
     words = np.zeros((height, width // _WORD + 1), np.uint64)  # each row ends in padding
 
@@ -39,14 +40,6 @@ def components(binary: np.ndarray, connectivity: int) -> tuple[np.ndarray, int, 
 
 
 @inline
-def _ones(bits: np.uint64) -> int:
-    count = 0
-    while bits:  # the compiler makes one instruction of this
-        bits, count = bits & (bits - _ONE), count + 1
-    return count
-
-
-@inline
 def _shifted(row: np.ndarray, column: int) -> np.uint64:
     """The left neighbours of a word's pixels."""
     return row[column] << _ONE | (row[column - 1] >> _LAST)  # before the first word, the last one's padding
@@ -59,7 +52,7 @@ def _count_runs(words: np.ndarray, earlier: np.ndarray) -> int:
     for y, row in enumerate(words):
         for column in range(len(row)):
             earlier[y, column] = count
-            count += _ones(row[column] & ~_shifted(row, column))
+            count += ones(row[column] & ~_shifted(row, column))
     return count
 
 
@@ -85,8 +78,8 @@ def _join(
             contacts = starts & (above | above_left * corners) | starts_above & (word | left * corners)
             while contacts:
                 so_far = contacts ^ (contacts - _ONE)
-                a = _find(parents, earlier[y, column] + _ones(starts & so_far) - 1)
-                b = _find(parents, earlier[y - 1, column] + _ones(starts_above & so_far) - 1)
+                a = _find(parents, earlier[y, column] + ones(starts & so_far) - 1)
+                b = _find(parents, earlier[y - 1, column] + ones(starts_above & so_far) - 1)
                 parents[np.uintp(max(a, b))] = min(a, b)
                 contacts &= ~so_far
 
@@ -110,12 +103,10 @@ def _write(
         pixels[:] = 0
         for column, word in enumerate(row):
             starts, run, x = word & ~_shifted(row, column), earlier[y, column] - 1, np.uintp(column * _WORD)
-            if _ones(starts) <= _FEW_RUNS:
+            if ones(starts) <= _FEW_RUNS:
                 while word:
-                    bit, beyond = (
-                        trailing_zeros(word),
-                        word + (word & ~(word - _ONE)),
-                    )  # the carry clears a run
+                    bit = trailing_zeros(word)
+                    beyond = word + (word & ~(word - _ONE))  # the carry clears a run
                     run += np.int64(starts >> bit & _ONE)
                     number = numbers[np.uintp(run)]
                     for at in range(x + bit, x + trailing_zeros(beyond)):

@@ -8,6 +8,7 @@ import numpy as np
 from ...backends.bands import bands as bands_of
 from ...backends.bands import over_bands
 from ...backends.jit import inline, jit
+from ...backends.scans import run_end
 from . import fixed
 from .fixed import DIGIT, DIGIT_BITS
 from .tallies import Intensities, Outlines, Tallies
@@ -49,10 +50,7 @@ def _rows(labels: np.ndarray, band: int, bands: int) -> range:
 
 @inline
 def _run_end(row: np.ndarray, start: int) -> int:
-    label, end, last = row[start], start + 1, min(start + _LONGEST_RUN, len(row))
-    while end < last and row[np.uintp(end)] == label:
-        end += 1
-    return end
+    return run_end(row[: start + _LONGEST_RUN], start)
 
 
 @jit

@@ -7,15 +7,18 @@ tile. Its median lies a few words from that of the window before.
 import numpy as np
 
 from ...backends.bands import over_bands
-from ...backends.jit import inline, jit
+from ...backends.jit import Scratch, inline, jit
+from ...backends.scans import ones, trailing_zeros
 from ..alpha import colours_of
 
-_LEAST_SIDE = 48
+_LEAST_SIDE = 80
 
 
 def median_by_ranks(image: np.ndarray, result: np.ndarray, size: int) -> None:
-    snake = _snake.specialize(np.empty(0, np.intp), 0, 0, np.empty((0, 0), np.intp))
     side = max(_LEAST_SIDE, size)
+    most = (side + size) ** 2
+    scratch = Scratch(most, np.uint32), Scratch(most // 64 + 1, np.uint64)
+    _snake.prepare(np.empty(0, np.intp), 0, 0, *scratch, np.empty((0, 0), np.intp))
 
     def band(padded: np.ndarray, target: np.ndarray, top: int, bottom: int) -> None:
         for y in range(top, bottom, side):
@@ -24,7 +27,7 @@ def median_by_ranks(image: np.ndarray, result: np.ndarray, size: int) -> None:
                 values = padded[y : y + len(medians) + size - 1, x : x + side + size - 1].ravel()
                 keys, valid = _keys(values)
                 places = np.empty(medians.shape, np.intp)
-                snake(np.argsort(keys), valid, size, places)
+                _snake(_order(keys), valid, size, *scratch, places)
                 medians[...] = values[places]
 
     for channel in range(colours_of(image)):
@@ -35,7 +38,7 @@ def median_by_ranks(image: np.ndarray, result: np.ndarray, size: int) -> None:
 def _keys(values: np.ndarray) -> tuple[np.ndarray, int]:
     """Integers that sort as the values do, with -0.0 before 0.0 and NaN last; and how many are not NaN."""
     if values.dtype.kind != "f":
-        return values.astype(np.int64), len(values)
+        return values, len(values)
     bits, holes = values.view(f"i{values.itemsize}"), np.isnan(values)
     highest = np.iinfo(bits.dtype).max
     keys = bits ^ (bits >> 8 * values.itemsize - 1 & highest)
@@ -43,15 +46,22 @@ def _keys(values: np.ndarray) -> tuple[np.ndarray, int]:
     return keys, len(values) - int(np.count_nonzero(holes))
 
 
+def _order(keys: np.ndarray) -> np.ndarray:
+    """`argsort`. Where a key and its place fit in one number, a plain sort is quicker."""
+    if keys.itemsize == 8:
+        return np.argsort(keys)
+    return np.sort(keys.astype(np.int64) << 31 | np.arange(len(keys))) & (1 << 31) - 1
+
+
 @jit
-def _snake(order: np.ndarray, valid: int, size: int, places: np.ndarray) -> None:
+def _snake(
+    order: np.ndarray, valid: int, size: int, ranks: np.ndarray, window: np.ndarray, places: np.ndarray
+) -> None:
     """For each window, where in the padded tile its median is."""
     height, width = places.shape
     across = width + size - 1
-    ranks = np.empty(len(order), np.uint32)
     for rank, place in enumerate(order):
         ranks[place] = rank
-    window = np.zeros(len(order) // 64 + 1, np.uint64)
     word = below = count = 0  # `below` of the window's `count` values are in the words before `word`
     for row in range(size):
         _, added = _toggle(window, ranks, row * across, 1, size, 0, valid)
@@ -68,9 +78,9 @@ def _snake(order: np.ndarray, valid: int, size: int, places: np.ndarray) -> None
                 wanted = (count - 1) // 2
                 while below > wanted:
                     word -= 1
-                    below -= _ones(window[word])
-                while below + _ones(window[word]) <= wanted:
-                    below += _ones(window[word])
+                    below -= ones(window[word])
+                while below + ones(window[word]) <= wanted:
+                    below += ones(window[word])
                     word += 1
                 places[y, x] = order[64 * word + _place_of_one(window[word], wanted - below)]
 
@@ -102,16 +112,7 @@ def _toggle(
 
 
 @inline
-def _ones(word: np.uint64) -> int:
-    """The compiler knows this for one instruction."""
-    word -= word >> np.uint64(1) & np.uint64(0x5555555555555555)
-    word = (word & np.uint64(0x3333333333333333)) + (word >> np.uint64(2) & np.uint64(0x3333333333333333))
-    word = word + (word >> np.uint64(4)) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return int(np.int64(word * np.uint64(0x0101010101010101) >> np.uint64(56)))
-
-
-@inline
 def _place_of_one(word: np.uint64, skip: int) -> int:
     for _ in range(skip):
         word &= word - np.uint64(1)
-    return _ones(~word & word - np.uint64(1))
+    return int(np.int64(trailing_zeros(word)))

@@ -1,7 +1,8 @@
 import numpy as np
 
 from ...backends.bands import over_bands
-from ...backends.jit import inline, jit
+from ...backends.jit import Scratch, inline, jit
+from ...backends.scans import run_end
 from .squares import sides
 
 
@@ -10,17 +11,20 @@ def peaks_and_relief(depth: np.ndarray, solid: np.ndarray, radius: int) -> tuple
     maxima = depth
     for step in smaller:
         grown = np.empty_like(depth)
-        over_bands(_grow, depth.shape, maxima, step, grown)
+        over_bands(_grow, depth.shape, maxima, step, Scratch(depth.shape[1] + 2 * step, np.float32), grown)
         maxima = grown
     peaks, relief = np.zeros(depth.shape, bool), np.empty_like(depth)
-    over_bands(_find_peaks, depth.shape, depth, solid, maxima, side, radius - side // 2, peaks, relief)
+    over_bands(
+        _find_peaks, depth.shape, depth, solid.view(np.uint8), maxima, side, radius - side // 2, peaks, relief
+    )
     return peaks, relief
 
 
 @jit
-def _grow(maxima: np.ndarray, side: int, grown: np.ndarray, top: int, bottom: int) -> None:
+def _grow(
+    maxima: np.ndarray, side: int, padded: np.ndarray, grown: np.ndarray, top: int, bottom: int
+) -> None:
     height, width = maxima.shape
-    padded = np.empty(width + 2 * side, np.float32)
     left, middle, right = padded[:width], padded[side : side + width], padded[2 * side :]
     for y in range(top, bottom):
         _highest(maxima[max(y - side, 0)], maxima[y], maxima[min(y + side, height - 1)], middle)
@@ -51,13 +55,16 @@ def _find_peaks(
         above, row, below = depth[max(y - 1, 0)], depth[y], depth[min(y + 1, height - 1)]
         for x in range(width):
             relief[y, x] = -row[x]
-        for x in range(width):
-            value = row[x]
-            if not solid[y, x] or above[x] > value or below[x] > value:
-                continue
-            if row[max(x - 1, 0)] > value or row[min(x + 1, width - 1)] > value:
-                continue
-            peaks[y, x] = not _exceeded(maxima, side, reach, y, x, value)
+        end = 0
+        while end < width:
+            start, end = end, run_end(solid[y], end)
+            for x in range(start if solid[y, start] else end, end):
+                value = row[x]
+                if above[x] > value or below[x] > value:
+                    continue
+                if row[max(x - 1, 0)] > value or row[min(x + 1, width - 1)] > value:
+                    continue
+                peaks[y, x] = not _exceeded(maxima, side, reach, y, x, value)
 
 
 @inline

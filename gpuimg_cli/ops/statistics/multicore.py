@@ -1,15 +1,16 @@
 import bisect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ...backends.bands import over_bands
-from ...timing import ONCE
+from ...backends.jit import jit
+from ...backends.scans import count_over_bands
 from . import counted
 
-#: So many samples at a time stay in the cache, and OpenCV's float32 counts them exactly.
+#: So many samples at a time stay in the cache.
 _CHUNK = 2**18
 #: Of each sorted band, every so many samples is a signpost on the way to a rank.
 _STRIDE = 1024
@@ -24,22 +25,28 @@ def value_range(image: np.ndarray, channels: range) -> tuple[Any, Any] | None:
     return (min(found), max(found)) if found else None
 
 
-def count_integers(image: np.ndarray, least: int, shift: int, bins: int) -> np.ndarray:
-    if image.itemsize > 2:
-        return _count(
-            image, lambda part: np.bincount(np.subtract(part, least, dtype=np.int64) >> shift, minlength=bins)
-        )
-    with ONCE.measure("startup"):
-        import cv2
-
-    bits = image.view(f"u{image.itemsize}")
-    counts = _count(bits, lambda part: cv2.calcHist([part[None]], [0], None, [bins], [0, bins]).ravel())
-    return np.roll(counts, -least)
+def count_integers(image: np.ndarray, least: int, shift: int, bins: int) -> Any:
+    samples = _samples(image.view(np.uint8) if image.dtype == bool else image)
+    return count_over_bands(_count_integers, samples.shape, bins, samples, least, shift)
 
 
-def count_floats(image: np.ndarray, starts: np.ndarray) -> np.ndarray:
+@jit
+def _count_integers(
+    samples: np.ndarray, least: int, shift: int, counts: np.ndarray, first: int, end: int
+) -> None:
+    for sample in samples[first:end]:
+        counts[np.uintp(np.int64(sample) - least >> shift)] += 1
+
+
+def count_floats(image: np.ndarray, starts: np.ndarray) -> Any:
     """A vectorised sort, and a search for each edge, beat a search for each sample."""
-    return _count(image, lambda part: np.diff(np.sort(part).searchsorted(starts), append=len(part)))
+
+    def count_band(top: int, bottom: int) -> Any:
+        samples = _samples(image[top:bottom])
+        parts = (np.sort(samples[at : at + _CHUNK]) for at in range(0, samples.size, _CHUNK))
+        return sum(np.diff(part.searchsorted(starts), append=len(part)) for part in parts)
+
+    return sum(over_bands(count_band, image.shape))
 
 
 def neighbours(image: np.ndarray, fractions: Sequence[float]) -> tuple[int, list[Any]]:
@@ -78,14 +85,6 @@ def distances(image: np.ndarray, centre: np.floating) -> np.ndarray:
 
     over_bands(measure, image.shape)
     return result
-
-
-def _count(image: np.ndarray, tally: Callable[[np.ndarray], np.ndarray]) -> Any:
-    def count_band(top: int, bottom: int) -> Any:
-        samples = _samples(image[top:bottom])
-        return sum(tally(samples[at : at + _CHUNK]).astype(np.int64) for at in range(0, samples.size, _CHUNK))
-
-    return sum(over_bands(count_band, image.shape))
 
 
 def _samples(image: np.ndarray, channels: range | None = None) -> np.ndarray:

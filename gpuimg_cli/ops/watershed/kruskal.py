@@ -4,10 +4,12 @@ Basin 0 is the sea. A seed, where water enters, is a pass from its basin to the 
 that first joins it to the sea.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
-from ...backends.bands import over_bands
-from ...backends.jit import inline, jit
+from ...backends.jit import Scratch, inline, jit
+from .spans import Spans
 
 #: The pixels whose passes are gathered at once. Each has four at most.
 _CHUNK = 2**17
@@ -15,48 +17,51 @@ _CHUNK = 2**17
 _SLOTS = 2**13
 
 
-def water_levels(levels: np.ndarray, basins: np.ndarray, seeds: np.ndarray, connectivity: int) -> np.ndarray:
+def water_levels(
+    spans: Spans, levels: np.ndarray, basins: np.ndarray, seeds: np.ndarray, connectivity: int
+) -> np.ndarray:
     """By basin, as the seeds are. NaN stands for no seed, and for a basin that no water reaches."""
-    height, width = levels.shape
-    rows = max(_CHUNK // width, 1)
+    width, corners, fed = levels.shape[1], connectivity == 8, np.flatnonzero(seeds == seeds)
+    given = levels, basins, corners, Scratch(_SLOTS, np.int64), Scratch(width, np.int64)
+    _find_passes.prepare(spans.ends, *given, fed, seeds)
 
-    def gather(top: int, bottom: int) -> list[tuple[np.ndarray, np.ndarray]]:
-        room = 4 * min(rows, height) * width
+    def gather(ends: np.ndarray, first: int, last: int) -> list[tuple[np.ndarray, np.ndarray]]:
+        room, ends = 4 * min(_CHUNK + width, spans.pixels), ends[first:last]
         pairs, heights, found = np.empty(room, np.int64), np.empty(room, levels.dtype), []
-        for first in range(top, bottom, rows):
-            count = find_passes(levels, basins, corners, pairs, heights, first, min(first + rows, bottom))
+        cuts = np.flatnonzero(np.diff(np.diff(ends).cumsum() // _CHUNK)) + 1
+        for begin, end in pairwise([0, *cuts, len(ends)]):
+            count = _find_passes(ends[begin:end], *given, pairs, heights)
             found.append((pairs[:count].copy(), heights[:count].copy()))
         return found
 
-    corners, fed = connectivity == 8, np.flatnonzero(seeds == seeds)
-    find_passes = _find_passes.specialize(levels, basins, corners, fed, seeds, 0, 0)
-    chunks = [(fed, seeds[fed]), *(chunk for band in over_bands(gather, levels.shape) for chunk in band)]
+    chunks = [(fed, seeds[fed]), *(chunk for band in spans.share(gather) for chunk in band)]
     pairs, heights = map(np.concatenate, zip(*chunks, strict=True))
     order = np.argsort(heights)
     water = np.full_like(seeds, np.nan)
-    _join(pairs[order], heights[order], water)
+    _join(pairs[order], heights[order], *(np.arange(len(water), dtype=np.int32) for _ in range(2)), water)
     return water
 
 
 @jit
 def _find_passes(
+    spans: np.ndarray,
     levels: np.ndarray,
     basins: np.ndarray,
     corners: bool,
+    recent: np.ndarray,
+    columns: np.ndarray,
     pairs: np.ndarray,
     heights: np.ndarray,
-    top: int,
-    bottom: int,
 ) -> int:
     """List the pairs of basins that touch, each in one number, with the height at which they do."""
     height, width = levels.shape
-    recent, count = np.zeros(_SLOTS, np.int64), 0
-    columns = np.empty(width, np.int64)
-    for y in range(top, bottom):
+    count = 0
+    for start, stop in spans:
+        y, left = divmod(start, width)
         for dy, dx in ((0, 1), (1, 0), (1, -1), (1, 1)):
             if y + dy == height or (dy and dx and not corners):
                 continue
-            first, end = max(-dx, 0), width - max(dx, 0)
+            first, end = max(left, -dx), min(left + stop - start, width - dx)
             here, there = basins[y, first:end], basins[y + dy, first + dx : end + dx]
             near, far = levels[y, first:end], levels[y + dy, first + dx : end + dx]
             for x in columns[: _borders(here, there, columns)]:
@@ -83,9 +88,10 @@ def _borders(here: np.ndarray, there: np.ndarray, columns: np.ndarray) -> int:
 
 
 @jit
-def _join(pairs: np.ndarray, heights: np.ndarray, water: np.ndarray) -> None:
-    """Take the passes from the lowest up. The basins of a group are linked in a ring."""
-    parents, ring = np.arange(len(water), dtype=np.int32), np.arange(len(water), dtype=np.int32)
+def _join(
+    pairs: np.ndarray, heights: np.ndarray, parents: np.ndarray, ring: np.ndarray, water: np.ndarray
+) -> None:
+    """Take the passes from the lowest up. A group's basins are linked in a ring; at first each is alone."""
     for index in range(len(pairs)):
         one, other = _root(parents, pairs[index] >> 32), _root(parents, pairs[index] & 0xFFFFFFFF)
         low, high = min(one, other), max(one, other)
