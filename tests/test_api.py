@@ -5,6 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,7 +18,7 @@ from gpuimg_cli.ops import OPERATIONS
 from gpuimg_cli.ops.measure import COLUMNS
 from tools import reference, stub
 
-from .conformance.images import noise
+from .conformance.images import assert_same_bits, noise
 from .formats import dicom_files
 
 #: Each function's parameters. A released one keeps its name and its default, and its place unless after *.
@@ -146,6 +147,36 @@ def test_calls_from_several_threads(backend):
 def test_bad_calls_name_the_cause(image, settings, words):
     with pytest.raises(gpuimg.UsageError, match=words):
         gpuimg.median(image, **settings)
+
+
+def test_out_on_the_host_is_filled_and_returned(backend):
+    image, whole = noise((6, 9), "uint8"), np.zeros((6, 18), np.uint8)
+    expected = gpuimg.median(image, backend="python")
+    out = whole[:, ::2]
+    assert gpuimg.median(image, out=out, wait=False, backend=backend) is out
+    assert_same_bits(out, expected)
+    assert not whole[:, 1::2].any()
+    assert_same_bits(gpuimg.run(image, "median", out=image, backend=backend), expected)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "words"),
+    [
+        ({"out": [[0]]}, "out has to be a writable NumPy array"),
+        ({"out": np.broadcast_to(0.0, (3, 3))}, "out has to be a writable NumPy array"),
+        ({"out": np.zeros((3, 3), int)}, "out is int64 of shape .3, 3., and the result is float64"),
+        ({"wait": "never"}, "wait must be"),
+    ],
+)
+def test_a_bad_out_or_wait_names_the_cause(keywords, words):
+    with pytest.raises(gpuimg.UsageError, match=words):
+        gpuimg.median(np.eye(3), **keywords)
+
+
+def test_an_array_on_the_host_that_offers_only_dlpack():
+    image = noise((6, 9), "uint8")
+    given = SimpleNamespace(__dlpack__=image.__dlpack__, __dlpack_device__=image.__dlpack_device__)
+    assert_same_bits(gpuimg.median(given, backend="multicore"), gpuimg.median(image, backend="python"))
 
 
 def test_run_is_its_steps_one_by_one(backend):

@@ -15,6 +15,10 @@ from gpuimg_cli.errors import BackendError
 
 PROBE = Variant(Kernels("gpuimg_cli.backends.cuda.probe").probe, (("buffer", "int32"),), 256)
 
+needs_compiler = pytest.mark.skipif(
+    not any(importlib.metadata.distributions(name="nvidia-nvvm")), reason="needs the cu13 extra"
+)
+
 #: Answers as the compiler does, with what it was asked for.
 MOCK = """
 import pickle, sys
@@ -95,9 +99,7 @@ def test_a_missing_compiler_names_the_command_that_installs_it(tmp_path, monkeyp
         get()
 
 
-@pytest.mark.skipif(
-    not any(importlib.metadata.distributions(name="nvidia-nvvm")), reason="needs the cu13 extra"
-)
+@needs_compiler
 def test_the_real_compiler_answers_with_a_cubin():
     entry, _, cubin = get().partition(b"\0")
     assert b"probe" in entry and cubin.startswith(b"\x7fELF") and entry in cubin
@@ -111,3 +113,44 @@ def test_a_compiler_that_was_killed_is_replaced(started):
     with pytest.raises(BackendError, match="ended with status"):
         cubins.get(other)
     assert cubins.get(other) == repr((other, 90)).encode()
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ("OSError(28, 'No space left')", "No space left.*Mend that"),
+        ("MemoryError()", "MemoryError.*Mend that"),
+    ],
+)
+def test_a_fault_of_the_system_is_not_taken_for_a_missing_compiler(tmp_path, monkeypatch, fault, words):
+    (tmp_path / "numba.py").write_text(f"raise {fault}")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(BackendError, match=f"failed on the kernel probe.*{words}"):
+        get()
+
+
+def test_a_compiler_that_cannot_be_started(monkeypatch):
+    def refuse(*args, **keywords):
+        raise BlockingIOError(11, "Resource temporarily unavailable")
+
+    monkeypatch.setattr(subprocess, "Popen", refuse)
+    with pytest.raises(BackendError, match=r"cannot be started.*temporarily unavailable"):
+        get()
+
+
+@needs_compiler
+def test_the_compiler_outlives_the_working_folder(tmp_path, monkeypatch):
+    (folder := tmp_path / "gone").mkdir()
+    monkeypatch.chdir(folder)
+    cubins = Cubins(90, "cu13")
+    cubins.get(PROBE)
+    folder.rmdir()
+    assert b"ELF" in cubins.get(PROBE._replace(threads=32)) and b"ELF" in get(arch=75)
+
+
+@needs_compiler
+def test_a_kernel_that_does_not_compile_is_named_and_spoils_no_other():
+    cubins = Cubins(90, "cu13")
+    with pytest.raises(BackendError, match=r"failed on the kernel probe.*report this fault"):
+        cubins.get(PROBE._replace(signature=()))
+    assert b"ELF" in cubins.get(PROBE)

@@ -4,6 +4,9 @@ import pytest
 import gpuimg_cli as gpuimg
 from gpuimg_cli import backends
 from gpuimg_cli.backends import pool
+from gpuimg_cli.backends.cuda.backend import CudaBackend
+from gpuimg_cli.backends.cuda.device import Device
+from gpuimg_cli.backends.cuda.driver import Driver
 from gpuimg_cli.errors import OutOfMemory
 from gpuimg_cli.ops import OPERATIONS
 
@@ -58,3 +61,16 @@ def test_the_card_works_on_after_it_was_out_of_memory():
     with pytest.raises(OutOfMemory, match=message), backends.choose("cuda").stream() as stream:
         stream.empty(1 << 42, np.uint8)
     assert gpuimg.median([[1, 9, 2]], backend="cuda").tolist() == [[1, 2, 2]]
+
+
+@conftest.needs_card
+def test_a_card_without_memory_pools(monkeypatch):
+    card = (driver := Driver()).card(0)._replace(has_pools=False)
+    calls, call = set(), driver.call
+    monkeypatch.setattr(driver, "call", lambda name, *args: (calls.add(name), call(name, *args)))
+    backend, steps = CudaBackend(Device(driver, card, driver.context(card))), "median | threshold | split"
+    images = [noise((300, width), "uint16", seed) for seed, width in enumerate([400, 400, 400, 411])]
+    expected = [gpuimg.run(image, steps, backend="multicore") for image in images]
+    monkeypatch.setattr(backends, "choose", lambda name: backend)
+    np.testing.assert_equal([gpuimg.run(image, steps) for image in images], expected)
+    assert "cuGraphLaunch" in calls and not calls & {"cuMemAllocFromPoolAsync", "cuMemFreeAsync"}

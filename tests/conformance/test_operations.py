@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gpuimg_cli as gpuimg
+from gpuimg_cli.model import Spec
 from gpuimg_cli.ops import OPERATIONS
 
 from ..conftest import needs_card
@@ -24,6 +25,10 @@ SHAPES = [(1, 1), (1, 37), (37, 1), (2, 2), (5, 16), (9, 17), (8, 32), (11, 49)]
 
 def contract(name):
     return importlib.import_module(f"{__package__}.{name}")
+
+
+def step_of(name, settings):
+    return OPERATIONS[name.replace("_", "-")].step(**settings)
 
 
 def check(name, image, settings, backends=("cuda", "multicore", "python")):
@@ -39,6 +44,8 @@ def check(name, image, settings, backends=("cuda", "multicore", "python")):
     for other in others:
         assert_same_bits(other, first)
     assert_same_bits(image, before)
+    described = step_of(name, settings).describe(Spec.of_plane(image.shape, image.dtype.name))
+    assert (described.shape, described.dtype) == (first.shape, first.dtype.name)
 
 
 every_operation = pytest.mark.parametrize("name", NAMES)
@@ -90,6 +97,17 @@ def test_constant_images(name, settings, dtype, value):
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_nan_is_no_data(name, settings, dtype):
     check(name, with_holes(noise((9, 14), dtype)), settings)
+
+
+@every_setting
+def test_a_pixel_changes_nothing_beyond_the_reach(name, settings):
+    if isinstance(reach := step_of(name, settings).reach, str):
+        pytest.skip(f"its reach is {reach}")
+    image = noise((2 * reach + 5, 2 * reach + 6), "float32")
+    changed, beyond = image.copy(), np.ones(image.shape, bool)
+    changed[reach + 2, reach + 2], beyond[2 : 2 * reach + 3, 2 : 2 * reach + 3] = 1e6, False
+    results = (getattr(gpuimg, name)(each, backend="multicore", **settings) for each in (image, changed))
+    assert_same_bits(*(result[beyond] for result in results))
 
 
 @every_operation

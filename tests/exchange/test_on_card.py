@@ -151,6 +151,55 @@ def test_dropped_results_give_their_memory_back():
     assert len(addresses) < 100
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "float64"])
+@pytest.mark.parametrize("name", sorted(VIEWS.keys() - {"broadcast", "odd bytes"}))
+def test_out_may_be_any_view_and_nothing_beside_it_changes(name, dtype):
+    cupy = pytest.importorskip("cupy")
+    for seed in range(3):
+        whole, expected = cupy.full(SHAPE, 7, dtype), np.full(SHAPE, 7, dtype)
+        out, wanted = VIEWS[name](cupy, whole), VIEWS[name](np, expected)
+        wanted[...] = gpuimg.median(image := noise(out.shape, dtype, seed), backend="multicore")
+        assert gpuimg.median(cupy.asarray(image), out=out) is out
+        assert_same_bits(out.get(), wanted)
+        assert_same_bits(whole.get(), expected)
+
+
+@pytest.mark.parametrize("shape", [(512, 1024), (511, 1021)])
+def test_calls_that_do_not_wait_keep_their_order_with_the_callers_work(library, shape):
+    images, steps = [noise(shape, "uint8", seed) for seed in range(4)], "median | threshold | label"
+    expected = [gpuimg.run(image, steps, backend="multicore") for image in images]
+    with library.own_stream():
+        late, given = [library.up(image) for image in images], library.up(0 * images[0])
+        outs = [library.up(0 * each) for each in expected]
+        for _ in range(2):  # the first round may compile
+            library.dawdle()
+            results = []
+            for image, out in zip(late, outs, strict=True):
+                given[...] = image
+                results.append(gpuimg.run(library.give(given), steps, wait=False))
+                gpuimg.run(library.give(given), steps, out=library.give(out), wait=False)
+            given[...] = 0
+            for result, out, wanted in zip(results, outs, expected, strict=True):
+                assert_same_bits(library.down(library.take(result)), wanted)
+                assert_same_bits(library.down(out), wanted)
+
+
+def test_neither_wait_false_nor_dropping_results_waits_for_the_card(monkeypatch):
+    monkeypatch.setattr(quarantine, "_BATCH", 1)
+    cupy, library = pytest.importorskip("cupy"), _cupy()
+    with library.own_stream() as stream:
+        image = cupy.zeros((512, 512), np.uint8)
+        for _ in range(3):
+            cupy.from_dlpack(gpuimg.median(image))
+        for _ in range(10):
+            library.dawdle()
+        for _ in range(5):
+            cupy.from_dlpack(gpuimg.median(image, wait=False))
+        assert not stream.done
+        gpuimg.median(image)
+        assert stream.done
+
+
 def test_the_array_interface_both_ways():
     cupy, image = pytest.importorskip("cupy"), noise((5, 7), "uint8")
     given = cupy.asarray(image)

@@ -18,6 +18,7 @@ from .. import conftest
 from ..conformance.images import TYPES, assert_same_bits, noise
 from .standins import (
     CUPY,
+    STREAM,
     TORCH,
     ByCapsule,
     ByInterface,
@@ -219,3 +220,83 @@ def test_bad_calls_name_the_cause(card, image, traits, keywords, words):
     vars(tensor).update(traits)
     with pytest.raises(gpuimg.UsageError, match=words):
         gpuimg.median(tensor, **keywords)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float64"])
+@pytest.mark.parametrize("name", sorted(VIEWS.keys() - {"broadcast", "odd bytes"}))
+def test_out_may_be_any_view_and_nothing_beside_it_changes(card, name, dtype):
+    for seed in range(2):
+        whole, expected = (aligned(np.full(SHAPE, 7, dtype)) for _ in range(2))
+        out, wanted = VIEWS[name](np, whole), VIEWS[name](np, expected)
+        image = noise(out.shape, dtype, seed)
+        wanted[...] = gpuimg.median(image, backend="python")
+        assert gpuimg.median(CupyArray(card, image), out=(given := CupyArray(card, out))) is given
+        assert_same_bits(out, wanted)
+        assert_same_bits(whole, expected)
+
+
+@pytest.mark.parametrize("operation", OPERATIONS.values(), ids=OPERATIONS)
+def test_every_operation_fills_out(card, operation):
+    for seed in range(2):
+        function, image = getattr(gpuimg, operation.identifier), aligned(noise((8, 16), "uint8", seed))
+        expected = function(image, backend="python")
+        out = aligned(np.ones_like(expected))
+        function(CupyArray(card, image), out=CupyArray(card, out))
+        assert_same_bits(out, expected)
+
+
+@pytest.mark.parametrize("part", [np.s_[:16], np.s_[8:], np.s_[:7:-1]])
+def test_out_may_overlap_the_image(card, part):
+    for seed in range(2):
+        whole = aligned(noise((24, 32), "uint8", seed))
+        expected = gpuimg.median(whole[:16], backend="python")
+        card.lend(whole)
+        gpuimg.median(CupyArray(card, whole[:16]), out=CupyArray(card, whole[part]))
+        assert_same_bits(whole[part], expected)
+
+
+def test_a_bad_out_names_the_cause(cards):
+    card, image = cards[0], np.zeros((4, 6), np.uint16)
+    fixed = image.copy()
+    fixed.flags.writeable = False
+    for out, words in [
+        (image.copy(), "on GPU 0, so out has to be a writable array there"),
+        (CupyArray(cards[1], image.copy()), "on GPU 0, so out has to be"),
+        (ByInterface(card, fixed), "writable"),
+        (CupyArray(card, image.astype(np.int16)), "out is int16 of shape .4, 6., and the result is uint16"),
+        (CupyArray(card, image.T.copy()), "out is uint16 of shape .6, 4."),
+        (CupyArray(card, np.broadcast_to(image[:1], (4, 6))), "broadcast"),
+        (CupyArray(card, VIEWS["odd bytes"](np, image[..., None])), "not aligned"),
+    ]:
+        with pytest.raises(gpuimg.UsageError, match=words):
+            gpuimg.median(CupyArray(card, image), out=out)
+
+
+@pytest.mark.parametrize("producer", PRODUCERS)
+def test_wait_false_returns_early_where_the_callers_stream_is_known(card, producer):
+    image = noise((8, 32), "uint8")
+    given = producer(card, image)
+    gpuimg.median(given)  # compiles
+    card.waits, card.used = 0, set()
+    result = gpuimg.median(given, wait=False)
+    if producer not in (ByCapsule, ByOldCapsule):
+        assert (card.waits, card.used) == (0, {STREAM})
+    else:
+        assert card.waits
+    assert_same_bits(consume(result), gpuimg.median(image, backend="python"))
+
+
+def test_a_result_that_was_not_waited_for_makes_its_consumer_wait(card):
+    given = CupyArray(card, noise((8, 32), "uint8"))
+    gpuimg.median(given)
+    result = gpuimg.median(given, wait=False)
+    result.__dlpack__(stream=5)
+    assert card.awaited == (5, STREAM)
+
+
+def test_cupy_on_a_card_that_is_not_the_current_one_keeps_to_that_cards_stream(cards):
+    given = CupyArray(cards[1], noise((8, 32), "uint8"))
+    gpuimg.median(given)
+    cards[1].used.clear()
+    gpuimg.median(given)
+    assert cards[1].used == {STREAM + 1} and not cards[0].used
