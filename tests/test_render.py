@@ -12,8 +12,8 @@ from scipy import ndimage
 from gpuimg_cli.arrays import TYPES
 from gpuimg_cli.backends import choose
 from gpuimg_cli.errors import UsageError
-from gpuimg_cli.formats import BMP, FORMATS, JPEG, NPY, PNG, PNM, TIFF, WEBP, Display
-from gpuimg_cli.model import Plane
+from gpuimg_cli.formats import BMP, FORMATS, JPEG, NPY, PNG, PNM, TIFF, WEBP
+from gpuimg_cli.model import Display, Plane
 from gpuimg_cli.ops import OPERATIONS
 from gpuimg_cli.render import render
 from gpuimg_cli.render.painter import INK, SECOND_INK

@@ -1,4 +1,4 @@
-"""Jobs go out in chunks, a few for each worker at a time, and their outcomes come back in order.
+"""Jobs go out in chunks, a few for each worker at a time, and their reports come back in order.
 
 The workers are processes of this machine, or those of a Dask cluster.
 """
@@ -27,7 +27,7 @@ _MOST_FILES = 512
 #: So many windows of chunks may overtake a slow one.
 _OVERTAKING = 16
 
-#: A job and its outcome. It has none if it kills its workers.
+#: A job and its report. It has none if it kills its workers.
 Ended = tuple[Job, Report | None]
 
 
@@ -50,7 +50,7 @@ class _Sent:
     jobs: list[Job]
     done: bool = False
     #: None where its worker died.
-    outcomes: list[Report] | None = None
+    reports: list[Report] | None = None
     nbytes: int = 0
 
 
@@ -80,7 +80,7 @@ class Dispatch:
     def run(self) -> Generator[Report, None, None]:
         with closing(self.stretches()) as stretches:
             for stretch in stretches:
-                yield from (outcome or deadly(job) for job, outcome in stretch)
+                yield from (report or deadly(job) for job, report in stretch)
 
     def stretches(self) -> Generator[list[Ended], None, None]:
         """The jobs in their order, as many at a time as have ended."""
@@ -102,7 +102,7 @@ class Dispatch:
     def _ended(self, workers: Workers) -> Iterator[Ended]:
         while self._unreported and self._unreported[0].done:
             sent = self._unreported.popleft()
-            yield from zip(sent.jobs, sent.outcomes or self._one_by_one(workers, sent.jobs), strict=True)
+            yield from zip(sent.jobs, sent.reports or self._one_by_one(workers, sent.jobs), strict=True)
 
     def _fill(self, workers: Workers) -> None:
         window = _CHUNKS_IN_FLIGHT * max(workers.count, 1)
@@ -126,8 +126,8 @@ class Dispatch:
             sent.done = True
             if receipt := workers.receipt(task):
                 self._note(receipt)
-                sent.outcomes = receipt.outcomes
-                sent.nbytes = sum(outcome.nbytes for outcome in receipt.outcomes)
+                sent.reports = receipt.reports
+                sent.nbytes = sum(report.nbytes for report in receipt.reports)
 
     def _drain(self, workers: Workers) -> None:
         while self._running:
@@ -141,7 +141,7 @@ class Dispatch:
             self._once[stage][receipt.worker] += seconds
         # A chunk that overlapped with the one before seems to take no time, so the size grows step by step.
         paced = min(
-            len(receipt.outcomes) * _SECONDS / max(receipt.seconds, 1e-6), 2 * self._size, _MOST_FILES
+            len(receipt.reports) * _SECONDS / max(receipt.seconds, 1e-6), 2 * self._size, _MOST_FILES
         )
         self._size = max(int(paced), 2 * receipt.engine.threads, 1)  # enough for its readers and its writers
 
@@ -152,7 +152,7 @@ class Dispatch:
         for job in jobs:
             sent = self._send(workers, [job])
             self._drain(workers)
-            yield sent.outcomes[0] if sent.outcomes else None
+            yield sent.reports[0] if sent.reports else None
 
     def _clear_leftovers(self) -> None:
         """Those of workers that were killed."""

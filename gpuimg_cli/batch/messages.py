@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .. import backends
-from ..cores import cores
 from ..engine import Pipeline
 from ..timing import Timings
 from .jobs import Job
@@ -22,15 +21,14 @@ class Order:
     pipeline: Pipeline
     backend: str
     device: int
-    #: Readers, and writers. None is one for each core.
+    #: As `Batch` takes it.
     threads: int | None
     timed: bool
     name: str = field(default_factory=lambda: os.urandom(16).hex())
 
     def batch(self, jobs: Iterable[Job], timings: Timings) -> Batch:
-        threads = cores() if self.threads is None else self.threads
         opening = functools.partial(backends.choose, self.backend, self.device)
-        return Batch(jobs, self.pipeline, opening, threads, timings if self.timed else None)
+        return Batch(jobs, self.pipeline, opening, self.threads, timings if self.timed else None)
 
 
 class Receipt(NamedTuple):
@@ -39,7 +37,7 @@ class Receipt(NamedTuple):
     #: What it is called. That stays the same when it is restarted.
     worker: str
     engine: Engine
-    outcomes: list[Report]
+    reports: list[Report]
     #: How much later the worker's next chunk ends for this one.
     seconds: float
     #: The stages' seconds since the worker's last receipt, and those of what a process pays once.

@@ -5,15 +5,16 @@ from __future__ import annotations
 import contextvars
 import sys
 import threading
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from operator import length_hint
 from pathlib import Path
 from queue import SimpleQueue
 
 from .. import formats
 from ..backends.base import Backend
+from ..cores import cores
 from ..engine import Decoded, Pipeline, Processed
 from ..errors import BackendError, FileError, GpuimgError, OutOfMemory
 from ..model import Spec
@@ -28,6 +29,8 @@ from .report import Engine, Report
 ON_HOST, ON_BACKEND, UNREPORTED = 2048 << 20, 192 << 20, 256 << 20
 #: So many files may overtake a slow one.
 _OVERTAKING = 4096
+#: A small file is mostly Python, for which more threads only fight. A large one is mostly its codecs.
+_FEWEST_THREADS, _BYTES_PER_THREAD = 3, 200_000
 
 
 class _Stopped(Exception):
@@ -40,13 +43,13 @@ class Batch:
         jobs: Iterable[Job],
         pipeline: Pipeline,
         open_backend: Callable[[], Backend],
-        threads: int,
+        threads: int | None,
         timings: Timings | None = None,
     ) -> None:
         """`jobs` may also be an iterator that waits for more. Its owner then closes `run`, and ends it.
 
-        There are twice `threads` files under way, so that about so many are being read or written while the
-        others have the backend or wait for it. With 0, the caller's thread does all.
+        At most `threads` files are read at once, and as many are written. With 0, the caller's thread does
+        all, one file after another. With None it is one for each core, or fewer while the files are small.
         """
         self._count = length_hint(jobs, sys.maxsize)
         self._jobs = iter(jobs)
@@ -54,10 +57,15 @@ class Batch:
         self._open_backend = open_backend
         self._timings = timings
         self._clock = timings or Timings()
-        self._threads = min(2 * threads, self._count)
+        self._at_once = max(min(cores() if threads is None else threads, self._count), 1)
+        self._most_threads = 0 if threads == 0 else min(2 * self._at_once + 1, self._count)
+        self._first_threads = _FEWEST_THREADS if threads is None else self._most_threads
+        self._threads = 0
+        self._hiring = threading.Lock()
+        self._turns = {stage: threading.Semaphore(self._at_once) for stage in ("read", "write")}
         self._opened: Future[tuple[Backend, Budget]] = Future()
         self._on_host = Budget(ON_HOST, sys.maxsize)
-        self._unreported = Budget(UNREPORTED, self._threads + _OVERTAKING)
+        self._unreported = Budget(UNREPORTED, self._most_threads + _OVERTAKING)
         self._taking = threading.Lock()
         self._in_order: SimpleQueue[Future[Report] | None] = SimpleQueue()
         self._stopped = False
@@ -65,16 +73,16 @@ class Batch:
     @property
     def engine(self) -> Engine:
         backend, _ = self._opened.result()
-        return Engine(backend.name, backend.hardware, backend.overlap, max(self._threads, 1))
+        return Engine(backend.name, backend.hardware, backend.overlap, self._at_once)
 
     def run(self) -> Generator[Report, None, None]:
         """Each job's report, in the order of the jobs. A fault of the backend itself is raised."""
         if not self._count:
             return
         try:
-            if not (self._threads and _started(self._open)):
+            if not (self._most_threads and _started(self._open)):
                 self._open()
-            self._threads = sum(_started(self._work) for _ in range(self._threads))
+            self._hire(self._first_threads)
             self._opened.result()
             if not self._threads:
                 yield from map(self._report, self._jobs)
@@ -92,6 +100,14 @@ class Batch:
             self._opened.set_result((backend, Budget(ON_BACKEND, backend.overlap)))
         except BaseException as error:
             self._opened.set_exception(error)
+
+    def _hire(self, wanted: int) -> None:
+        with self._hiring:
+            while self._threads < min(wanted, self._most_threads):
+                if _started(self._work):
+                    self._threads += 1
+                else:
+                    self._most_threads = self._threads
 
     def _work(self) -> None:
         """A report's room comes before its job, so the job whose turn it is never waits for any."""
@@ -127,9 +143,10 @@ class Batch:
         pipeline, report = self._pipeline, Report(job.source)
         target = formats.for_name(Path(job.target)) if job.target else None
         with ExitStack() as held:
-            with self._clock.measure("read"):
+            with self._stage("read"):
                 file = pipeline.inspect(job.source, target)
             spec, result = file.spec, pipeline.describe(file.spec)
+            self._hire(spec.planes * spec.plane_bytes // _BYTES_PER_THREAD)
             held.enter_context(self._on_host.holding(2 * file.nbytes + result.plane_bytes * bool(target)))
             planes = held.enter_context(closing(self._planes(file)))
             if job.target:
@@ -137,19 +154,24 @@ class Batch:
                     formats.writer(Path(pipeline.folder, job.target), result, pipeline.history)
                 )
             for number in range(spec.planes):
-                with self._clock.measure("read"):
+                with self._stage("read"):
                     plane = next(planes)
                 processed = self._compute(spec, number, plane, target)
                 del plane
-                with self._clock.measure("write"):
+                with self._stage("write"):
                     _add(report, result, number, processed)
                     if processed.output:
                         write(processed.output.plane)
                 del processed
-            with self._clock.measure("write"):
+            with self._stage("write"):
                 held.close()
         report.notices[:0] = file.notices
         return report
+
+    @contextmanager
+    def _stage(self, name: str) -> Iterator[None]:
+        with self._turns[name], self._clock.measure(name):
+            yield
 
     def _planes(self, file: formats.Source) -> Generator[Decoded, None, None]:
         """The first files are decoded while the backend opens, and so without its help."""

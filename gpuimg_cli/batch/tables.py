@@ -44,16 +44,16 @@ def _name(source: str) -> bytes:
 
 @contextmanager
 def writing(table: str | None, summary: str | None) -> Iterator[Callable[[Report], None]]:
-    """Gives the function that appends an outcome's rows. The files appear when the block ends well."""
+    """Gives the function that appends a report's rows. The files appear when the block ends well."""
     with ExitStack() as files:
         add_objects = files.enter_context(_appending(table, ("file", "plane", *COLUMNS)))
         add_summary = files.enter_context(_appending(summary, _SUMMARY))
 
-        def add(outcome: Report) -> None:
-            add_objects(outcome.table)
+        def add(report: Report) -> None:
+            add_objects(report.table)
             if summary:
                 add_summary(
-                    [_failure_row(outcome.source, outcome.error)] if outcome.error else outcome.summary
+                    [_failure_row(report.source, report.error)] if report.error else report.summary
                 )
 
         yield add

@@ -1,4 +1,4 @@
-"""From a command's options to a batch, and from its outcomes to tables, lines and an exit status."""
+"""From a command's options to a batch, and from its reports to tables, lines and an exit status."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -90,14 +90,14 @@ def process(steps: tuple[Step, ...], request: Request) -> None:
         with (
             tables.writing(request.table, request.summary) as add_rows,
             console.progress_bars(len(work.jobs), request.quiet) as advance,
-            closing(runner.run()) as outcomes,
+            closing(runner.run()) as reports,
         ):
-            for outcome in outcomes:
-                _report(outcome)
-                add_rows(outcome)
-                failures += bool(outcome.error)
-                if benchmark and not outcome.error:
-                    benchmark.count(outcome.pixels)
+            for report in reports:
+                _tell(report)
+                add_rows(report)
+                failures += bool(report.error)
+                if benchmark and not report.error:
+                    benchmark.count(report.pixels)
                 advance()
     if benchmark and benchmark.images:
         benchmark.publish(request.benchmark, Path(request.benchmark_json) if request.benchmark_json else None)
@@ -148,15 +148,15 @@ def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 
 
-def _report(outcome: Report) -> None:
-    if outcome.error:
-        console.error(outcome.error)
+def _tell(report: Report) -> None:
+    if report.error:
+        console.error(report.error)
         return
-    source = outcome.source
-    for plane, (count, kind) in enumerate(outcome.counts):
-        where = f"{source}, plane {plane}" if len(outcome.counts) > 1 else source
+    source = report.source
+    for plane, (count, kind) in enumerate(report.counts):
+        where = f"{source}, plane {plane}" if len(report.counts) > 1 else source
         console.result(f"{where}: {_counted(count, kind.removesuffix('s'))}")
-    for notice in outcome.notices:
+    for notice in report.notices:
         console.notice(f"{source}: {notice}", once=False)
-    for advice in outcome.advice:
+    for advice in report.advice:
         console.notice(advice)

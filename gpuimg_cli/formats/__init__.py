@@ -20,8 +20,7 @@ from .catalog import (
 )
 from .codec import Allocate, Coded, Encoded, spec_of
 from .reading import DEFAULT_MAX_PIXELS, Source, inspect
-from .stack import Display, Stack
-from .writing import write, writer
+from .writing import writer
 
 __all__ = [
     "BMP",
@@ -37,11 +36,9 @@ __all__ = [
     "WEBP",
     "Allocate",
     "Coded",
-    "Display",
     "Encoded",
     "Format",
     "Source",
-    "Stack",
     "atomic",
     "ending",
     "for_name",
@@ -49,6 +46,5 @@ __all__ = [
     "inspect",
     "is_image",
     "spec_of",
-    "write",
     "writer",
 ]

@@ -1,6 +1,7 @@
 """NumPy's own format. A last axis of 1 to 4 is a pixel's samples; any further axes make a stack."""
 
 import math
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from tempfile import SpooledTemporaryFile
@@ -15,12 +16,16 @@ from . import codec
 from .buffers import SPOOL_BYTES, fill
 from .codec import Add, Allocate, spec_of
 
+#: NumPy parses a header with `ast`, which in Python 3.11 fails where two threads are in it at once.
+_parsing = threading.Lock()
+
 
 class Reader(codec.Reader):
     def describe(self) -> Spec:
         major, _ = npy.read_magic(self.file)
         read_header = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
-        shape, self._fortran, self._dtype = read_header(self.file)
+        with _parsing:
+            shape, self._fortran, self._dtype = read_header(self.file)
         self._start = self.file.tell()
         self._stack, plane = split_shape(shape)
         self._plane_bytes = math.prod(plane) * self._dtype.itemsize

@@ -15,7 +15,6 @@ from ..model import Spec
 from . import logs
 from .catalog import HEAD_BYTES, READ, Foreign, Format, identify
 from .codec import Allocate, Coded, Reader
-from .stack import Stack
 
 if TYPE_CHECKING:
     import numpy as np
@@ -95,10 +94,6 @@ class Source:
             for number, plane in enumerate(planes, 1):
                 whole[number] = plane
         return whole.reshape(*(axis.length for axis in self.spec.stack), *first.shape)
-
-    def decode(self, allocate: Allocate | None = None, *, indices: bool = False) -> Stack:
-        planes, shape = list(self.planes(allocate, indices=indices)), self.spec.shape[: len(self.spec.stack)]
-        return Stack(planes, shape, self.notices, self.spec.display, self.spec.header)
 
     def _reader(self, held: ExitStack) -> Reader:
         """The one in memory serves once, so that no two readings share a position in the file."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -13,8 +12,7 @@ from ..errors import FileError
 from ..model import Spec
 from . import atomic
 from .catalog import FORMATS, PNG, Format, for_name
-from .codec import Add, Encoded, spec_of
-from .stack import Stack
+from .codec import Add, Encoded
 
 if TYPE_CHECKING:
     import numpy as np
@@ -60,13 +58,6 @@ def writer(path: Path, spec: Spec, history: str = "") -> Iterator[Callable[[np.n
         yield add
         if added != spec.planes:
             raise RuntimeError(f"{path} was to have {spec.planes} planes, and was given {added}")
-
-
-def write(path: Path, stack: Stack) -> None:
-    spec = spec_of(stack.planes[0].shape, stack.planes[0].dtype.name, stack.shape)
-    with writer(path, replace(spec, header=stack.header), stack.history) as add:
-        for plane in stack.planes:
-            add(plane)
 
 
 def _format_for(path: Path) -> Format:

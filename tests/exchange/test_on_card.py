@@ -146,9 +146,9 @@ def test_threads_with_streams_of_their_own(library):
 def test_dropped_results_give_their_memory_back():
     cupy = pytest.importorskip("cupy")
     image, addresses = cupy.zeros((4096, 4096), np.uint8), set()
-    for _ in range(200):
+    for _ in range(1000):
         addresses.add(cupy.from_dlpack(gpuimg.median(image)).data.ptr)
-    assert len(addresses) < 100
+    assert len(addresses) < 500
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "float64"])

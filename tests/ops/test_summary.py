@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from gpuimg_cli import backends
-from gpuimg_cli.model import Plane
+from gpuimg_cli.engine import Pipeline
+from gpuimg_cli.model import Spec
 from gpuimg_cli.ops import mask
 from gpuimg_cli.ops.summary import Summary, summarise
 
@@ -81,9 +82,9 @@ def test_a_mask_covers_its_shapes_in_every_mode(backend, mode, invert):
     inside = np.zeros(image.shape, bool)
     inside[2:5, 2:7] = True
     with backends.choose(backend).stream() as stream:
-        source = stream.upload(image)
-        summary = summarise(stream, source, step.operation.covers(stream, Plane(source), **dict(step.values)))
-    assert summary()[:2] == (np.count_nonzero(inside != invert), image[inside != invert].mean())
+        pipeline, spec = Pipeline((step,), summary=True), Spec.of_plane(image.shape, "uint8")
+        summary = pipeline.process(stream, spec, 0, image, None).summary
+    assert summary[:2] == (np.count_nonzero(inside != invert), image[inside != invert].mean())
 
 
 @pytest.mark.parametrize("backend", [pytest.param("cuda", marks=needs_card), "multicore"])

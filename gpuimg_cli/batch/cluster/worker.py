@@ -1,7 +1,7 @@
 """What a worker does with a chunk.
 
 However many threads Dask gives a worker, it runs one `Batch` at a time. Tasks queue their jobs for it and
-take their outcomes in turn, so the next chunk is being read while this one is written.
+take their reports in turn, so the next chunk is being read while this one is written.
 """
 
 import functools
@@ -75,7 +75,7 @@ class _Line:
         self._check_paths(first)
         self._timings = Timings()
         self._jobs: SimpleQueue[Job | None] = SimpleQueue()
-        self._outcomes = self._run()
+        self._reports = self._run()
 
     def _check_paths(self, chunk: Chunk) -> None:
         folder = Path(self.order.pipeline.folder)
@@ -92,22 +92,22 @@ class _Line:
 
     def collect(self, jobs: list[Job]) -> Receipt:
         """For the task whose turn it is. Once its client has gone, it stops at the next file."""
-        start, outcomes = time.perf_counter(), []
+        start, reports = time.perf_counter(), []
         task = self._worker.state.tasks[self._worker.get_current_task()]
-        for outcome in itertools.islice(self._outcomes, len(jobs)):
-            outcomes.append(outcome)
+        for report in itertools.islice(self._reports, len(jobs)):
+            reports.append(report)
             if task.state == "cancelled":
                 break
-        if len(outcomes) < len(jobs):
+        if len(reports) < len(jobs):
             raise Reschedule  # Dask knows whether anyone still wants it
         folder = Path(self.order.pipeline.folder)
-        unseen = [each.source for each in outcomes if each.error and not stamp(folder / each.source)]
+        unseen = [each.source for each in reports if each.error and not stamp(folder / each.source)]
         times = time.perf_counter() - start, self._timings.take(), ONCE.take()
-        return Receipt(self._called, self._batch.engine, outcomes, *times, unseen)
+        return Receipt(self._called, self._batch.engine, reports, *times, unseen)
 
     def end(self) -> None:
         self.ended = True
-        self._outcomes.close()
+        self._reports.close()
         self._jobs.put(None)
 
     def _run(self) -> Generator[Report, None, None]:

@@ -44,13 +44,13 @@ class _Pace:
         self._files = self._pixels = 0
         self._start = self._seconds = 0.0
 
-    def note(self, outcome: Report) -> None:
-        if not outcome.error:
+    def note(self, report: Report) -> None:
+        if not report.error:
             now = time.perf_counter() - ONCE["compile"]
             self._start = self._start if self._files else now
             self._seconds = now - self._start
             self._files += 1
-            self._pixels += outcome.pixels
+            self._pixels += report.pixels
 
     def seconds_for(self, files: int) -> float:
         """0 until it is known, and for large files."""
@@ -80,10 +80,10 @@ class Spreading:
     def run(self) -> Generator[Report, None, None]:
         done, pace, pool = 0, _Pace(), None
         with ExitStack() as held:
-            with closing(self._first.run()) as outcomes:
-                for done, outcome in enumerate(outcomes, 1):
-                    yield outcome
-                    pace.note(outcome)
+            with closing(self._first.run()) as reports:
+                for done, report in enumerate(reports, 1):
+                    yield report
+                    pace.note(report)
                     left = len(self._jobs) - done
                     if not pool and (seconds := pace.seconds_for(left)) > WORTHWHILE:
                         pool = held.enter_context(Pool(self._orders(min(left, int(seconds / _LEAST_SHARE)))))
@@ -91,9 +91,9 @@ class Spreading:
                         break  # the workers start again on the files that are under way here
             if pool:
                 with suppress(GpuimgError):  # where the workers have given up, this process tries
-                    for outcome in held.enter_context(closing(self._spread(pool, self._jobs[done:]))):
+                    for report in held.enter_context(closing(self._spread(pool, self._jobs[done:]))):
                         done += 1
-                        yield outcome
+                        yield report
         yield from self._here(self._jobs[done:])
 
     def _here(self, jobs: Sequence[Job]) -> Generator[Report, None, None]:
@@ -107,7 +107,7 @@ class Spreading:
         count = min(most, threads, room.workers(backend, order.device))
         if count < 2:
             return {}
-        threads = -(-threads // count)
+        threads = 0 if threads == count else -(-threads // count)
         pipeline = replace(order.pipeline, max_pixels=min(order.pipeline.max_pixels or LARGE, LARGE))
         order = replace(order, pipeline=pipeline, backend=backend, threads=threads)
         return {str(number): order for number in range(count)}
@@ -123,6 +123,6 @@ class Spreading:
 
     def _retried(self, stretch: list[Ended]) -> Iterator[Report]:
         """A file that fails in a worker may be too large for its share. This process has the last word."""
-        with closing(self._here([job for job, outcome in stretch if outcome and outcome.error])) as again:
-            for job, outcome in stretch:
-                yield deadly(job) if not outcome else next(again) if outcome.error else outcome
+        with closing(self._here([job for job, report in stretch if report and report.error])) as again:
+            for job, report in stretch:
+                yield deadly(job) if not report else next(again) if report.error else report

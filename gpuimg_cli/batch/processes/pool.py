@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 #: A worker holds so many chunks: it reads the second while it finishes the first.
 _HELD = 2
 _POLLING = 0.05
+#: Otherwise glibc gives each file's arrays back to the system, and a third of the time goes on page faults.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
 
 _Task = tuple[list[Job], futures.Future[Receipt | None]]
 _log = logging.getLogger("gpuimg")
@@ -112,7 +114,7 @@ class Pool:
                 stdin=PIPE,
                 stdout=PIPE,
                 stderr=DEVNULL,
-                env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+                env={**_KEEP_MEMORY, **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
             )
             ending.workers.add(process)
         return process
@@ -136,12 +138,7 @@ class Pool:
                         _send(process, task[0])
                 receipt = _receive(process)
                 held.popleft()[1].set_result(receipt)
-        except (
-            EOFError,
-            OSError,
-            ValueError,
-            pickle.UnpicklingError,
-        ):  # ValueError: the pipe was closed here
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):  # ValueError: closed at this end
             if name not in self._ready:
                 ending.dismiss([process])
                 raise _not_started(f"it ended with status {process.returncode}") from None

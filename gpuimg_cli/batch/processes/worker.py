@@ -58,10 +58,10 @@ def _work(answers: _Answers, name: str, order: Order, workers: int) -> None:
     timings = Timings()
     batch = order.batch(iter(jobs.get, None), timings)
     answers.send(None)
-    outcomes = batch.run()
+    reports = batch.run()
     for size in iter(sizes.get, None):
         start = time.perf_counter()
-        chunk = list(itertools.islice(outcomes, size))
+        chunk = list(itertools.islice(reports, size))
         answers.send(
             Receipt(name, batch.engine, chunk, time.perf_counter() - start, timings.take(), ONCE.take())
         )
