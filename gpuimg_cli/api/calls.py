@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import backends
 from ..arrays import working_type
-from ..backends.base import Stream
+from ..backends.base import Backend, Stream
 from ..backends.cuda import exchange
 from ..backends.cuda.exchange import GpuArray, Layout, View
 from ..engine import Graph, Node, source
@@ -39,6 +39,7 @@ class _Call:
         self._graph = Graph([*sources.values()], [result])
         self.shape = first if first[2:] == (1,) and spec.kind == "values" else spec.plane_shape
         self.dtype = np.dtype(spec.dtype)
+        self.layout = exchange.layout_of(self.shape, (), self.dtype, 0)
         self.room = exchange.room_for(self.shape, self.dtype)
         self._has_out = out is not None
         if out:
@@ -62,14 +63,35 @@ _call = functools.lru_cache(256)(_Call)
 def image_from(recipe: Recipe, arrays: dict[str, Any], backend: str | None, out: Any, wait: bool) -> Any:
     """The result lies where the first of the arrays does."""
     given, layouts, views = _taken(arrays)
-    if isinstance(given[0], View):
-        return _on_card(recipe, arrays, given, layouts, views, backend, out, wait)
-    call = _call(recipe, (*arrays,), layouts, None)
+    if not views or given[0] is not views[0]:
+        call = _call(recipe, (*arrays,), layouts, None)
+        return _on_host(call, _backend(backend, arrays, given, views), given, views, out)
+    card, target, all_there = _backend(backend, arrays, given, views), None, len(views) == len(given)
+    if out is None:
+        call = _call(recipe, (*arrays,), layouts, None)
+        fill = call.fill
+    else:
+        if not ((target := exchange.view_of(out)) and target.card == views[0].card and target.writable):
+            raise UsageError(f"The image is on GPU {views[0].card}, so out has to be a writable array there.")
+        call = _call(recipe, (*arrays,), layouts, target.layout)
+        fill = call.overwrite if any(map(target.overlaps, views)) else call.fill
+        views.append(target)
+    with (loan := card.stream(None, views[0].stream or views[-1].stream)) as stream:
+        wait = exchange.join(stream, views, wait)
+        if target is None:
+            out = GpuArray(card, stream, call.layout, call.room, not wait)
+            target = out._view()
+        stream.replayed(fill, fill, target, *(given if all_there else _uploaded(stream, given)))
+        loan.waits = wait
+    return out
+
+
+def _on_host(call: _Call, backend: Backend, given: list[Any], views: list[View], out: Any) -> np.ndarray:
     if out is not None:
         if not (isinstance(out, np.ndarray) and out.flags.writeable):
             raise UsageError("The image is on the host, so out has to be a writable NumPy array.")
         check_out(out, call.shape, call.dtype)
-    with _backend(backend, arrays, given, views).stream() as stream:
+    with backend.stream() as stream:
         inputs = _inputs(stream, given, views)
         pixels = stream.download(stream.replayed(call, call.compute, *inputs).pixels, pooled=False)
     if out is not None:
@@ -89,35 +111,6 @@ def table_from(recipe: Recipe, arrays: dict[str, Any], backend: str | None) -> A
         table = stream.replayed(call, call.compute, *inputs)
         stream.wait()
         return table()
-
-
-def _on_card(
-    recipe: Recipe,
-    arrays: dict[str, Any],
-    given: list[Any],
-    layouts: tuple[Layout, ...],
-    views: list[View],
-    backend: str | None,
-    out: Any,
-    wait: bool,
-) -> Any:
-    card, target, overlaps = _backend(backend, arrays, given, views), None, False
-    if out is not None:
-        if not ((target := exchange.view_of(out)) and target.card == views[0].card and target.writable):
-            raise UsageError(f"The image is on GPU {views[0].card}, so out has to be a writable array there.")
-        overlaps = any(map(target.overlaps, views))
-        views = [*views, target]
-    call = _call(recipe, (*arrays,), layouts, target and target.layout)
-    with (loan := card.stream(on=views[0].stream or views[-1].stream)) as stream:
-        wait = exchange.join(stream, views, wait)
-        inputs = [each if isinstance(each, View) else _uploaded(stream, each) for each in given]
-        if target is None:
-            out = GpuArray(card, stream, call.shape, call.dtype, call.room, pending=not wait)
-            target = out._view()
-        fill = call.overwrite if overlaps else call.fill
-        stream.replayed(fill, fill, target, *inputs)
-        loan.waits = wait
-    return out
 
 
 def _taken(arrays: dict[str, Any]) -> tuple[list[Any], tuple[Layout, ...], list[View]]:
@@ -155,8 +148,11 @@ def _backend(name: str | None, arrays: dict[str, Any], given: list[Any], views: 
 def _inputs(stream: Any, given: list[Any], views: list[View]) -> list[Any]:
     if views:
         exchange.join(stream, views)
-    return [each if isinstance(each, View) else _uploaded(stream, each) for each in given]
+    return _uploaded(stream, given)
 
 
-def _uploaded(stream: Stream, pixels: np.ndarray) -> Any:
-    return stream.upload(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)
+def _uploaded(stream: Stream, given: list[Any]) -> list[Any]:
+    return [
+        each if isinstance(each, View) else stream.upload(each[..., 0] if each.shape[2:] == (1,) else each)
+        for each in given
+    ]

@@ -17,19 +17,19 @@ opened: dict[tuple[str, int], Backend] = {}
 
 def resolve(name: str | None) -> str:
     """`name` if given, else what GPUIMG_BACKEND names, else "auto"."""
-    origin = "The backend" if name else "GPUIMG_BACKEND"
-    name = name or os.environ.get("GPUIMG_BACKEND") or "auto"
-    if name not in ("auto", *NAMES):
-        raise UsageError(f"{origin} must be auto, cuda, multicore or python, not {name!r}.")
-    return name
+    chosen = name or os.environ.get("GPUIMG_BACKEND") or "auto"
+    if chosen != "auto" and chosen not in NAMES:
+        origin = "The backend" if name else "GPUIMG_BACKEND"
+        raise UsageError(f"{origin} must be auto, cuda, multicore or python, not {chosen!r}.")
+    return chosen
 
 
 def choose(name: str | None, device: int = 0) -> Backend:
     """The named backend, opened once in a process. Only "auto" falls back."""
-    if (key := (resolve(name), device)) not in opened:
-        with _opening, ONCE.measure("startup"):
-            return _open(*key)
-    return opened[key]
+    if found := opened.get((resolve(name), device)):
+        return found
+    with _opening, ONCE.measure("startup"):
+        return _open(resolve(name), device)
 
 
 def _open(name: str, device: int) -> Backend:

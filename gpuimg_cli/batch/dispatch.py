@@ -140,9 +140,7 @@ class Dispatch:
         for stage, seconds in receipt.once.items():
             self._once[stage][receipt.worker] += seconds
         # A chunk that overlapped with the one before seems to take no time, so the size grows step by step.
-        paced = min(
-            len(receipt.reports) * _SECONDS / max(receipt.seconds, 1e-6), 2 * self._size, _MOST_FILES
-        )
+        paced = min(len(receipt.reports) * _SECONDS / max(receipt.seconds, 1e-6), 2 * self._size, _MOST_FILES)
         self._size = max(int(paced), 2 * receipt.engine.threads, 1)  # enough for its readers and its writers
 
     def _one_by_one(self, workers: Workers, jobs: list[Job]) -> Iterator[Report | None]:

@@ -52,9 +52,7 @@ def writing(table: str | None, summary: str | None) -> Iterator[Callable[[Report
         def add(report: Report) -> None:
             add_objects(report.table)
             if summary:
-                add_summary(
-                    [_failure_row(report.source, report.error)] if report.error else report.summary
-                )
+                add_summary([_failure_row(report.source, report.error)] if report.error else report.summary)
 
         yield add
 

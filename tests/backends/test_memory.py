@@ -73,4 +73,4 @@ def test_a_card_without_memory_pools(monkeypatch):
     expected = [gpuimg.run(image, steps, backend="multicore") for image in images]
     monkeypatch.setattr(backends, "choose", lambda name: backend)
     np.testing.assert_equal([gpuimg.run(image, steps) for image in images], expected)
-    assert "cuGraphLaunch" in calls and not calls & {"cuMemAllocFromPoolAsync", "cuMemFreeAsync"}
+    assert "cuGraphAddKernelNode" in calls and not calls & {"cuMemAllocFromPoolAsync", "cuMemFreeAsync"}

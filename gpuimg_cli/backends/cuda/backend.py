@@ -1,7 +1,6 @@
 """One card as a backend."""
 
 from contextlib import suppress
-from ctypes import c_void_p
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -22,14 +21,15 @@ class Loan:
 
     __slots__ = ("_handle", "_idle", "_stream", "waits")
 
-    def __init__(self, stream: CudaStream, handle: c_void_p, idle: list[CudaStream]) -> None:
+    def __init__(self, stream: CudaStream, handle: int | None, idle: list[CudaStream]) -> None:
         self._stream, self._handle, self._idle = stream, handle, idle
         self.waits = True
 
     def __enter__(self) -> CudaStream:
-        self._stream.device.__enter__()
-        self._stream.move_to(self._handle)
-        return self._stream
+        stream = self._stream
+        stream.device.__enter__()
+        stream.move_to(self._handle)
+        return stream
 
     def __exit__(self, *error: object) -> None:
         stream = self._stream
@@ -69,7 +69,7 @@ class CudaBackend(Backend):
             with self.device:
                 stream = CudaStream(self.device, self._pinned, self._reclaim)
         stream.timings = timings
-        return Loan(stream, stream.own_handle if on is None else c_void_p(on), self._idle)
+        return Loan(stream, on, self._idle)
 
     def allocate(self, shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
         return self._pinned.allocate(shape, dtype)
@@ -81,7 +81,7 @@ class CudaBackend(Backend):
             while True:
                 streams.append(self._idle.pop())
         for stream in reversed(streams):
-            with Loan(stream, stream.own_handle, self._idle):
+            with Loan(stream, None, self._idle):
                 stream.forget_plans()
         self.quarantine.drain()
         self.device.wait_for_all()

@@ -118,16 +118,15 @@ class Device:
 
     def bind(self, command: Command) -> Submit:
         """With all worked out that is the same each time."""
-        call = self._driver.call
+        bound = self._driver.bound
         if isinstance(command, Copy):
             return lambda stream: self._copy(stream, command)
         if isinstance(command, Fill):
-            size = c_size_t(command.block.size)
-            return lambda stream: call("cuMemsetD8Async", command.block.cell, command.byte, size, stream)
+            return bound("cuMemsetD8Async", (command.block.cell, command.byte, c_size_t(command.block.size)))
         head, parameters = self._configure(command)
         if command.cooperative:
-            return lambda stream: call("cuLaunchCooperativeKernel", *head, stream, parameters)
-        return lambda stream: call("cuLaunchKernel", *head, stream, parameters, None)
+            return bound("cuLaunchCooperativeKernel", head, parameters)
+        return bound("cuLaunchKernel", head, parameters, None)
 
     def bind_graph(self, commands: Sequence[Command]) -> Submit:
         """Launches and fills in a row, as one CUDA graph.
@@ -142,10 +141,7 @@ class Device:
             executable = driver.create("cuGraphInstantiateWithFlags", graph, c_uint64(0))
         finally:
             driver.call("cuGraphDestroy", graph)
-
-        def submit(stream: c_void_p) -> None:
-            driver.call("cuGraphLaunch", executable, stream)
-
+        submit = driver.bound("cuGraphLaunch", (executable,))
         weakref.finalize(submit, self._destroy, executable).atexit = False
         return submit
 

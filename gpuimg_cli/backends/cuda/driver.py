@@ -4,7 +4,9 @@ This goes through ctypes because NVIDIA's Python bindings take longer to import 
 """
 
 import ctypes
+import functools
 import sys
+from collections.abc import Callable
 from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
 from typing import Any, NamedTuple, NoReturn
 
@@ -80,6 +82,16 @@ class Driver:
         if status := getattr(self._quick, function)(*args):
             self._fail(function, status)
 
+    def bound(self, function: str, head: tuple[Any, ...], *tail: Any) -> Callable[[c_void_p], None]:
+        """A quick call that lacks only its stream, which goes between the `head` and the `tail`."""
+        call = functools.partial(getattr(self._quick, function), *head)
+
+        def submit(stream: c_void_p) -> None:
+            if status := call(stream, *tail):
+                self._fail(function, status)
+
+        return submit
+
     def call_slow(self, function: str, *args: Any) -> None:
         """A call that may block. Other threads run meanwhile."""
         if status := getattr(self._slow, function)(*args):
@@ -99,10 +111,11 @@ class Driver:
         return status == 0
 
     def push(self, context: c_void_p) -> None:
-        self.call("cuCtxPushCurrent_v2", context)
+        if status := self._quick.cuCtxPushCurrent_v2(context):
+            self._fail("cuCtxPushCurrent_v2", status)
 
     def pop(self) -> None:
-        self._quick.cuCtxPopCurrent_v2(byref(c_void_p()))
+        self._quick.cuCtxPopCurrent_v2(None)
 
     def integer(self, function: str, *args: Any) -> int:
         """A quick call that gives a number through its first argument."""

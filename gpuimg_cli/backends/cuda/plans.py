@@ -47,7 +47,10 @@ class Plan:
         self.kept: list[object] = []
         self.size = 0
         self._offsets: dict[Block, int] = {}
-        self._moving = [(each.block.cell, each.block.cell.value - each.address) for each in self.inputs]
+        self._moving = [
+            (number, each.block.cell, each.block.cell.value - each.address)
+            for number, each in enumerate(self.inputs)
+        ]
         self._submits: list[tuple[str, Submit]] | None = None
 
     def redirect(self, block: Block, target: Block) -> bool:
@@ -93,15 +96,15 @@ class Plan:
 
     def submits(self, device: Device, inputs: Sequence[Input]) -> list[tuple[str, Submit]]:
         """What runs the plan on these inputs, and the stage of each."""
-        for (cell, offset), each in zip(self._moving, inputs, strict=True):
-            cell.value = each.address + offset
+        for number, cell, offset in self._moving:
+            cell.value = inputs[number].address + offset
         if self._submits is None:
             self._submits = list(self._bind(device))
         return self._submits
 
     def _bind(self, device: Device) -> Iterator[tuple[str, Submit]]:
         """A graph fixes its addresses, so the commands that use an input stay outside."""
-        moving = {id(cell) for cell, _ in self._moving}
+        moving = {id(cell) for _, cell, _ in self._moving}
 
         def kind(entry: tuple[str, Command]) -> tuple[str, bool]:
             stage, command = entry

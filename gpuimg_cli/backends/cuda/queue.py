@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from ctypes import c_void_p
 from typing import Any
 
 from ...errors import OutOfMemory, option
@@ -23,6 +24,7 @@ class Queue(Stream):
         self.device = device
         self.timings: Timings | None = None
         self.handle = self.own_handle = device.new_stream()
+        self.borrowed: int | None = None
         #: It follows the work that `leave` did not wait for.
         self.done = device.new_event(timed=False)
         self._handover = device.new_event(timed=False)
@@ -40,11 +42,12 @@ class Queue(Stream):
 
     # Order
 
-    def move_to(self, handle: Any) -> None:
+    def move_to(self, other: int | None) -> None:
         """Queue on another library's stream from now on, or on its own again. The order of its work holds."""
-        if self._busy and (handle.value != self.handle.value or handle.value == _PER_THREAD):
-            self.device.await_event(handle, self.done)
-        self.handle = handle
+        if other != self.borrowed or other == _PER_THREAD:
+            self.borrowed, self.handle = other, self.own_handle if other is None else c_void_p(other)
+            if self._busy:
+                self.device.await_event(self.handle, self.done)
 
     def follow(self, other: Any) -> None:
         """What it gets from now on waits for what another library's stream has got so far."""
@@ -79,7 +82,7 @@ class Queue(Stream):
         finally:  # even after a failure, no copy may outlive its host memory
             self.free_dropped()
             if self._busy:
-                self.device.wait(self.handle, self.done, patient=self.handle is not self.own_handle)
+                self.device.wait(self.handle, self.done, patient=self.borrowed is not None)
                 self._busy = False
         self._in_flight.clear()
         for stage, start, end in self._spans:

@@ -5,7 +5,7 @@ A call's work goes on the caller's current stream, after what that has queued.
 
 from .layout import deliver, gather, is_aligned, room_for, to_host
 from .results import GpuArray, join, view_of
-from .views import Layout, View
+from .views import Layout, View, layout_of
 
 __all__ = [
     "GpuArray",
@@ -15,6 +15,7 @@ __all__ = [
     "gather",
     "is_aligned",
     "join",
+    "layout_of",
     "room_for",
     "to_host",
     "view_of",

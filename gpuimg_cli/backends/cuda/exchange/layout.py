@@ -59,8 +59,8 @@ def to_host(stream: CudaStream, view: View) -> np.ndarray:
     leading, planes = split_shape(shape)[0], []
     for index in np.ndindex(leading):
         address = view.address + sum(at * stride for at, stride in zip(index, strides, strict=False))
-        plane = View(address, shape[len(leading) :], strides[len(leading) :], dtype, view.card)
-        planes.append(stream.download(gather(stream, plane), pooled=False))
+        plane = Layout(shape[len(leading) :], strides[len(leading) :], dtype, address % TILE_BYTES)
+        planes.append(stream.download(gather(stream, View(address, plane, view.card)), pooled=False))
         stream.wait()
     return (np.stack(planes) if leading else planes[0]).reshape(shape)
 

@@ -9,8 +9,8 @@ import numpy as np
 from ..backend import CudaBackend
 from ..stream import CudaStream
 from . import dlpack
-from .layout import deliver, gather, room_for, to_host
-from .views import DEFAULT_STREAM, View, foreign_view
+from .layout import deliver, gather, to_host
+from .views import DEFAULT_STREAM, Layout, View, foreign_view
 
 #: A stream takes dropped results back for its next calls, unless it has so many blocks to free already.
 _SPARES = 2
@@ -29,15 +29,9 @@ class GpuArray:
     _shared = _pending = False
 
     def __init__(
-        self,
-        backend: CudaBackend,
-        stream: CudaStream,
-        shape: tuple[int, ...],
-        dtype: np.dtype,
-        size: int,
-        pending: bool = False,
+        self, backend: CudaBackend, stream: CudaStream, layout: Layout, size: int, pending: bool = False
     ) -> None:
-        self._backend, self._stream, self._shape, self._dtype = backend, stream, shape, dtype
+        self._backend, self._stream, self._layout = backend, stream, layout
         self._address = stream.reserve(size, handed_out=True)
         self._size, self._pending = size, pending
 
@@ -51,14 +45,14 @@ class GpuArray:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self._shape
+        return self._layout.shape
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return self._dtype
+        return self._layout.dtype
 
     def __repr__(self) -> str:
-        return f"<{self._dtype} array of shape {self._shape} on GPU {self._backend.device.number}>"
+        return f"<{self.dtype} array of shape {self.shape} on GPU {self._backend.device.number}>"
 
     def __array__(self, *args: object, **keywords: object) -> NoReturn:
         raise TypeError('The array is on a GPU. numpy.from_dlpack(array, device="cpu") fetches a copy.')
@@ -92,9 +86,7 @@ class GpuArray:
         if copy:
             with self._backend.stream() as own:
                 join(own, [view := self._view()])
-                twin = GpuArray(
-                    self._backend, own, self._shape, self._dtype, room_for(self._shape, self._dtype)
-                )
+                twin = GpuArray(self._backend, own, self._layout, self._size)
                 deliver(gather(own, view), twin._view(), roomy=True)
             return twin.__dlpack__(max_version=max_version)
         self._share(None if stream == _UNORDERED else c_void_p(stream or DEFAULT_STREAM))
@@ -113,10 +105,10 @@ class GpuArray:
 
     def _interface(self) -> dict[str, Any]:
         data = self._address, False
-        return {"version": 3, "shape": self._shape, "typestr": self._dtype.str, "data": data, "strides": None}
+        return {"version": 3, "shape": self.shape, "typestr": self.dtype.str, "data": data, "strides": None}
 
     def _view(self) -> View:
-        return View(self._address, self._shape, None, self._dtype, self._backend.device.number, None, self)
+        return View(self._address, self._layout, self._backend.device.number, None, self)
 
 
 class _Disguise:
@@ -131,7 +123,7 @@ def view_of(array: Any) -> View | None:
     """Of a result or of another library's array. None if no card has it."""
     if isinstance(array, np.ndarray):
         return None
-    return array._view() if isinstance(array, GpuArray) else foreign_view(array)
+    return array._view() if type(array) is GpuArray else foreign_view(array)
 
 
 def join(stream: CudaStream, views: Iterable[View], wait: bool = True) -> bool:
@@ -149,7 +141,7 @@ def join(stream: CudaStream, views: Iterable[View], wait: bool = True) -> bool:
                 continue
             elif result._pending:
                 device.await_event(stream.handle, result._stream.done)
-        elif view.stream == stream.handle.value:
+        elif view.stream and view.stream == stream.borrowed:
             continue
         else:
             stream.follow(c_void_p(view.stream or DEFAULT_STREAM))

@@ -41,22 +41,14 @@ class View:
     writable = True
 
     def __init__(
-        self,
-        address: int,
-        shape: tuple[int, ...],
-        strides: tuple[int, ...] | None,
-        dtype: np.dtype,
-        card: int,
-        stream: int | None = None,
-        owner: object = None,
+        self, address: int, layout: Layout, card: int, stream: int | None = None, owner: object = None
     ) -> None:
-        """`address` is that of the sample whose indices are all 0. No strides mean C order.
+        """`address` is that of the sample whose indices are all 0.
 
         `stream` is the one that the array's library queues its work on, if that is known. The `owner` keeps
         the memory alive.
         """
-        self.address, self.card, self.stream, self.owner = address, card, stream, owner
-        self.layout = Layout(shape, strides or c_strides(shape, dtype.itemsize), dtype, address % TILE_BYTES)
+        self.address, self.layout, self.card, self.stream, self.owner = address, layout, card, stream, owner
 
     @functools.cached_property
     def block(self) -> Block:
@@ -68,10 +60,15 @@ class View:
         return -span < (self.address - before) - (other.address - other_before) < other_span
 
     def stand_in(self) -> Self:
-        return type(self)(self.address, *self.layout[:3], self.card)
+        return type(self)(self.address, self.layout, self.card)
 
 
 @functools.lru_cache(64)
+def layout_of(shape: tuple[int, ...], strides: tuple[int, ...], dtype: np.dtype, misalignment: int) -> Layout:
+    """No strides mean C order."""
+    return Layout(shape, strides or c_strides(shape, dtype.itemsize), dtype, misalignment)
+
+
 def c_strides(shape: Sequence[int], itemsize: int) -> tuple[int, ...]:
     strides: tuple[int, ...] = ()
     for length in reversed(shape):
@@ -85,7 +82,8 @@ def foreign_view(array: Any) -> View | None:
         # Its array interface is slow, and names the stream of the current card, which may be another.
         card = (data := array.data).device_id
         stream = cupy.cuda.get_current_stream(card).ptr or DEFAULT_STREAM
-        return View(data.ptr, array.shape, array.strides, array.dtype, card, stream, array)
+        layout = layout_of(array.shape, array.strides, array.dtype, (address := data.ptr) % TILE_BYTES)
+        return View(address, layout, card, stream, array)
     if (torch := sys.modules.get("torch")) and isinstance(array, torch.Tensor):
         return _of_tensor(torch, array) if array.is_cuda else None
     card = None
@@ -105,7 +103,8 @@ def _of_interface(array: Any, interface: dict[str, Any], card: int | None) -> Vi
     if card is None:
         card = address and cast(CudaBackend, choose("cuda")).device.card_of(address)
     shape, strides = tuple(interface["shape"]), tuple(interface.get("strides") or ())
-    view = View(address, shape, strides, _named(interface["typestr"]), card, interface.get("stream"), array)
+    layout = layout_of(shape, strides, _named(interface["typestr"]), address % TILE_BYTES)
+    view = View(address, layout, card, interface.get("stream"), array)
     view.writable = not read_only
     return view
 
@@ -120,7 +119,8 @@ def _of_tensor(torch: Any, tensor: Any) -> View:
     dtype, card = _named(tensor.dtype), tensor.get_device()
     stream = torch.cuda.current_stream(card).cuda_stream or DEFAULT_STREAM
     strides = tuple(stride * dtype.itemsize for stride in tensor.stride())
-    return View(tensor.data_ptr(), tuple(tensor.shape), strides, dtype, card, stream, tensor)
+    layout = layout_of(tuple(tensor.shape), strides, dtype, (address := tensor.data_ptr()) % TILE_BYTES)
+    return View(address, layout, card, stream, tensor)
 
 
 def _of_capsule(array: Any, card: int) -> View:
@@ -137,8 +137,8 @@ def _of_capsule(array: Any, card: int) -> View:
     # CuPy divides a negative stride as if it were unsigned. Wrapping the product undoes that.
     steps = tensor.strides[: tensor.ndim] if tensor.strides else ()
     strides = tuple(c_int64(step * dtype.itemsize).value for step in steps)
-    shape = tuple(tensor.shape[: tensor.ndim])
-    return View(tensor.data + tensor.byte_offset, shape, strides, dtype, card, None, capsule)
+    shape, address = tuple(tensor.shape[: tensor.ndim]), tensor.data + tensor.byte_offset
+    return View(address, layout_of(shape, strides, dtype, address % TILE_BYTES), card, None, capsule)
 
 
 @functools.cache
