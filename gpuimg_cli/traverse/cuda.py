@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..backends.cuda.kernel import Kernel, Kernels
-from ..backends.cuda.memory import TILE_BYTES, Image
-from ..backends.cuda.stream import CudaStream
+from ..backends.cuda.stream import TILE_BYTES, CudaStream, Image
 from .rules import Operand, Walk
 
 kernels = Kernels(f"{__package__}.kernels")

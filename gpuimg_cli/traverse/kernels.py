@@ -21,8 +21,8 @@ from ..backends.cuda.intrinsics import (
     unrolled,
 )
 from ..backends.cuda.keys import key_type
-from ..backends.cuda.memory import TILE_BYTES
 from ..backends.cuda.samples import load_samples
+from ..backends.cuda.stream import TILE_BYTES
 from ..backends.cuda.tiles import words_of
 from ..backends.values import Address, Value
 from .numbers import StandIn, Table, stored

@@ -5,10 +5,11 @@ import pytest
 
 import gpuimg_cli as gpuimg
 from gpuimg_cli import backends, chain, engine, formats
-from gpuimg_cli.backends.cuda import stream as streams
+from gpuimg_cli.backends.cuda import replay
 from gpuimg_cli.backends.cuda.backend import CudaBackend
 from gpuimg_cli.backends.cuda.commands import Block, Fill
 from gpuimg_cli.backends.cuda.plans import Plan
+from gpuimg_cli.backends.cuda.stream import CudaStream
 from gpuimg_cli.model import Spec
 from gpuimg_cli.ops import OPERATIONS
 
@@ -30,8 +31,8 @@ def card(monkeypatch):
 @pytest.fixture
 def launches(monkeypatch):
     """The kernels that host code has asked for."""
-    kernels, launch = [], streams.CudaStream._launch
-    monkeypatch.setattr(streams.CudaStream, "_launch", lambda *args: (kernels.append(args[1]), launch(*args)))
+    kernels, launch = [], CudaStream._launch
+    monkeypatch.setattr(CudaStream, "_launch", lambda *args: (kernels.append(args[1]), launch(*args)))
     return kernels
 
 
@@ -87,7 +88,7 @@ def test_what_a_plan_returned_outlasts_its_next_run(card):
 
 
 def test_ever_new_sizes_keep_few_plans(card, monkeypatch):
-    monkeypatch.setattr(streams, "_MOST_PLANS", 4)
+    monkeypatch.setattr(replay, "_MOST_PLANS", 4)
     held = []
     for width in [*range(1, 13), 1, 12]:
         image = noise((3, width), "uint8")
@@ -99,7 +100,7 @@ def test_ever_new_sizes_keep_few_plans(card, monkeypatch):
 
 
 def test_plans_keep_to_their_share_of_the_card(card, monkeypatch):
-    monkeypatch.setattr(streams, "_SHARE_FOR_PLANS", 3000 / card.device.memory)
+    monkeypatch.setattr(replay, "_SHARE_FOR_PLANS", 3000 / card.device.memory)
     for height in 8, 16, 24, 64:
         image = noise((height, 48), "uint8")
         assert_same_bits(gpuimg.median(image, backend="cuda"), gpuimg.median(image, backend="python"))

@@ -5,7 +5,7 @@ from typing import Any
 
 from .intrinsics import Pointer, load_words, store_words
 from .keys import canonical_bits
-from .memory import TILE_BYTES
+from .stream import TILE_BYTES
 from .tiles import Tiling, words_of
 
 _MOST_WORDS = TILE_BYTES // 4

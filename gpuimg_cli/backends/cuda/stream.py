@@ -1,40 +1,44 @@
-"""A CUDA stream: all that an operation's host code needs to allocate, launch and read back."""
+"""All that an operation's host code needs of the card: a stream to launch on, and the buffers that it gives.
 
+A buffer's memory goes back to the pool, in its stream's order, when the buffer is dropped.
+"""
+
+from __future__ import annotations
+
+import copy
+import functools
+import math
 import struct
-import weakref
-from collections import OrderedDict
-from collections.abc import Callable, Hashable, Sequence
-from typing import Any, Literal, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from ..pool import Pool
-from .commands import Block, Command, Copy, Fill, Launch
+from .commands import Block, Copy, Fill, Launch
 from .device import Device
 from .kernel import Kernel, Variant, scalar_type
-from .memory import Buffer, Image, Scalar
 from .plans import NotRepeatable, Plan
-from .queue import Queue
+from .replay import Replayer
 
-_Result = TypeVar("_Result")
-
+#: Every row starts at a multiple of this many samples, so 16-byte accesses are aligned at any width,
+#: and images of one shape have one pitch whatever their types.
+ROW_ALIGNMENT = 16
+#: A tile is this wide, and its height divides TALLEST_TILE. Images are allocated in whole tiles, so a
+#: thread can store all of its tile without a test.
+TILE_BYTES = 16
+TALLEST_TILE = 8
 #: Enough blocks to even out the multiprocessors' loads. More items than that are reached by striding.
 _BLOCKS_PER_MULTIPROCESSOR = 64
-#: A stream keeps so many plans, in at most this share of the card's memory.
-_MOST_PLANS, _SHARE_FOR_PLANS = 32, 1 / 64
 #: In a plan, buffers of zeros up to this size are cleared together.
 _SMALL = 1 << 20
 
 
-class CudaStream(Queue):
+class CudaStream(Replayer):
     def __init__(self, device: Device, pinned: Pool, reclaim: Callable[[], None]) -> None:
         super().__init__(device, reclaim)
         self._pinned = pinned
-        #: The least lately used first. None stands for host code that cannot be replayed.
-        self.plans: OrderedDict[Hashable, Plan | None] = OrderedDict()
-        self._recording: Plan | None = None
-        self._recorded: weakref.WeakSet[Buffer] = weakref.WeakSet()
 
     # Memory
 
@@ -139,86 +143,104 @@ class CudaStream(Queue):
         grid = max(1, min(int(items), self.device.multiprocessors * _BLOCKS_PER_MULTIPROCESSOR))
         self._add(Launch(variant, grid, [value for arg in args for value in _values_of(arg)], together))
 
-    def _add(self, command: Command) -> None:
-        if self._recording:
-            self._recording.commands.append((self._stage, command))
-        else:
-            self.queue(self._stage, command)
-
     # Plans
 
-    def replayed(self, key: Hashable, function: Callable[..., _Result], *inputs: Any) -> _Result:
-        if self._recording:
-            return function(self, *inputs)
-        if plan := self.plans.get(key):
-            self.plans.move_to_end(key)
-            if self._held:
-                self.flush()
-            for stage, submit in plan.submits(self.device, inputs):
-                self.submit(stage, submit)
-            return plan.result
-        if key not in self.plans:
-            self._keep(key, plan := self._record(function, Plan(inputs)))
-        if not plan:
-            return function(self, *inputs)
-        for stage, command in plan.commands:
-            self.queue(stage, command)
-        return plan.result
-
-    def redirect(self, buffer: Buffer, target: Block) -> bool:
-        """Have the work so far write into `target`, a plan's input, in the buffer's place, if that can be."""
-        return self._recording is not None and self._recording.redirect(buffer.block, target)
-
-    def wait(self) -> None:
-        if self._recording:
-            raise NotRepeatable
-        super().wait()
-
-    def flush(self) -> None:
-        try:
-            super().flush()
-        except BaseException:  # a plan's constants may be among what is lost
-            self.forget_plans()
-            raise
-
-    def forget_plans(self) -> None:
-        self._in_flight += [plan.commands for plan in self.plans.values() if plan]
-        self.plans.clear()
-
-    def make_room(self) -> None:
-        self.forget_plans()
-        self.flush()
-        self.free_dropped()
-        super().make_room()
-
-    def _record(self, function: Callable[..., Any], plan: Plan) -> Plan | None:
-        self._recording = plan
-        try:
-            plan.result = function(self, *plan.inputs)
-            results = list(self._recorded)
-            for scalar in results:
-                if isinstance(scalar, Scalar):
-                    scalar.fetched = self.fetch(scalar)
-        except NotRepeatable:
-            return None
-        finally:
-            self._recording = None
-            self._recorded.clear()
+    def _complete(self, plan: Plan) -> bool:
+        for scalar in (results := list(self._recorded)):
+            if isinstance(scalar, Scalar):
+                scalar.fetched = self.fetch(scalar)
+        self._recording = None
         plan.lay_out([buffer.block for buffer in results])
-        if plan.size > self.device.memory * _SHARE_FOR_PLANS:  # its kernels take far longer than host code
-            return None
+        if plan.size > self.room_for_plans:  # its kernels take far longer than host code
+            return False
         plan.kept.append(arena := self.empty(plan.size, np.uint8))
         plan.settle(arena.address)
         for buffer in results:
             buffer.base = plan.kept
-        return plan
+        return True
 
-    def _keep(self, key: Hashable, plan: Plan | None) -> None:
-        plans, room = self.plans, self.device.memory * _SHARE_FOR_PLANS
-        plans[key] = plan
-        while len(plans) > _MOST_PLANS or sum(each.size for each in plans.values() if each) > room:
-            if oldest := plans.popitem(last=False)[1]:
-                self._in_flight.append(oldest.commands)
+
+class Buffer:
+    """A flat array. Given a `block`, it stands for memory that someone else owns."""
+
+    #: Whether its memory goes back to the stream with it.
+    owns = False
+    #: What keeps its memory alive otherwise.
+    base: object = None
+
+    def __init__(self, stream: CudaStream, count: int, dtype: DTypeLike, block: Block | None = None) -> None:
+        self.stream = stream
+        self.count = count
+        self.dtype = np.dtype(dtype)
+        #: The name of the type that a kernel sees: bool is bytes of 0 and 1.
+        self.sample_type = _sample_type(self.dtype)
+        self.nbytes = count * self.dtype.itemsize
+        self.block = block or stream.place(self)
+
+    @property
+    def address(self) -> int:
+        return self.block.cell.value
+
+    def view(self, dtype: DTypeLike) -> Buffer:
+        """The same bytes as another type."""
+        view = Buffer(self.stream, self.nbytes // np.dtype(dtype).itemsize, dtype, self.block)
+        view.base = self
+        return view
+
+    def stand_in(self) -> Self:
+        """A twin that a plan may keep, and point at other memory."""
+        twin = copy.copy(self)
+        twin.owns, twin.base, twin.block = False, None, Block(self.address, self.block.size)
+        return twin
+
+    def __del__(self) -> None:
+        if self.owns:
+            self.stream.release(self.address, self.block.size)
+
+
+class Image(Buffer):
+    """Rows of pixels, `pitch` samples apart. What lies beside and below them is free to write."""
+
+    def __init__(
+        self, stream: CudaStream, shape: tuple[int, ...], dtype: DTypeLike, block: Block | None = None
+    ) -> None:
+        self.shape = shape
+        self.height, self.width = shape[:2]
+        self.channels = math.prod(shape[2:])
+        self.pitch = -(-self.width * self.channels // ROW_ALIGNMENT) * ROW_ALIGNMENT
+        super().__init__(stream, -(-self.height // TALLEST_TILE) * TALLEST_TILE * self.pitch, dtype, block)
+        self.pixel_bytes = self.channels * self.dtype.itemsize
+        self.row_bytes = self.width * self.pixel_bytes
+
+    def tiles(self, height: int) -> int:
+        """How many tiles of so many rows cover the image."""
+        return -(-self.row_bytes // TILE_BYTES) * -(-self.height // height)
+
+
+class Scalar(Buffer):
+    """One number that stays on the card. Kernels get a pointer to it; `int` and `float` wait, and read it."""
+
+    #: Where a plan's last command leaves a copy, which spares a round trip.
+    fetched: np.ndarray | None = None
+
+    def __int__(self) -> int:
+        return int(self._read())
+
+    def __float__(self) -> float:
+        return float(self._read())
+
+    def _read(self) -> Any:
+        values = self.stream.fetch(self) if self.fetched is None else self.fetched
+        self.stream.wait()
+        return values[0]
+
+    def __bool__(self) -> bool:
+        raise TypeError("Host code that branches on a scalar has to read it first.")
+
+
+@functools.cache  # NumPy works a type's name out anew each time, which takes as long as a launch
+def _sample_type(dtype: np.dtype) -> str:
+    return "uint8" if dtype.kind == "b" else dtype.name
 
 
 def _type_of(arg: Any) -> tuple[str, str]:

@@ -29,7 +29,7 @@ from .intrinsics import (
     u32,
     unrolled,
 )
-from .memory import TILE_BYTES
+from .stream import TILE_BYTES
 
 _TILE_WORDS = TILE_BYTES // 4
 

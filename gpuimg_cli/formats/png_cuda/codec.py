@@ -6,8 +6,7 @@ from typing import BinaryIO
 import numpy as np
 
 from ...backends.cuda.kernel import Kernels
-from ...backends.cuda.memory import Image
-from ...backends.cuda.stream import CudaStream
+from ...backends.cuda.stream import CudaStream, Image
 from ...model import Later
 from ..png_container import IDAT_BYTES, Scanlines, write_png
 from .layout import CRC_PIECE, FIRST_CRC, HEADER_BITS, LEVELS, LONGEST_CODE, SEGMENT, SIZE, TOKENS

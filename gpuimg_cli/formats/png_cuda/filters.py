@@ -27,7 +27,7 @@ from ...backends.cuda.intrinsics import (
     unrolled,
     view,
 )
-from ...backends.cuda.memory import TILE_BYTES
+from ...backends.cuda.stream import TILE_BYTES
 from ...backends.cuda.tiles import Words, words_of
 
 NONE, SUB, UP, AVERAGE, PAETH = range(5)

@@ -1,5 +1,5 @@
 from ...backends.cuda.kernel import Kernels
-from ...backends.cuda.memory import Image
+from ...backends.cuda.stream import Image
 
 kernels = Kernels(f"{__package__}.kernels")
 

@@ -1,7 +1,7 @@
 import numpy as np
 
 from ...backends.cuda.kernel import Kernels
-from ...backends.cuda.memory import Buffer, Image
+from ...backends.cuda.stream import Buffer, Image
 from .layout import BINS, ROWS, STRIPS
 
 selection, kernels = Kernels(f"{__package__}.selection"), Kernels(f"{__package__}.kernels")

@@ -6,7 +6,7 @@ length, whatever the image shows.
 import numpy as np
 
 from ...backends.cuda.kernel import Kernels
-from ...backends.cuda.memory import Buffer, Image
+from ...backends.cuda.stream import Buffer, Image
 from .layout import BAND, CHUNK
 
 kernels = Kernels(f"{__package__}.kernels")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...backends.cuda.kernel import Kernels
-from ...backends.cuda.memory import Image
+from ...backends.cuda.stream import Image
 from ...errors import BackendError, option
 from ..label.cuda import Marks, labelling
 from ..label.kernels import MOST_RUNS, TILE_ROWS, TILE_WORDS, WORD

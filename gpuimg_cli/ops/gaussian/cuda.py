@@ -1,7 +1,7 @@
 import numpy as np
 
 from ...backends.cuda.kernel import Kernels
-from ...backends.cuda.memory import Buffer, Image
+from ...backends.cuda.stream import Buffer, Image
 from ..alpha import colours_of
 from .layout import ROW_THREADS, RUN, SQUARE, SQUARE_RADII, STRETCH, TAPS
 

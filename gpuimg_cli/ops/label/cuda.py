@@ -1,8 +1,7 @@
 import numpy as np
 
 from ...backends.cuda.kernel import Kernels
-from ...backends.cuda.memory import Buffer, Image, Scalar
-from ...backends.cuda.stream import CudaStream
+from ...backends.cuda.stream import Buffer, CudaStream, Image, Scalar
 from ...errors import BackendError, option
 from ..measure import cuda as measuring
 from .kernels import MOST_RUNS, PIECES, TILE_ROWS, TILE_WORDS, WORD

@@ -1,7 +1,7 @@
 import numpy as np
 
 from ...backends.cuda.kernel import Kernels
-from ...backends.cuda.memory import Image
+from ...backends.cuda.stream import Image
 from .geometry import white
 from .shapes import Shapes
 

@@ -17,7 +17,7 @@ from ...backends.cuda.intrinsics import (
     u32,
     unrolled,
 )
-from ...backends.cuda.memory import TILE_BYTES
+from ...backends.cuda.stream import TILE_BYTES
 from ...backends.cuda.tiles import Tiling, Words
 from .geometry import in_bar, in_ring
 from .shapes import Bar, Ring

@@ -1,7 +1,7 @@
 import numpy as np
 
 from ...backends.cuda.kernel import Kernels
-from ...backends.cuda.memory import Buffer, Image
+from ...backends.cuda.stream import Buffer, Image
 from ...model import Later
 from ..statistics.cuda import from_keys
 from . import layout

@@ -1,7 +1,7 @@
 import numpy as np
 
 from ...backends.cuda.kernel import Kernels
-from ...backends.cuda.memory import Image
+from ...backends.cuda.stream import Image
 from ..alpha import colours_of
 from .kernels import BAND, SLIDERS, SORTERS, SPAN
 

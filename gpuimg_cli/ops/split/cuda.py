@@ -1,5 +1,5 @@
 from ...backends.cuda.kernel import Kernels
-from ...backends.cuda.memory import Image, Scalar
+from ...backends.cuda.stream import Image, Scalar
 from .squares import sides
 
 kernels = Kernels(f"{__package__}.kernels")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...backends.cuda.kernel import Kernels
-from ...backends.cuda.memory import Buffer, Image
+from ...backends.cuda.stream import Buffer, Image
 from . import counted
 from .layout import DIGIT_BINS, DIGIT_BITS, FLOAT_BINS, WINDOW_BINS
 

@@ -35,8 +35,8 @@ from ...backends.cuda.intrinsics import (
     unrolled,
 )
 from ...backends.cuda.keys import from_key, key_type, to_key
-from ...backends.cuda.memory import TILE_BYTES
 from ...backends.cuda.samples import load_samples, store_samples
+from ...backends.cuda.stream import TILE_BYTES
 from .layout import DIGIT_BINS, FLOAT_BINS, WINDOW_BINS
 from .ranks import SPARE_BINS, advanced, clear, locate, publish, spare_bin, sum_shares
 

@@ -3,7 +3,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ...backends.cuda.kernel import Kernels
-from ...backends.cuda.memory import Image
+from ...backends.cuda.stream import Image
 from ..measure.fixed import DIGIT_BITS
 from ..measure.layout import PATCH_HEIGHT, PATCH_WIDTH, digits
 from ..statistics.cuda import from_keys

@@ -1,8 +1,7 @@
 import numpy as np
 
 from ...backends.cuda.kernel import Kernels
-from ...backends.cuda.memory import Buffer, Image, Scalar
-from ...backends.cuda.stream import CudaStream
+from ...backends.cuda.stream import Buffer, CudaStream, Image, Scalar
 from ..statistics import cuda as statistics
 from . import rules
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ...backends.cuda.kernel import Kernel, Kernels
-from ...backends.cuda.memory import Buffer, Image
+from ...backends.cuda.stream import Buffer, Image
 from .terrain import LISTS, SHORTEST_TUNNEL, TILE, TOUCHING, Terrain, level_type
 
 kernels = Kernels(f"{__package__}.kernels")

@@ -18,7 +18,7 @@ from ..intrinsics import (
     unrolled,
 )
 from ..kernel import Pixels
-from ..memory import TILE_BYTES
+from ..stream import TILE_BYTES
 from ..tiles import words_of
 
 

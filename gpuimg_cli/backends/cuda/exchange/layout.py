@@ -9,8 +9,7 @@ from ....arrays import split_shape, working_type
 from ....errors import UsageError
 from ..commands import Block
 from ..kernel import Kernel, Kernels
-from ..memory import ROW_ALIGNMENT, TALLEST_TILE, TILE_BYTES, Buffer, Image
-from ..stream import CudaStream
+from ..stream import ROW_ALIGNMENT, TALLEST_TILE, TILE_BYTES, Buffer, CudaStream, Image
 from .views import Layout, View, c_strides
 
 kernels = Kernels(f"{__package__}.kernels")
@@ -39,7 +38,8 @@ def deliver(image: Image, target: View, roomy: bool) -> None:
     samples, size = image.width * image.channels, image.dtype.itemsize
     if roomy:
         target.block.size = room_for(image.shape, image.dtype)
-    if (samples == image.pitch if roomy else _is_an_image(layout)) and stream.redirect(image, target.block):
+    alike = samples == image.pitch if roomy else _is_an_image(layout)
+    if alike and stream.redirect(image.block, target.block):
         return
     if roomy:  # it is gathered as one row, whose pixels are the image's rows
         rows = Layout(

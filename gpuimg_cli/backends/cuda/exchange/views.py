@@ -13,7 +13,7 @@ from ....errors import UsageError
 from ... import choose
 from ..backend import CudaBackend
 from ..commands import Block
-from ..memory import TILE_BYTES
+from ..stream import TILE_BYTES
 from . import dlpack
 
 DEFAULT_STREAM = 1
