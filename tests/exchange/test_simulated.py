@@ -11,7 +11,7 @@ from gpuimg_cli import backends
 from gpuimg_cli.backends import cuda
 from gpuimg_cli.backends.cuda import quarantine
 from gpuimg_cli.backends.cuda.backend import CudaBackend
-from gpuimg_cli.backends.cuda.exchange import gather, join, view_of
+from gpuimg_cli.backends.cuda.exchange import gather, join, layout, view_of
 from gpuimg_cli.ops import OPERATIONS
 
 from .. import conftest
@@ -300,3 +300,11 @@ def test_cupy_on_a_card_that_is_not_the_current_one_keeps_to_that_cards_stream(c
     cards[1].used.clear()
     gpuimg.median(given)
     assert cards[1].used == {STREAM + 1} and not cards[0].used
+
+
+def test_a_result_of_host_code_that_reads_back_is_not_copied(card, monkeypatch):
+    images = [aligned(noise((8, 32), "int32", seed)) for seed in range(3)]
+    monkeypatch.delattr(layout, "_copy")
+    results = [gpuimg.threshold(CupyArray(card, image)) for image in images]
+    for image, result in zip(images, results, strict=True):
+        assert_same_bits(consume(result), gpuimg.threshold(image, backend="python"))

@@ -76,6 +76,12 @@ class CudaStream(Replayer):
             block.cell.value, buffer.owns = self.reserve(block.size), True
         return block
 
+    def hand_out(self, buffer: Buffer) -> int:
+        """Its address. Whoever gets that releases the memory."""
+        buffer.owns = False
+        del self._reserved[buffer.address]
+        return buffer.address
+
     # Copies
 
     def upload(self, array: np.ndarray) -> Image:

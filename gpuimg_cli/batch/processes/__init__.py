@@ -20,6 +20,8 @@ from .pool import Pool
 
 #: Files are small if they have at most so many pixels on average. Threads serve larger ones well.
 SMALL = 1 << 21
+#: Up to so many, they are so nearly all Python that a worker is quicker without threads.
+TINY = 1 << 19
 #: Workers leave a file of more pixels to the command, since many such at once might not fit the memory.
 LARGE = 1 << 22
 #: Workers pay for their start where one process would need so many seconds more.
@@ -52,12 +54,14 @@ class _Pace:
             self._files += 1
             self._pixels += report.pixels
 
+    @property
+    def mean_pixels(self) -> float:
+        return self._pixels / self._files
+
     def seconds_for(self, files: int) -> float:
         """0 until it is known, and for large files."""
         known = self._files > _SAMPLE and self._seconds >= _WATCH
-        return (
-            files * self._seconds / (self._files - 1) if known and self._pixels <= SMALL * self._files else 0
-        )
+        return files * self._seconds / (self._files - 1) if known and self.mean_pixels <= SMALL else 0
 
 
 class Spreading:
@@ -86,7 +90,8 @@ class Spreading:
                     pace.note(report)
                     left = len(self._jobs) - done
                     if not pool and (seconds := pace.seconds_for(left)) > WORTHWHILE:
-                        pool = held.enter_context(Pool(self._orders(min(left, int(seconds / _LEAST_SHARE)))))
+                        orders = self._orders(min(left, int(seconds / _LEAST_SHARE)), pace.mean_pixels)
+                        pool = held.enter_context(Pool(orders))
                     if pool and pool.count:
                         break  # the workers start again on the files that are under way here
             if pool:
@@ -100,14 +105,14 @@ class Spreading:
         if jobs:
             yield from self._order.batch(jobs, self._timings).run()
 
-    def _orders(self, most: int) -> dict[str, Order]:
+    def _orders(self, most: int, pixels: float) -> dict[str, Order]:
         """One for each worker. They share out the readers and writers that this process would have had."""
         order, backend = self._order, self.engine.backend
         threads = order.threads or cores()
         count = min(most, threads, room.workers(backend, order.device))
         if count < 2:
             return {}
-        threads = 0 if threads == count else -(-threads // count)
+        threads = 0 if threads == count or pixels <= TINY else -(-threads // count)
         pipeline = replace(order.pipeline, max_pixels=min(order.pipeline.max_pixels or LARGE, LARGE))
         order = replace(order, pipeline=pipeline, backend=backend, threads=threads)
         return {str(number): order for number in range(count)}

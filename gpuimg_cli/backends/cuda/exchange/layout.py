@@ -2,6 +2,7 @@
 
 import functools
 import math
+from typing import Any, cast
 
 import numpy as np
 
@@ -33,13 +34,16 @@ def room_for(shape: tuple[int, ...], dtype: np.dtype) -> int:
 
 
 def deliver(image: Image, target: View, roomy: bool) -> None:
-    """Let the target hold the image. A `roomy` one has `room_for` it. Beside another, nothing is written."""
+    """Let the target hold the image. A `roomy` one is a new result. Beside another, nothing is written."""
     stream, layout = image.stream, _squeezed(target.layout)
     samples, size = image.width * image.channels, image.dtype.itemsize
     if roomy:
         target.block.size = room_for(image.shape, image.dtype)
     alike = samples == image.pitch if roomy else _is_an_image(layout)
     if alike and stream.redirect(image.block, target.block):
+        return
+    if alike and roomy and image.owns:  # outside a plan
+        cast(Any, target.owner)._adopt(image)
         return
     if roomy:  # it is gathered as one row, whose pixels are the image's rows
         rows = Layout(

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ..backend import CudaBackend
-from ..stream import CudaStream
+from ..stream import CudaStream, Image
 from . import dlpack
 from .layout import deliver, gather, to_host
 from .views import DEFAULT_STREAM, Layout, View, foreign_view
@@ -96,6 +96,11 @@ class GpuArray:
         tensor = dlpack.tensor_in(capsule)
         tensor.device_type, tensor.device = self.__dlpack_device__()
         return capsule
+
+    def _adopt(self, image: Image) -> None:
+        """Take the image's memory in the place of its own, which is as large and still unused."""
+        self._stream.release(self._address, self._size)
+        self._address = self._stream.hand_out(image)
 
     def _share(self, consumer: c_void_p | None) -> None:
         self._shared = True
