@@ -82,7 +82,7 @@ def measure(case, options):
 
 
 def _short(name):
-    return re.sub(r"B\d+v.*|^_ZN\d+gpuimg_cli", "", name)[-30:]
+    return re.split(r"\[|\(|B\d+v", name)[0].rpartition("::")[2].strip()[-30:]
 
 
 def time_peer(case, name, prepare, image, expected):
