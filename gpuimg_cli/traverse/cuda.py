@@ -14,7 +14,7 @@ from .rules import Operand, Walk
 kernels = Kernels(f"{__package__}.kernels")
 
 #: The rows in a tile, and the threads in a block. A taller tile loads fewer rows twice.
-POINTWISE, WINDOWED = (1, 256), (4, 128)
+POINTWISE, WINDOWED = (1, 256), (4, 64)
 
 
 def run(stream: CudaStream, walk: Walk, operands: Sequence[Any], shape: tuple[int, ...]) -> Image:

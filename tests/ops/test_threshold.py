@@ -129,7 +129,15 @@ def test_the_card_rounds_as_the_host_does(data, dtype, close):
 
 @pytest.mark.parametrize(
     ("dtype", "level"),
-    [("uint8", "otsu"), ("int16", "otsu"), ("float32", "otsu"), ("uint8", "9sigma"), ("int16", "-0.3sigma")],
+    [
+        ("uint8", "otsu"),
+        ("int16", "otsu"),
+        ("float32", "otsu"),
+        ("uint8", "9sigma"),
+        ("int16", "-0.3sigma"),
+        ("float32", "2sigma"),
+        ("uint32", "1sigma"),
+    ],
 )
 def test_the_level_stays_on_the_card(monkeypatch, dtype, level):
     image = two_populations(dtype, (5, 22))

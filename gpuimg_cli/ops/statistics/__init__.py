@@ -57,7 +57,10 @@ def quantiles(stream: Stream, image: Array, fractions: Sequence[float]) -> list[
 
 
 def median_and_deviation(stream: Stream, image: Array) -> tuple[float, float] | None:
-    """The median, and the median distance from it (the MAD), both rounded as NumPy rounds them."""
+    """The median, and the median distance from it (the MAD), both rounded as NumPy rounds them.
+
+    The card keeps those of wide types to itself: see `cuda.median_and_deviation`.
+    """
     if _is_narrow(image):
         from . import histograms
 

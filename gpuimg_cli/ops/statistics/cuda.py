@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...backends.cuda.kernel import Kernels
-from ...backends.cuda.stream import Buffer, Image
+from ...backends.cuda.stream import Buffer, Image, Scalar
 from . import counted
 from .layout import DIGIT_BINS, DIGIT_BITS, FLOAT_BINS, WINDOW_BINS
 
@@ -53,7 +53,31 @@ def float_counts(image: Image) -> tuple[Buffer, Buffer]:
 
 
 def neighbours(image: Image, fractions: Sequence[float]) -> tuple[int, list[Any]]:
-    """Radix selection: each pass counts the keys in the window around a rank, and fixes one more digit."""
+    keys, ranks = _select(image, fractions)
+    found, count = image.stream.fetch(keys), int(image.stream.get(ranks)[-1])
+    values = from_keys(found, image.dtype).tolist()
+    return count, list(zip(values[::2], values[1::2], strict=True))
+
+
+def median_and_deviation(image: Image) -> tuple[Scalar, Scalar]:
+    """Of 32 or 64 bits. They stay on the card, and are NaN where there is no finite sample."""
+    centre = _median(image)
+    apart, spans = image.stream.image(image.shape, centre.dtype), image.height * image.pitch // 4
+    image.stream.launch(kernels.distances, spans, image, spans, centre, np.finfo(centre.dtype).max, apart)
+    return centre, _median(apart)
+
+
+def _median(image: Image) -> Scalar:
+    median = Scalar(image.stream, 1, np.float32 if image.dtype == np.float32 else np.float64)
+    image.stream.launch(kernels.halfway, 1, image, *_select(image, [0.5]), median, threads=32)
+    return median
+
+
+def _select(image: Image, fractions: Sequence[float]) -> tuple[Buffer, Buffer]:
+    """The two keys around each fraction, and their ranks with the count of samples after them.
+
+    This is radix selection: each pass counts the keys in the window around a rank, and fixes one more digit.
+    """
     stream, targets, samples, slices = image.stream, 2 * len(fractions), _samples(image), _blocks(image)
     wanted = stream.put(np.array(fractions, np.float64))
     starts, ranks = stream.zeros(targets, np.uint64), stream.empty(targets + 1, np.int32)
@@ -68,16 +92,7 @@ def neighbours(image: Image, fractions: Sequence[float]) -> tuple[int, list[Any]
         stream.launch_blocks(kernels.count_digits, targets * slices, *counting, threads=_THREADS)
         narrowing = counts, wider, targets, shift, shift == shifts[0], wanted, ranks, starts
         stream.launch_blocks(kernels.narrow, targets, *narrowing, threads=1024)
-    keys = stream.fetch(starts)
-    count = int(stream.get(ranks)[targets])
-    values = from_keys(keys, image.dtype).tolist()
-    return count, list(zip(values[::2], values[1::2], strict=True))
-
-
-def distances(image: Image, centre: np.floating) -> Image:
-    result, spans = image.stream.image(image.shape, centre.dtype), image.height * image.pitch // 4
-    image.stream.launch(kernels.distances, spans, image, spans, centre, np.finfo(centre.dtype).max, result)
-    return result
+    return starts, ranks
 
 
 def _find_ends(image: Image, channels: range, bins: int) -> tuple[Buffer, Buffer]:

@@ -197,6 +197,19 @@ def narrow(
 
 
 @unrolled
+def _mean_of_two(keys: Pointer, image: Pixels) -> Any:
+    lower, upper = (f64(from_key(keys[at], image.data.dtype)) for at in range(2))
+    return minimum(maximum(lower * 0.5 + upper * 0.5, lower), upper) + 0.0
+
+
+@kernel
+def halfway(image: Pixels, keys: Pointer, ranks: Pointer, median: Pointer) -> None:
+    """One thread rounds between the two middle keys, as the host does."""
+    for _ in grid_stride(1):
+        median[0] = _mean_of_two(keys, image) if ranks[2] else math.nan
+
+
+@unrolled
 def float_bin(ends: Pointer, slot: Any, dtype: Any) -> tuple[Any, Any]:
     """The start and the centre of a bin, rounded step by step as in `histograms.of_floats`."""
     key, (zero, quarter, half, one) = key_type(dtype), (cast(each, dtype) for each in (0, 0.25, 0.5, 1))
@@ -258,7 +271,7 @@ def _measure_span(image: Pixels, span: Any, centre: Any, most: Any, result: Pixe
 
 
 @kernel
-def distances(image: Pixels, spans: int, centre: Any, most: Any, result: Pixels) -> None:
+def distances(image: Pixels, spans: int, centre: Pointer, most: Any, result: Pixels) -> None:
     """A thread owns 4 samples. The two images have one pitch, so rows and their padding do not matter."""
     for span in grid_stride(spans):
-        _measure_span(image, span, centre, most, result)
+        _measure_span(image, span, centre[0], most, result)

@@ -27,12 +27,12 @@ def otsu(stream: CudaStream, grey: Image) -> Scalar | float:
     return level
 
 
-def above_noise(stream: CudaStream, grey: Image, sigmas: float) -> Scalar | float:
-    """Wider types than 16 bits have their two medians read back."""
-    if grey.dtype.itemsize > 2:
-        return rules.above_noise(stream, grey, sigmas)
+def above_noise(stream: CudaStream, grey: Image, sigmas: float) -> Scalar:
     level, factor = Scalar(stream, 1, np.float64), sigmas * rules.SIGMA_PER_MAD
-    stream.launch_blocks(noise.above_noise, 1, *_histogram(grey), factor, level, threads=_THREADS)
+    if grey.dtype.itemsize > 2:
+        stream.launch(noise.of_medians, 1, *statistics.median_and_deviation(grey), factor, level, threads=32)
+    else:
+        stream.launch_blocks(noise.of_counts, 1, *_histogram(grey), factor, level, threads=_THREADS)
     return level
 
 

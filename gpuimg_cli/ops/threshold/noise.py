@@ -1,6 +1,7 @@
-"""The kernel that finds the level of `rules.above_noise` in a histogram with a bin for each value."""
+"""The kernels that find the level of `rules.above_noise`, with the same roundings."""
 
 import itertools
+import math
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from ...backends.cuda.intrinsics import (
     cuda,
     device,
     f64,
+    grid_stride,
     i32,
     kernel,
     load_words,
@@ -55,7 +57,14 @@ def _level(median: Any, factor: Any, deviation: Any) -> Any:
 
 
 @kernel
-def above_noise(counts: Pointer, bins: int, ends: Pointer, least: int, factor: float, level: Pointer) -> None:
+def of_medians(median: Pointer, deviation: Pointer, factor: float, level: Pointer) -> None:
+    for _ in grid_stride(1):
+        centre = f64(median[0])
+        level[0] = _level(centre, factor, f64(deviation[0])) if centre == centre else math.inf
+
+
+@kernel
+def of_counts(counts: Pointer, bins: int, ends: Pointer, least: int, factor: float, level: Pointer) -> None:
     """One block turns the counts into running totals and searches them. A thread owns four at a time."""
     if cuda.blockIdx.x:
         return
