@@ -1,4 +1,7 @@
-"""Values as the cells of a CSV file. Columns of numbers are spelled by NumPy, many digits at a time."""
+"""Values as the cells of a CSV file. Columns of numbers are spelled by NumPy, many digits at a time.
+
+Python's own `%` takes three times as long over a large table, and rounds a few last digits the other way.
+"""
 
 from __future__ import annotations
 
