@@ -63,7 +63,8 @@ def median_and_deviation(image: Image) -> tuple[Scalar, Scalar]:
     """Of 32 or 64 bits. They stay on the card, and are NaN where there is no finite sample."""
     centre = _median(image)
     apart, spans = image.stream.image(image.shape, centre.dtype), image.height * image.pitch // 4
-    image.stream.launch(kernels.distances, spans, image, spans, centre, np.finfo(centre.dtype).max, apart)
+    most = np.finfo(centre.sample_type).max
+    image.stream.launch(kernels.distances, spans, image, spans, centre, most, apart)
     return centre, _median(apart)
 
 
