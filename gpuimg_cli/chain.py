@@ -116,7 +116,7 @@ def _check_choice(param: Param, value: str) -> None:
 
 
 def spell(steps: Iterable[Step]) -> str:
-    """The steps as a user would type them, less the values that are the default."""
+    """The steps as a user would type them, less the values that are the default. FILE stands for any path."""
     parts: list[str] = []
     first: list[str] = []  # a window, which is an option of the step after it
     for step in steps:
@@ -132,7 +132,7 @@ def _options(step: Step) -> Iterator[str]:
     values = dict(step.values)
     for param in step.operation.params:
         if (value := values[param.name]) != param.check(param.default):
-            for item in value if param.repeats else [value]:
+            for item in value if param.repeats else ["FILE" if param.kind is layer else value]:
                 yield from [param.option] if param.kind is flag else [param.option, _spelled(item)]
 
 

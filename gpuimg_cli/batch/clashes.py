@@ -19,9 +19,9 @@ def refuse(jobs: Sequence[Job], layers: Sequence[str], reports: Mapping[str, str
     folders = _folders_of_distinct(jobs)
     _refuse_misplaced(reports, folders)
     present = {folder for folder in folders if os.path.isdir(folder)}
-    targets = (target for _, target in jobs if target and split(target)[0] in present) if present else ()
+    targets = (target for _, target, *_ in jobs if target and split(target)[0] in present) if present else ()
     replaced = {identity: path for path in (*targets, *reports.values()) if (identity := _identity(path))}
-    for source in (*layers, *(source for source, _ in jobs)) if replaced else ():
+    for source in (*layers, *(job.source for job in jobs)) if replaced else ():
         if (identity := _identity(source)) and (path := replaced.get(identity)):
             if path in reports.values():
                 raise UsageError(f"{path} is an input, and so no place for a report. Give another name.")
@@ -51,7 +51,7 @@ def _folders_of_distinct(jobs: Iterable[Job]) -> set[str]:
     """The outputs' folders. Two inputs with one output are refused, even by way of a linked folder."""
     by_real_path: defaultdict[str, dict[str, str]] = defaultdict(dict)
     makers: dict[str, dict[str, str]] = {}
-    for source, target in jobs:
+    for source, target, *_ in jobs:
         if target is None:
             continue
         folder, name = split(target)

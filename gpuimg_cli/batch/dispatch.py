@@ -154,7 +154,7 @@ class Dispatch:
 
     def _clear_leftovers(self) -> None:
         """Those of workers that were killed."""
-        for folder in {split(target)[0] for _, target in self._jobs if target}:
+        for folder in {split(job.target)[0] for job in self._jobs if job.target}:
             atomic.clear_leftovers(folder)
 
 

@@ -20,6 +20,9 @@ class Job(NamedTuple):
     source: str
     #: None where no image is wanted.
     target: str | None
+    #: Which of the file's images, where each has a job. The tables count its planes on from the last one's.
+    series: int | None = None
+    first_plane: int = 0
 
 
 @dataclass

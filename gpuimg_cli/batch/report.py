@@ -12,6 +12,7 @@ class Report:
     source: str
     #: The whole message, if the file failed. There is then nothing else.
     error: str | None = None
+    series: int | None = None
     pixels: int = 0
     #: For each plane of labels, how many there are, and whether "objects" or "regions".
     counts: list[tuple[int, str]] = field(default_factory=list)

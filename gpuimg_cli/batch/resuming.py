@@ -17,10 +17,12 @@ def without_outputs(jobs: Sequence[Job]) -> list[Job]:
         folder, name = split(path)
         return real(folder), name
 
-    own = {place(source): source for source, target in jobs if target and place(target) == place(source)}
+    own = {place(source): source for source, target, *_ in jobs if target and place(target) == place(source)}
     if not own:
         return list(jobs)
-    made = {own.get(place(target)) for source, target in jobs if target and place(target) != place(source)}
+    made = {
+        own.get(place(target)) for source, target, *_ in jobs if target and place(target) != place(source)
+    }
     return [job for job in jobs if job.source not in made]
 
 

@@ -136,15 +136,17 @@ class Batch:
                 isinstance(error, BackendError) and not isinstance(error, OutOfMemory)
             ):
                 raise  # every other file would fail too
-            return Report(job.source, _message(job, error, self._pipeline.folder))
+            message = _message(job, error, self._pipeline.folder)
+            where = "" if job.series is None else f" (series {job.series})"
+            return Report(job.source, message + where, job.series)
 
     def _process(self, job: Job) -> Report:
         """Rows are made before the output appears, so that is always one of a file that succeeded."""
-        pipeline, report = self._pipeline, Report(job.source)
+        pipeline, report = self._pipeline, Report(job.source, series=job.series)
         target = formats.for_name(Path(job.target)) if job.target else None
         with ExitStack() as held:
             with self._stage("read"):
-                file = pipeline.inspect(job.source, target)
+                file = pipeline.inspect(job.source, target, job.series)
             spec, result = file.spec, pipeline.describe(file.spec)
             self._hire(spec.planes * spec.plane_bytes // _BYTES_PER_THREAD)
             held.enter_context(self._on_host.holding(2 * file.nbytes + result.plane_bytes * bool(target)))
@@ -159,7 +161,7 @@ class Batch:
                 processed = self._compute(spec, number, plane, target)
                 del plane
                 with self._stage("write"):
-                    _add(report, result, number, processed)
+                    _add(report, result, job.first_plane + number, processed)
                     if processed.output:
                         write(processed.output.plane)
                 del processed
@@ -225,7 +227,7 @@ def _message(job: Job, error: Exception, folder: str) -> str:
     """It starts with the file's path, as the user gave that."""
     source = job.source
     if isinstance(error, FileError):
-        for path in filter(None, job):
+        for path in filter(None, job[:2]):
             if str(error).startswith(opened := f"{Path(folder, path)}:"):
                 return f"{path}:{str(error).removeprefix(opened)}"
         return str(error)

@@ -85,12 +85,19 @@ def _same(a: np.ndarray, b: np.ndarray) -> bool:
 @click.command(
     cls=options.TakesSteps,
     short_help="Check and time steps on every backend.",
-    params=[options.WINDOW, options.HDU, options.MAX_PIXELS, options.DEVICE, options.QUIET],
+    params=[options.WINDOW, options.SERIES, options.HDU, options.MAX_PIXELS, options.DEVICE, options.QUIET],
 )
 @click.argument("input", type=options.PATH)
 @click.argument("steps")
 def compare(
-    input: str, steps: str, window: str | None, hdu: str | None, max_pixels: int, device: int, quiet: bool
+    input: str,
+    steps: str,
+    window: str | None,
+    series: int | None,
+    hdu: str | None,
+    max_pixels: int,
+    device: int,
+    quiet: bool,
 ) -> None:
     """Run steps on every backend, check that they agree, and time them.
 
@@ -101,7 +108,8 @@ def compare(
     Example:
       gpuimg compare in.png 'median --size 5'
     """
-    pipeline = Pipeline(options.parse_steps(steps, window), max_pixels=max_pixels, hdu=hdu)
+    options.check_part(hdu, series, several=False)
+    pipeline = Pipeline(options.parse_steps(steps, window), max_pixels=max_pixels, hdu=hdu, series=series)
     with console.notices(quiet), console.progress_bars(1, quiet):
         try:
             file = pipeline.inspect(input, None)

@@ -1,5 +1,6 @@
 """Click's options: those that commands share, and those made from an operation's parameters."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -62,18 +63,36 @@ def parse_steps(text: str, window: str | None) -> tuple[Step, ...]:
     return (*chain.windowed(window), *steps)
 
 
-def _card_or_all(value: str) -> int | str:
-    try:
-        return value if value == "all" else Integer(0)(value)
-    except ValueError:
-        raise click.BadParameter(f"{value!r} is neither a GPU's number, from 0, nor all.") from None
+def _number_or_all(whose: str) -> Callable[[str], int | str]:
+    def check(value: str) -> int | str:
+        try:
+            return value if value == "all" else Integer(0)(value)
+        except ValueError:
+            raise click.BadParameter(f"{value!r} is neither {whose} number, from 0, nor all.") from None
+
+    return check
+
+
+def check_part(hdu: str | None, series: int | str | None, several: bool = True) -> None:
+    """`several` is whether the command can take all of a file's images."""
+    if hdu is not None and series is not None:
+        raise UsageError("--hdu and --series both pick an image of the file. Give one of the two.")
+    if "all" in (hdu, series) and not several:
+        raise UsageError("This command takes one image. Give its number in the place of all.")
 
 
 WINDOW = option(_WINDOW)
 HDU = click.Option(
     ["--hdu"],
     metavar="HDU",
-    help="Which image of a FITS file: such as 2, SCI or SCI,2.  [default: the first]",
+    help="Which image of a FITS file: such as 2, SCI or SCI,2; or all.  [default: the first]",
+)
+SERIES = click.Option(
+    ["--series"],
+    type=_number_or_all("an image's"),
+    metavar="N|all",
+    help="Which position or scene of a file that has several. With all, outputs are named STEM_N.EXT.  "
+    "[default: 0]",
 )
 DEVICE = click.Option(
     ["--device"], type=click.IntRange(0), default=0, metavar="N", help="Which GPU.  [default: 0]"
@@ -91,6 +110,7 @@ GROUPS = {
     "Reading": (
         click.Option(["--recursive"], is_flag=True, help="Go down into folders, and mirror them."),
         WINDOW,
+        SERIES,
         HDU,
         MAX_PIXELS,
     ),
@@ -133,7 +153,7 @@ GROUPS = {
         ),
         click.Option(
             ["--device"],
-            type=_card_or_all,
+            type=_number_or_all("a GPU's"),
             default="0",
             metavar="N|all",
             help="Which GPU, or all of this machine's.  [default: 0]",

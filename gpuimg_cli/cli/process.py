@@ -14,12 +14,13 @@ from ..batch.jobs import Job, Plan, plan
 from ..batch.messages import Order
 from ..batch.processes import room
 from ..batch.report import Report, Runner
+from ..batch.series import each_series
 from ..engine import Pipeline, layers
 from ..errors import UsageError
-from ..formats import atomic
+from ..formats import FITS, atomic
 from ..operation import Step
 from ..timing import Timings
-from . import console
+from . import console, options
 from .benchmark import Benchmark
 
 
@@ -29,6 +30,7 @@ class Request:
 
     paths: tuple[str, ...]
     recursive: bool
+    series: int | Literal["all"] | None
     hdu: str | None
     max_pixels: int | None
     format: str | None
@@ -49,6 +51,7 @@ class Request:
     def __post_init__(self) -> None:
         if len(self.paths) < 2:
             raise click.UsageError("Give an INPUT and an OUTPUT.")
+        options.check_part(self.hdu, self.series)
         if self.cpu and self.backend not in (None, "python"):
             raise UsageError(f"--cpu means --backend python, not {self.backend}. Give one of the two.")
         if self.scheduler is not None and self.device == "all":
@@ -77,7 +80,8 @@ def process(steps: tuple[Step, ...], request: Request) -> None:
         request.summary is not None,
         request.measure_after,
         request.max_pixels,
-        request.hdu,
+        None if request.hdu == "all" else request.hdu,
+        None if request.series == "all" else request.series,
     )
     timings = Timings()
     with console.notices(request.quiet):
@@ -110,6 +114,8 @@ def process(steps: tuple[Step, ...], request: Request) -> None:
 def _plan(pipeline: Pipeline, request: Request) -> Plan:
     """The jobs that are to be done. All that can be refused is refused before anything is changed."""
     work = plan(request.paths[:-1], request.paths[-1], request.recursive, request.format)
+    if "all" in (request.series, request.hdu):
+        work.jobs = list(each_series(work.jobs, FITS if request.hdu else None))
     if request.skip_existing:
         work.jobs = resuming.without_outputs(work.jobs)
     folders = clashes.refuse(work.jobs, layers.paths(pipeline.steps), request.reports)
@@ -152,7 +158,7 @@ def _tell(report: Report) -> None:
     if report.error:
         console.error(report.error)
         return
-    source = report.source
+    source = report.source if report.series is None else f"{report.source}, series {report.series}"
     for plane, (count, kind) in enumerate(report.counts):
         where = f"{source}, plane {plane}" if len(report.counts) > 1 else source
         console.result(f"{where}: {_counted(count, kind.removesuffix('s'))}")

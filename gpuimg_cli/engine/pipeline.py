@@ -47,6 +47,7 @@ class Pipeline:
     measure_after: str | None = None
     max_pixels: int | None = None
     hdu: str | None = None
+    series: int | None = None
     #: Where relative paths start. A worker's own working folder is not the user's.
     folder: str = ""
 
@@ -81,9 +82,10 @@ class Pipeline:
     def _measured_step(self) -> int | None:
         return None if self.measure_after is None else measuring.position(self.steps, self.measure_after)
 
-    def inspect(self, path: str, target: formats.Format | None) -> formats.Source:
+    def inspect(self, path: str, target: formats.Format | None, series: int | None = None) -> formats.Source:
         """A file's header, and with it the whole job on that file, checked."""
-        file = formats.inspect(Path(self.folder, path), self.max_pixels, self.hdu)
+        series = self.series if series is None else series
+        file = formats.inspect(Path(self.folder, path), self.max_pixels, self.hdu, series)
         if target and (objection := target.objection(file.spec)):
             raise UsageError(objection)
         self.layers.check_fit(file.spec)

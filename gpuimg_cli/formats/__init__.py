@@ -19,7 +19,8 @@ from .catalog import (
     is_image,
 )
 from .codec import Allocate, Coded, Encoded, spec_of
-from .reading import DEFAULT_MAX_PIXELS, Source, inspect
+from .marks import Mark
+from .reading import DEFAULT_MAX_PIXELS, Source, inspect, mark_of, survey
 from .writing import writer
 
 __all__ = [
@@ -38,6 +39,7 @@ __all__ = [
     "Coded",
     "Encoded",
     "Format",
+    "Mark",
     "Source",
     "atomic",
     "ending",
@@ -45,6 +47,8 @@ __all__ = [
     "for_suffix",
     "inspect",
     "is_image",
+    "mark_of",
     "spec_of",
+    "survey",
     "writer",
 ]

@@ -1,7 +1,8 @@
 """What a format's module provides.
 
-It has a subclass of `Reader` by that name. If the format is written, it has `write(file, plane, suffix)` for
-a picture, or else `writer(file, spec, suffix, history)`, a context manager that gives an `Add`.
+It has a subclass of `Reader` by that name. If the format is written, a picture's module has
+`write(file, plane, spec, suffix, mark)`. Another's has `writer(file, spec, suffix, mark)`, a context manager
+that gives an `Add`. Each keeps of the spec what its format can hold.
 """
 
 from __future__ import annotations
@@ -9,9 +10,11 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from io import SEEK_END
-from typing import TYPE_CHECKING, BinaryIO, Protocol, TypeAlias
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple, Protocol, TypeAlias
 
+from ..errors import UsageError, option
 from ..model import Array, Axis, Spec
+from .marks import Mark
 
 if TYPE_CHECKING:
     import numpy as np
@@ -36,7 +39,16 @@ class Encoded(Array, Protocol):
     @property
     def nbytes(self) -> int: ...
 
-    def write(self, file: BinaryIO) -> None: ...
+    def write(self, file: BinaryIO, spec: Spec, mark: Mark) -> None: ...
+
+
+class Part(NamedTuple):
+    """Which of a file's images the user has picked. By default it is the first."""
+
+    #: Its number among them, from 0.
+    series: int | None = None
+    #: For a FITS file alone: "2", "SCI" or "SCI,2".
+    hdu: str | None = None
 
 
 class Reader(ABC):
@@ -45,9 +57,13 @@ class Reader(ABC):
     It raises UsageError for what it refuses, EOFError for a file that is cut off, and anything for damage.
     """
 
-    def __init__(self, file: BinaryIO, part: str | None) -> None:
+    #: What the file says, if gpuimg wrote it.
+    mark: Mark | None = None
+    #: What had to be guessed about the meaning of its samples, for a user who applies steps to them.
+    doubt = ""
+
+    def __init__(self, file: BinaryIO, part: Part) -> None:
         self.file = file
-        #: Which of the file's images the user has picked.
         self.part = part
         #: What was left unread.
         self.notices: list[str] = []
@@ -62,6 +78,10 @@ class Reader(ABC):
     @abstractmethod
     def planes(self, allocate: Allocate, indices: bool) -> Iterator[np.ndarray]:
         """In the order of the spec's axes, and in any layout and byte order."""
+
+    def count_series(self) -> int:
+        """How many images the file has. A reader that gives more than 1 heeds `part.series`."""
+        return 1
 
     def coded(self, backend: str, allocate: Allocate) -> Coded | None:
         """The file's only plane, if the backend of this name can help to decode it."""
@@ -78,3 +98,8 @@ def spec_of(shape: tuple[int, ...], dtype: str, stack: tuple[int, ...] = ()) -> 
     axes = (*(Axis("", length) for length in stack), Axis("y", shape[0]), Axis("x", shape[1]))
     samples = shape[2] if len(shape) == 3 else 1
     return Spec(axes, dtype, colours=1 if samples < 3 else 3, alpha=samples % 2 == 0)
+
+
+def no_such_series(series: int, count: int) -> UsageError:
+    choices = "it has only 0" if count == 1 else f"choose from 0 to {count - 1}"
+    return UsageError(f"{option('series')} {series} names no image in it; {choices}")

@@ -19,6 +19,7 @@ from .codec import Add, Allocate, spec_of
 from .fits_cards import Heritage, wcs_extensions
 from .fits_sums import Sum, checksum
 from .fits_units import BLOCK, Unit
+from .marks import Mark
 
 #: By BITPIX.
 _STORED = {8: ">u1", 16: ">i2", 32: ">i4", 64: ">i8", -32: ">f4", -64: ">f8"}
@@ -37,7 +38,7 @@ class Reader(codec.Reader):
     def describe(self) -> Spec:
         stream = fits_units.unpacked(self.file)
         units = fits_units.walk(stream, [])
-        *others, unit = fits_units.up_to(units, self.part)
+        *others, unit = fits_units.up_to(units, self.part.hdu)
         if names := wcs_extensions(unit.header):
             others += units
         bare = [other for other in others if other.number == 0 and not other.header.data_size]
@@ -58,7 +59,7 @@ class Reader(codec.Reader):
     def planes(self, allocate: Allocate, indices: bool) -> Iterator[np.ndarray]:
         stream = fits_units.unpacked(self.file)
         units = fits_units.walk(stream, self.notices)
-        *others, unit = fits_units.up_to(units, self.part)
+        *others, unit = fits_units.up_to(units, self.part.hdu)
         stated = str(unit.header.get("DATASUM", "")).strip()
         total = Sum() if stated.isdecimal() else None
         read = _decompressed if unit.tiled else _plain
@@ -121,7 +122,7 @@ def _tiled(unit: Unit, data: bytes) -> fits.CompImageHDU:
 
 
 @contextmanager
-def writer(file: BinaryIO, spec: Spec, suffix: str, history: str) -> Iterator[Add]:
+def writer(file: BinaryIO, spec: Spec, suffix: str, mark: Mark) -> Iterator[Add]:
     """One image HDU. Colours and alpha become its outermost axis.
 
     The planes wait in a spool, since that order, and a header's extremes and sums, take all of them.
@@ -135,8 +136,8 @@ def writer(file: BinaryIO, spec: Spec, suffix: str, history: str) -> Iterator[Ad
             return (np.atleast_3d(plane)[..., sample] for sample in range(spec.samples) for plane in spool)
 
         with logs.captured():
-            header = heritage.header(planes(), history)
-            if suffix == ".fz":
+            header = heritage.header(planes(), mark)
+            if suffix.endswith(".fz"):
                 whole = np.fromiter(planes(), (spec.dtype, shape[-2:]), spec.samples * spec.planes)
                 file.write(_encoded(whole.reshape(shape), header, heritage, tiled=True) + heritage.wcs_tables)
                 return
@@ -144,7 +145,7 @@ def writer(file: BinaryIO, spec: Spec, suffix: str, history: str) -> Iterator[Ad
             pixel = np.zeros([1] * len(shape), spec.dtype)
             header = fits.Header.fromstring(_encoded(pixel, header, heritage, tiled=False))
             cards = _cards(header, shape, map(_stored, planes()) if heritage.summed else None)
-        packing = igzip.IGzipFile("", "wb", 1, file, mtime=0) if suffix == ".gz" else nullcontext(file)
+        packing = igzip.IGzipFile("", "wb", 1, file, mtime=0) if suffix.endswith(".gz") else nullcontext(file)
         with packing as output:
             output.write(cards)
             for plane in planes():

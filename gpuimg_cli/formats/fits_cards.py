@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from astropy.io import fits  # type: ignore[import-untyped]
 
-from .. import __version__
+from .marks import Mark
 
 #: Cards about the file's layout or the stored numbers, which the output has anew or not at all.
 _STALE = re.compile(
@@ -25,8 +25,8 @@ class Heritage(NamedTuple):
     wcs_tables: bytes = b""  # whole extensions that the cards refer to
     summed: bool = False
 
-    def header(self, planes: Iterable[np.ndarray], history: str) -> fits.Header:
-        """For `planes`, which the steps in `history` made of the input."""
+    def header(self, planes: Iterable[np.ndarray], mark: Mark) -> fits.Header:
+        """For `planes`, which the steps in the mark made of the input."""
         own, primary = _mended(self.cards), _mended(self.primary_cards)
         lacking = [card for card in primary.cards if card.keyword in _NOTES or card.keyword not in own]
         header = fits.Header([card for card in (*lacking, *own.cards) if not _STALE.fullmatch(card.keyword)])
@@ -38,8 +38,7 @@ class Heritage(NamedTuple):
                 header[keyword] = extreme(ends).item()
             else:
                 header.remove(keyword, ignore_missing=True)
-        # A card holds printable ASCII alone.
-        header.add_history(f"gpuimg {__version__}: {history or 'convert'}".encode("unicode_escape").decode())
+        header.add_history(str(mark))
         return header
 
 

@@ -11,6 +11,7 @@ from ..model import Spec
 from . import codec, orientation
 from .buffers import read_whole, take, unpack
 from .codec import Allocate, spec_of
+from .marks import Mark
 
 QUALITY = 95
 
@@ -67,7 +68,7 @@ def components(data: bytes) -> np.ndarray:
     return _whole(memoryview(data), header, np.empty, unconverted)
 
 
-def write(file: BinaryIO, plane: np.ndarray, suffix: str) -> None:
+def write(file: BinaryIO, plane: np.ndarray, spec: Spec, suffix: str, mark: Mark) -> None:
     file.write(imagecodecs.jpeg8_encode(plane, QUALITY))
 
 

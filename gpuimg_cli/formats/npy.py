@@ -15,6 +15,7 @@ from ..model import Spec
 from . import codec
 from .buffers import SPOOL_BYTES, fill
 from .codec import Add, Allocate, spec_of
+from .marks import Mark
 
 #: NumPy parses a header with `ast`, which in Python 3.11 fails where two threads are in it at once.
 _parsing = threading.Lock()
@@ -65,7 +66,7 @@ class Reader(codec.Reader):
 
 
 @contextmanager
-def writer(file: BinaryIO, spec: Spec, suffix: str, history: str) -> Iterator[Add]:
+def writer(file: BinaryIO, spec: Spec, suffix: str, mark: Mark) -> Iterator[Add]:
     header = {"descr": np.dtype(spec.dtype).str, "fortran_order": False, "shape": spec.shape}
     npy.write_array_header_1_0(file, header)
     yield lambda plane: file.write(plane.data)

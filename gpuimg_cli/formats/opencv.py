@@ -14,6 +14,7 @@ from . import codec
 from .buffers import read_whole
 from .catalog import BMP
 from .codec import Allocate, spec_of
+from .marks import Mark
 
 # OpenCV prints each failure unless its log level is 0. Version 5 has the call in another place than 4.11.
 getattr(cv2.utils, "logging", cv2).setLogLevel(0)
@@ -55,7 +56,7 @@ class Reader(codec.Reader):
         yield plane
 
 
-def write(file: BinaryIO, plane: np.ndarray, suffix: str) -> None:
+def write(file: BinaryIO, plane: np.ndarray, spec: Spec, suffix: str, mark: Mark) -> None:
     if suffix in BMP.suffixes:  # OpenCV 4.12 and older do not mark a fourth channel as alpha
         file.write(imagecodecs.bmp_encode(plane))
     else:

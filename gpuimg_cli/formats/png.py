@@ -12,6 +12,7 @@ from ..model import Spec
 from . import codec
 from .buffers import read_whole, take, unpack
 from .codec import Allocate, Coded, spec_of
+from .marks import Mark
 from .orientation import UPRIGHT, from_exif, upright, upright_shape
 from .png_container import HEADER_BYTES, IDAT_BYTES, Container, Header, chunk, write_png
 
@@ -58,7 +59,7 @@ def _with_counting_palette(png: Container) -> bytes:
     return png.data[: palette.start].tobytes() + counting + png.data[palette.end :].tobytes()
 
 
-def write(file: BinaryIO, plane: np.ndarray, suffix: str) -> None:
+def write(file: BinaryIO, plane: np.ndarray, spec: Spec, suffix: str, mark: Mark) -> None:
     write_png(file, plane.shape, plane.dtype, _idats(plane))
 
 

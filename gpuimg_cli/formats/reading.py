@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 import stat
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, overload
@@ -14,7 +14,8 @@ from ..errors import FileError, GpuimgError, UsageError, in_python, option
 from ..model import Spec
 from . import logs
 from .catalog import HEAD_BYTES, READ, Foreign, Format, identify
-from .codec import Allocate, Coded, Reader
+from .codec import Allocate, Coded, Part, Reader, no_such_series
+from .marks import Mark
 
 if TYPE_CHECKING:
     import numpy as np
@@ -41,7 +42,7 @@ class Source:
         self.nbytes = reader.nbytes
         #: What was left unread. It is complete once the last plane has been given.
         self.notices: tuple[str, ...] = ()
-        self._part = reader.part
+        self.mark, self.doubt, self._part = reader.mark, reader.doubt, reader.part
         self._in_memory = reader if isinstance(reader.file, BytesIO) else None
 
     @overload
@@ -104,19 +105,43 @@ class Source:
         return reader
 
 
-def inspect(path: Path, max_pixels: int | None = None, hdu: str | None = None) -> Source:
+def inspect(
+    path: Path, max_pixels: int | None = None, hdu: str | None = None, series: int | None = None
+) -> Source:
     """Tell a file's format from its content, and describe its image from its header.
 
     `max_pixels` limits the whole file, in place of the limits for planes that are read one by one.
     `hdu` picks the image of a FITS file: "2", "SCI" or "SCI,2". Other formats take no notice of it.
+    `series` picks an image of any file, from 0.
     """
+    with _header(path, Part(series, hdu)) as (format, reader):
+        if series and series >= reader.count_series():
+            raise no_such_series(series, reader.count_series())
+        source = Source(path, format, reader)
+    _check_size(path, source.spec, max_pixels)
+    return source
+
+
+def survey(path: Path) -> tuple[Format, int]:
+    """A file's format, and how many images it has."""
+    with _header(path, Part()) as (format, reader):
+        return format, reader.count_series()
+
+
+def mark_of(path: Path) -> Mark | None:
+    """None unless gpuimg wrote the file."""
+    with suppress(FileError), _header(path, Part()) as (_, reader):
+        return reader.mark
+    return None
+
+
+@contextmanager
+def _header(path: Path, part: Part) -> Iterator[tuple[Format, Reader]]:
     with _explained(path, "image"), _opened(path) as file:
         format = _format_of(path, file.read(HEAD_BYTES))
         codec = format.codec()
         with _explained(path, format.name):
-            source = Source(path, format, codec.Reader(file, hdu))
-    _check_size(path, source.spec, max_pixels)
-    return source
+            yield format, codec.Reader(file, part)
 
 
 @contextmanager

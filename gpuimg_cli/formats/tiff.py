@@ -19,6 +19,7 @@ from ..model import Axis, Spec
 from . import codec, logs, tiff_plain, tiff_samples
 from .buffers import fill, read_whole
 from .codec import Add, Allocate, spec_of
+from .marks import Mark
 from .orientation import UPRIGHT, upright, upright_shape
 
 #: By tifffile's letters. With I and Q it says that it does not know.
@@ -179,7 +180,7 @@ def _unread(tiff: TiffFile) -> tuple[str, ...]:
 
 
 @contextmanager
-def writer(file: BinaryIO, spec: Spec, suffix: str, history: str) -> Iterator[Add]:
+def writer(file: BinaryIO, spec: Spec, suffix: str, mark: Mark) -> Iterator[Add]:
     """A deflated page for each plane. There is no predictor, since ImageJ ignores it under deflate."""
     rows = max(1, _STRIP_BYTES // (spec.plane_bytes // spec.height))
     letters = "".join(_AXIS_LETTERS.get(axis.name, "Q") for axis in spec.stack)

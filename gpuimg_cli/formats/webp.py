@@ -12,6 +12,7 @@ from ..model import Spec
 from . import codec
 from .buffers import read_whole, take, unpack
 from .codec import Allocate, spec_of
+from .marks import Mark
 from .orientation import UPRIGHT, from_exif, upright, upright_shape
 
 _ANIMATED, _ALPHA = 2, 16  # flags of the VP8X chunk
@@ -51,7 +52,7 @@ class Reader(codec.Reader):
         return turn
 
 
-def write(file: BinaryIO, plane: np.ndarray, suffix: str) -> None:
+def write(file: BinaryIO, plane: np.ndarray, spec: Spec, suffix: str, mark: Mark) -> None:
     colour = np.dstack([plane] * 3) if plane.ndim == 2 else plane
     # On a photograph this low effort takes a quarter of the default's time, for 3% more bytes.
     file.write(imagecodecs.webp_encode(colour, 0, lossless=True, method=1))

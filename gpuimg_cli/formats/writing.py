@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, BinaryIO
 from ..errors import FileError
 from ..model import Spec
 from . import atomic
-from .catalog import FORMATS, PNG, Format, for_name
+from .catalog import FORMATS, PNG, Format, ending, for_name
 from .codec import Add, Encoded
+from .marks import Mark
 
 if TYPE_CHECKING:
     import numpy as np
@@ -21,16 +22,19 @@ _SAMPLES = {1: "grey", 2: "grey with alpha", 3: "RGB", 4: "RGB with alpha"}
 
 
 @contextmanager
-def writer(path: Path, spec: Spec, history: str = "") -> Iterator[Callable[[np.ndarray | Encoded], None]]:
+def writer(
+    path: Path, spec: Spec, steps: str = "convert"
+) -> Iterator[Callable[[np.ndarray | Encoded], None]]:
     """Gives a function that adds the next plane to a file in the format of the path's suffix.
 
     The file appears when the block ends without an exception. Nothing is touched before the first plane,
     which has the last word on their shape and type. Values stay as they are; bool becomes uint8 0 and 255.
-    `history` names the steps that made the planes, for a format that records them.
+    The `steps` that made the planes go into the file's mark.
     """
     import numpy as np
 
-    format, added = _format_for(path), 0
+    format, mark, added = _format_for(path), Mark.of(steps), 0
+    suffix = ending(path).lower()
     file: BinaryIO
     store: Add
 
@@ -43,15 +47,15 @@ def writer(path: Path, spec: Spec, history: str = "") -> Iterator[Callable[[np.n
             _check(path, format, spec)
             codec, file = format.codec(), held.enter_context(atomic.replacing(path))
             if format.picture:
-                store = partial(codec.write, file, suffix=path.suffix.lower())
+                store = partial(codec.write, file, spec=spec, suffix=suffix, mark=mark)
             else:
-                store = held.enter_context(codec.writer(file, spec, path.suffix.lower(), history))
+                store = held.enter_context(codec.writer(file, spec, suffix, mark))
         elif (plane.shape, plane.dtype.name) != (spec.plane_shape, spec.dtype):
             raise FileError(f"{path}: its planes would differ in size or type; write them one to a file")
         if isinstance(plane, np.ndarray):
             store(plane)
         else:
-            plane.write(file)
+            plane.write(file, spec, mark)
         added += 1
 
     with ExitStack() as held:

@@ -6,6 +6,8 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from .units import converted
+
 #: "objects" are labels on a background of 0, and "regions" are labels that tile the image.
 Kind = Literal["values", "objects", "regions"]
 
@@ -20,6 +22,26 @@ class Axis:
     #: From one pixel to the next, in `unit`.
     spacing: float | None = None
     unit: str = ""
+
+    def spaced(self, spacing: float | None, unit: str) -> Axis:
+        """With what a file states, if that can be a spacing."""
+        return replace(self, spacing=spacing, unit=unit) if spacing and 0 < spacing < math.inf else self
+
+    def spacing_in(self, unit: str) -> float | None:
+        return self.spacing and converted(self.spacing, self.unit, unit)
+
+
+@dataclass(frozen=True)
+class World:
+    """Where an image lies: `pixel`, as (x, y) or (x, y, z) from 0, is at `position`."""
+
+    #: Such as "LPS" for a patient, "stage", "EPSG:32633", or a FITS file's "RA---TAN, DEC--TAN".
+    frame: str
+    unit: str
+    position: tuple[float, ...]
+    pixel: tuple[float, ...] = (0, 0)
+    #: How far the position moves for a pixel along x, y and z. Empty where it is unknown, or not linear.
+    steps: tuple[tuple[float, ...], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -47,12 +69,17 @@ class Spec:
     colours: int = 1
     #: Whether a pixel's last sample is its opacity.
     alpha: bool = False
+    #: Whether RGB has a fourth sample that is data, such as infrared.
+    extra: bool = False
     kind: Kind = "values"
     #: Along the "channel" axis, where the file has names.
     channel_names: tuple[str, ...] = ()
     #: The least and the greatest value that the file declares as no data. NaN always is.
     no_data: tuple[float, float] | None = None
     display: Display = Display()
+    world: World | None = None
+    #: The ICC profile, which says what the colours are.
+    profile: bytes = field(default=b"", repr=False)
     #: What only a writer of the same format understands, such as a FITS file's cards.
     header: object = field(default=None, compare=False, repr=False)
 
@@ -76,7 +103,7 @@ class Spec:
     @property
     def samples(self) -> int:
         """Of a pixel."""
-        return self.colours + self.alpha
+        return self.colours + self.alpha + self.extra
 
     @property
     def planes(self) -> int:
@@ -96,21 +123,35 @@ class Spec:
         return (*(axis.length for axis in self.stack), *self.plane_shape)
 
     def plane(self) -> Spec:
-        """Of any one of its planes."""
-        return replace(self, axes=self.axes[-2:], channel_names=(), header=None)
+        """Of any one plane, with only what the steps depend on. Files that agree in it share a plan."""
+        axes = Axis("y", self.height), Axis("x", self.width)
+        return replace(self, axes=axes, channel_names=(), world=None, profile=b"", header=None)
+
+    def spaced(self, y: float | None, x: float | None, unit: str) -> Spec:
+        """With this height and width of a pixel."""
+        return replace(self, axes=(*self.stack, self.axes[-2].spaced(y, unit), self.axes[-1].spaced(x, unit)))
 
     def holding(self, shape: tuple[int, ...], dtype: str) -> Spec:
         """With planes of this shape and type, for what a header leaves open."""
         samples = math.prod(shape[2:])
         y, x = (replace(axis, length=length) for axis, length in zip(self.axes[-2:], shape, strict=False))
-        colours, alpha = 1 if samples < 3 else 3, samples % 2 == 0
-        return replace(self, axes=(*self.stack, y, x), dtype=dtype, colours=colours, alpha=alpha)
+        colours, extra = 1 if samples < 3 else 3, self.extra and samples == 4
+        alpha = samples % 2 == 0 and not extra
+        return replace(self, axes=(*self.stack, y, x), dtype=dtype, colours=colours, alpha=alpha, extra=extra)
+
+    @property
+    def fitting_profile(self) -> bytes:
+        """The profile, if it is one for pixels of so many colours."""
+        return self.profile if self.profile[16:20] == (b"RGB " if self.colours == 3 else b"GRAY") else b""
 
     def grey(self) -> Spec:
-        return replace(self, colours=1, alpha=False)
+        return replace(self, colours=1, alpha=False, extra=False)
 
     def derived(self, dtype: str, kind: Kind = "values") -> Spec:
-        """With values of another meaning, to which the file's window and no-data value do not apply."""
-        return replace(
-            self, dtype=dtype, kind=kind, no_data=None, display=Display(bottom_up=self.display.bottom_up)
-        )
+        """With values of another meaning, to which the file's window and colour profile do not apply.
+
+        Where there was no data, a float result has NaN, and any other has 0 and does not declare it.
+        """
+        no_data = (math.nan, math.nan) if self.no_data and dtype.startswith("float") else None
+        display = Display(bottom_up=self.display.bottom_up)
+        return replace(self, dtype=dtype, kind=kind, no_data=no_data, display=display, profile=b"")

@@ -23,5 +23,5 @@ def runner(address: str, jobs: Sequence[Job], order: Order, timings: Timings) ->
     from . import connection
 
     order = replace(order, pipeline=replace(order.pipeline, folder=str(Path.cwd())))
-    output = next((target for _, target in jobs if target), None)
+    output = next((job.target for job in jobs if job.target), None)
     return Dispatch(connection.to(address, order, output), jobs, timings)

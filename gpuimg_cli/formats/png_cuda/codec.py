@@ -7,7 +7,8 @@ import numpy as np
 
 from ...backends.cuda.kernel import Kernels
 from ...backends.cuda.stream import CudaStream, Image
-from ...model import Later
+from ...model import Later, Spec
+from ..marks import Mark
 from ..png_container import IDAT_BYTES, Scanlines, write_png
 from .layout import CRC_PIECE, FIRST_CRC, HEADER_BITS, LEVELS, LONGEST_CODE, SEGMENT, SIZE, TOKENS
 
@@ -41,7 +42,7 @@ class Encoded:
     def nbytes(self) -> int:
         return self.zlib_stream.nbytes
 
-    def write(self, file: BinaryIO) -> None:
+    def write(self, file: BinaryIO, spec: Spec, mark: Mark) -> None:
         pieces = (self.zlib_stream[at : at + IDAT_BYTES] for at in range(0, self.nbytes, IDAT_BYTES))
         write_png(file, self.shape, self.dtype, zip(pieces, self.crcs, strict=False))
 
