@@ -137,7 +137,12 @@ class Step:
 
 def filters(dtype: str | None = None) -> Callable[..., Spec]:
     """Describes a result whose values mean what the input's do. By default it keeps their type too."""
-    return lambda spec, **_: replace(spec, dtype=dtype or spec.dtype, kind="values")
+
+    def describe(spec: Spec, **_: Any) -> Spec:
+        no_data = spec.derived(dtype).no_data if dtype else spec.no_data
+        return replace(spec, dtype=dtype or spec.dtype, kind="values", no_data=no_data)
+
+    return describe
 
 
 def derives(dtype: str, kind: Kind = "values", grey: bool = False) -> Callable[..., Spec]:

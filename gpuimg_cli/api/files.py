@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import backends, formats
+from ..engine import layers
 from ..errors import UsageError, for_python
 from ..model import Plane
 from ..operation import Param
@@ -60,7 +61,7 @@ def read_layer(path: str) -> NDArray[Any]:
         raise UsageError(
             f"{path}: it has {file.spec.planes} planes, and the image has one; name a file of one"
         )
-    (pixels,) = file.planes(indices=True)
+    (pixels,) = layers.planes_of(file)
     _tell(path, file.notices)
     return pixels
 
@@ -83,7 +84,7 @@ def write(path: str | os.PathLike[str], image: Any, *, render: str = "auto") -> 
     planes = list(array.reshape(-1, *shape))
     if (format := formats.for_name(file)) and len(planes) == 1:
         with backends.choose("multicore").stream() as stream:
-            shown = rendered(stream, planes[0], Plane(planes[0]), mode, format)
+            shown = rendered(stream, Plane(planes[0]), Plane(planes[0]), mode, format)
             planes = [stream.download(shown.pixels)]
         _tell(path, shown.notices)
     with formats.writer(file, formats.spec_of(shape, array.dtype.name, leading), "write") as add:

@@ -46,3 +46,8 @@ class HostBackend(Backend):
 
     def allocate(self, shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
         return self._pool.allocate(shape, dtype)
+
+
+def compiled(stream: Stream) -> Stream:
+    """For work beside the steps, which the python backend is not there to time."""
+    return HostStream("multicore", Timings()) if stream.backend_name == "python" else stream

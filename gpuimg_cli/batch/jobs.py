@@ -13,7 +13,7 @@ from ..errors import FileError, UsageError
 
 NOWHERE = "null:"
 
-_LAST_SUFFIXES = re.compile(r"(\.[A-Za-z]+){1,2}\Z")
+_LAST_SUFFIXES = re.compile(r"(\.[A-Za-z]+[28]?){1,2}\Z")
 
 
 class Job(NamedTuple):
@@ -98,7 +98,9 @@ def _format_among(suffixes: str) -> tuple[str, bool]:
 
 
 def _renamed(name: str, ending: str, written: bool, suffix: str | None) -> str:
-    return name if written and not suffix else name.removesuffix(ending) + (suffix or ".tif")
+    """`--format` leaves the .ome of a name."""
+    stem = name.removesuffix(ending[4:] if ending[:5].lower() == ".ome." and suffix != ".ome.tif" else ending)
+    return name if written and not suffix else stem + (suffix or ".tif")
 
 
 def _files(

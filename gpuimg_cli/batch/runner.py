@@ -148,6 +148,7 @@ class Batch:
             with self._stage("read"):
                 file = pipeline.inspect(job.source, target, job.series)
             spec, result = file.spec, pipeline.describe(file.spec)
+            report.advice += pipeline.advice(file, result, target)
             self._hire(spec.planes * spec.plane_bytes // _BYTES_PER_THREAD)
             held.enter_context(self._on_host.holding(2 * file.nbytes + result.plane_bytes * bool(target)))
             planes = held.enter_context(closing(self._planes(file)))
@@ -216,7 +217,8 @@ def _add(report: Report, spec: Spec, number: int, plane: Processed) -> None:
     report.pixels += spec.height * spec.width
     if plane.facts.objects is not None:
         report.counts.append((plane.facts.objects, spec.kind))
-    report.advice += [advice for advice in plane.facts.advice if advice not in report.advice]
+    hints = *plane.facts.advice, *(plane.output.advice if plane.output else ())
+    report.advice += [hint for hint in hints if hint not in report.advice]
     if plane.output:
         report.notices += [notice for notice in plane.output.notices if notice not in report.notices]
     if plane.columns is not None or plane.summary:

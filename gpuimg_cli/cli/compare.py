@@ -37,7 +37,10 @@ class Work:
 
     def __init__(self, steps: Sequence[Step], spec: Spec, images: Sequence[np.ndarray]) -> None:
         self.steps, self.spec, self.images = steps, spec, images
-        image, *further = sources = [source(spec.holding(each.shape, each.dtype.name)) for each in images]
+        image, *further = sources = [
+            source((Spec.of_plane(each.shape, "") if number else spec).holding(each.shape, each.dtype.name))
+            for number, each in enumerate(images)
+        ]
         named = dict(zip(layers.paths(steps), further, strict=True))
         self._graph = Graph(sources, chained(steps, image, named)[-1:])
 

@@ -12,6 +12,7 @@ from ..backends.base import Stream
 from ..errors import UsageError
 from ..model import Array, Plane, Spec
 from ..operation import Step
+from .applying import apply
 
 _numbers = itertools.count()
 
@@ -43,14 +44,15 @@ def source(spec: Spec) -> Node:
 def applied(step: Step, image: Node, layers: Mapping[str, Node]) -> Node:
     """`layers` has the further images, under the words by which steps name them."""
     step, names = step.settled(image.spec), step.layers
+    spec = step.describe(image.spec)
 
     def compute(stream: Stream, given: Plane, *further: Plane) -> Plane:
         """The advice so far comes along, and the last level that any step took."""
         bound = step.given(**{name: each.pixels for name, each in zip(names, further, strict=True)})
-        result = bound.apply(stream, replace(given, advice=(), level=None))
+        result = apply(stream, bound, replace(given, advice=(), level=None), spec)
         return replace(result, advice=given.advice + result.advice, level=_latest(given.level, result.level))
 
-    return Node(compute, (image, *(layers[word] for word in names.values())), step.describe(image.spec))
+    return Node(compute, (image, *(layers[word] for word in names.values())), spec)
 
 
 def chained(steps: Iterable[Step], image: Node, layers: Mapping[str, Node]) -> list[Node]:
@@ -106,7 +108,9 @@ class Graph:
         return [node and values[node] for node in self.results]
 
     def _plan(self, stream: Stream, *images: Array) -> dict[Node, Any]:
-        return _evaluate(stream, self._planned, dict(zip(self.sources, map(Plane, images), strict=True)))
+        given = zip(self.sources, images, strict=True)
+        planes = {node: Plane(image, voids=node.spec.no_data_in_band) for node, image in given}
+        return _evaluate(stream, self._planned, planes)
 
 
 def _evaluate(stream: Stream, schedule: _Schedule, values: dict[Node, Any]) -> dict[Node, Any]:

@@ -33,6 +33,14 @@ def paths(steps: Sequence[Step]) -> list[str]:
     return list(dict.fromkeys(path for step in steps for path in step.layers.values()))
 
 
+def planes_of(file: formats.Source) -> list[np.ndarray]:
+    """A palette gives its indices. Where there is no data, there is no marker and no mask."""
+    planes = list(file.planes(indices=True))
+    if voids := file.spec.no_data_in_band:
+        return [plane * ((plane < voids[0]) | (voids[1] < plane)) for plane in planes]
+    return planes
+
+
 class Layers:
     """Each file is decoded once. One plane serves all planes of an input; a stack serves plane by plane."""
 
@@ -42,7 +50,7 @@ class Layers:
         self.notices: list[str] = []
         for path in paths(steps):  # each is held whole, so the limit for a plane is its limit
             file = formats.inspect(Path(folder, path), max_pixels or formats.DEFAULT_MAX_PIXELS)
-            self._stacks[path] = list(file.planes(indices=True))
+            self._stacks[path] = planes_of(file)
             self.notices += [f"{path}: {notice}" for notice in file.notices]
 
     def sources(self) -> dict[str, Node]:

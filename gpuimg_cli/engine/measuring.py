@@ -13,6 +13,7 @@ from ..model import Later, Plane
 from ..operation import Step
 from ..ops import mask, window
 from ..ops.measure import measure
+from ..ops.no_data import known, with_nan
 from ..ops.summary import Summary, summarise
 from .graph import Node, applied
 
@@ -60,7 +61,12 @@ def summary(steps: Sequence[Step], nodes: Sequence[Node], intensities: Node | No
         inputs = [intensities or nodes[-1]]
 
     def compute(stream: Stream, image: Plane, under: Plane | None = None) -> Later[Summary]:
-        return summarise(stream, image.pixels, under.pixels if under else None)
+        if under:  # it is 0 where there is no data
+            return summarise(stream, image.pixels, under.pixels)
+        floats = with_nan(stream, image)
+        return summarise(
+            stream, image.pixels, None if floats.stored is None else known(stream, floats.pixels)
+        )
 
     return Node(compute, tuple(inputs), inputs[0].spec, "measure")
 

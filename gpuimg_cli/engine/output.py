@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..backends.base import Stream
 from ..formats import Encoded, Format
-from ..model import Later, Plane
+from ..model import Array, Later, Plane
 from ..operation import Step
+from ..ops import statistics
 from ..render import Picture, render
+from ..traverse import rule
 from .graph import Node
 
 if TYPE_CHECKING:
     import numpy as np
+
+#: Cameras and scanners of 14 bits or fewer stay below this.
+_DARK = 2**14
 
 
 class Output(NamedTuple):
@@ -21,27 +27,50 @@ class Output(NamedTuple):
     plane: np.ndarray | Encoded
     #: How the picture was made, where that is not plain to see.
     notices: tuple[str, ...]
+    #: Hints that hold for a whole batch.
+    advice: tuple[str, ...]
 
 
 def rendered(result: Node, backdrop: Node, mode: str, target: Format, overlay: Step | None = None) -> Node:
     """Labels are drawn over the `backdrop`, and the `overlay` over the finished picture."""
     display = (result if result.spec.kind == "values" else backdrop).spec.display
 
+    to_look_at = target.picture and mode == "auto" and result.spec.kind == "values"
+
     def compute(stream: Stream, shown: Plane, behind: Plane) -> Picture:
-        return render(stream, behind.pixels, shown, mode, target, display, overlay)
+        left_out: tuple[str, ...] = ()
+        if to_look_at and result.spec.extra:
+            colours = _colours.apply(stream, shown.pixels, dtype=shown.pixels.dtype.name, channels=3)
+            shown = replace(shown, pixels=colours)
+            left_out = ("The fourth sample is no alpha, so it is left out; TIFF keeps it.",)
+        pixels, notices, _ = render(stream, behind, shown, mode, target, display, overlay)
+        return Picture(pixels, (*left_out, *notices), _if_dark(stream, pixels) if to_look_at else ())
 
     return Node(compute, (result, backdrop), result.spec, "render", planned=False)
+
+
+@rule(pixels=True)
+def _colours(pixel: Any) -> Any:
+    return pixel[:3]
+
+
+def _if_dark(stream: Stream, picture: Array) -> tuple[str, ...]:
+    from ..backends.host import compiled
+
+    ends = statistics.value_range(compiled(stream), picture) if picture.dtype == "uint16" else None
+    dark = "The 16-bit values are kept, and so low that the picture looks dark. --window auto stretches them."
+    return (dark,) if ends and 0 < ends[1] < _DARK else ()
 
 
 def encoded(picture: Node, target: Format) -> Node:
     """By the format's codec on this backend, if it has one."""
 
     def compute(stream: Stream, given: Picture) -> Later[Output]:
-        image, notices = given
+        image, *remarks = given
         if encode := target.encoder(stream.backend_name, image.shape):
             finish = encode(stream, image)
-            return lambda: Output(finish(), notices)
+            return lambda: Output(finish(), *remarks)
         pixels = stream.download(image)
-        return lambda: Output(pixels, notices)
+        return lambda: Output(pixels, *remarks)
 
     return Node(compute, (picture,), picture.spec, "download", planned=False)

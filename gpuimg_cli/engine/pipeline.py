@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -95,6 +95,18 @@ class Pipeline:
     def describe(self, spec: Spec) -> Spec:
         """Of the result for an image of this spec."""
         return functools.reduce(lambda before, step: step.describe(before), self.steps, spec)
+
+    def advice(self, file: formats.Source, result: Spec, target: formats.Format | None) -> Iterator[str]:
+        """What the header shows to be guessed, or lost on the way to the output."""
+        if file.doubt and self.steps:
+            yield file.doubt
+        if target == formats.JPEG and result.dtype == "bool":
+            yield "JPEG is lossy, and gives a mask grey fringes. --format png keeps it exact."
+        if target and (voids := result.no_data_in_band) and target.holds(result.dtype, result.samples):
+            declared = target == formats.FITS and voids[0] == voids[1] and "int" in result.dtype
+            if not (declared or target == formats.TIFF):
+                values = " to ".join(dict.fromkeys(f"{end:g}" for end in voids))
+                yield f"{target.name} cannot say that {values} means no data. TIFF can."
 
     def process(
         self, stream: Stream, spec: Spec, number: int, plane: Decoded, target: formats.Format | None

@@ -34,6 +34,8 @@ class Format:
     max_side: int = field(default=2**31 - 1, repr=False)
     #: The backends that encode it themselves, each with the module `{module}_{backend}`.
     encoders: tuple[str, ...] = field(default=(), repr=False)
+    #: The suffixes under which it is read, but not written.
+    kin: tuple[str, ...] = field(default=(), repr=False)
 
     def holds(self, dtype_name: str, channels: int) -> bool:
         """Whether such pixels are stored as they are, JPEG's loss aside. bool counts as uint8."""
@@ -74,7 +76,11 @@ PNG = Format(
 JPEG = Format(
     "JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), True, "jpeg", rb"\xff\xd8\xff", _BYTES, (1, 3), 65500
 )
-TIFF = Format("TIFF", (".tif", ".tiff"), False, "tiff", rb"II[*+]\x00|MM\x00[*+]", _ALL)
+_TIFF_NAMES = (".tif", ".tiff", ".btf", ".tf8", ".tf2")
+_TIFF_SUFFIXES = (*_TIFF_NAMES, *(".ome" + name for name in _TIFF_NAMES))
+#: Programs that write TIFF under names of their own: MetaMorph, Opera, Vectra, gel scanners and GDAL.
+_TIFF_KIN = (".stk", ".flex", ".qptiff", ".gel", ".gtiff", ".geotiff", ".ptif", ".ptiff")
+TIFF = Format("TIFF", _TIFF_SUFFIXES, False, "tiff", rb"II[*+]\x00|MM\x00[*+]", _ALL, kin=_TIFF_KIN)
 NPY = Format("NPY", (".npy",), False, "npy", rb"\x93NUMPY", _ALL)
 BMP = Format("BMP", (".bmp",), True, "opencv", rb"BM.{13}\x00\x00\x00", _BYTES, (1, 3, 4), 2**20)
 WEBP = Format("WebP", (".webp",), True, "webp", rb"RIFF....WEBP", _BYTES, (1, 3, 4), 16383)
@@ -137,7 +143,8 @@ def for_suffix(suffix: str) -> Format | None:
 def ending(path: Path) -> str:
     """The part of a name that names a format which is read, such as ".PNG" or ".fits.gz"; else ""."""
     endings = ("".join(path.suffixes[-2:]), path.suffix)
-    return next((each for each in endings if any(each.lower() in format.suffixes for format in READ)), "")
+    known = (each for each in endings for format in READ if each.lower() in format.suffixes + format.kin)
+    return next(known, "")
 
 
 def for_name(path: Path) -> Format | None:

@@ -41,6 +41,15 @@ class Plane:
     gaps: int = 0
     #: The number that the operation took as its threshold. An infinite one counts as none.
     level: SupportsFloat | None = None
+    #: Where pixels that are not NaN have no data: at this range of values, or where this image is NaN.
+    voids: tuple[float, float] | Array | None = None
+    #: The pixels in their own type, where `pixels` are floats that stand in for them with NaN at the voids.
+    stored: Array | None = None
+
+    @property
+    def own(self) -> Array:
+        """The pixels in their own type."""
+        return self.pixels if self.stored is None else self.stored
 
     @property
     def highest(self) -> int:

@@ -106,6 +106,11 @@ class Spec:
         return self.colours + self.alpha + self.extra
 
     @property
+    def no_data_in_band(self) -> tuple[float, float] | None:
+        """The range of no data, if that is one of ordinary values."""
+        return self.no_data if self.no_data and not math.isnan(self.no_data[0]) else None
+
+    @property
     def planes(self) -> int:
         return math.prod(axis.length for axis in self.stack)
 
@@ -125,7 +130,7 @@ class Spec:
     def plane(self) -> Spec:
         """Of any one plane, with only what the steps depend on. Files that agree in it share a plan."""
         axes = Axis("y", self.height), Axis("x", self.width)
-        return replace(self, axes=axes, channel_names=(), world=None, profile=b"", header=None)
+        return replace(self, axes=axes, kind="values", channel_names=(), world=None, profile=b"", header=None)
 
     def spaced(self, y: float | None, x: float | None, unit: str) -> Spec:
         """With this height and width of a pixel."""

@@ -12,6 +12,7 @@ from ..model import Array, Display, Plane
 from ..operation import Step
 from ..ops import statistics
 from ..ops.alpha import channels_of, colours_of
+from ..ops.no_data import with_nan
 from ..ops.numbering import compact
 from ..ops.window import Conversion, Ramp, full_range, opaque
 from ..timing import ONCE
@@ -31,11 +32,12 @@ class Picture(NamedTuple):
     pixels: Array
     #: How it was made, where that is not plain to see.
     notices: tuple[str, ...] = ()
+    advice: tuple[str, ...] = ()
 
 
 def render(
     stream: Stream,
-    source: Array,
+    source: Plane,
     result: Plane,
     mode: str,
     target: Format,
@@ -52,7 +54,7 @@ def render(
     if mode == "raw":
         return Picture(_exact(stream, result, target))
     if mode == "auto" and result.kind == "values":
-        image, notices = _picture(stream, result.pixels, target, display)
+        image, notices = _picture(stream, result, target, display)
     else:
         drawing = _DRAWINGS[result.kind] if mode == "auto" else mode
         image, notices = _drawn(stream, source, result, drawing, display), []
@@ -65,8 +67,8 @@ def render(
     return Picture(image, tuple(notices))
 
 
-def _picture(stream: Stream, image: Array, target: Format, display: Display) -> tuple[Array, list[str]]:
-    notices = []
+def _picture(stream: Stream, plane: Plane, target: Format, display: Display) -> tuple[Array, list[str]]:
+    image, notices = plane.pixels, []
     channels, colours = channels_of(image), colours_of(image)
     if not target.holds("uint8", channels):
         channels = 4 if target.holds("uint8", 4) else colours
@@ -76,7 +78,7 @@ def _picture(stream: Stream, image: Array, target: Format, display: Display) -> 
     if image.dtype == bool or (held and not display.inverted):
         dtype = "uint8" if image.dtype == bool else image.dtype.name
         return _converted(stream, image, Conversion.exact(image, dtype, channels)), notices
-    ramp, shading = _shading(stream, image, display)
+    shown, ramp, shading = _shading(stream, plane, display)
     if held:
         notices.append(f"The image is MONOCHROME1, so {shading}; TIFF keeps the values.")
     else:
@@ -84,13 +86,14 @@ def _picture(stream: Stream, image: Array, target: Format, display: Display) -> 
             f"{target.name} holds no {image.dtype.name}, so {shading}; {_keeper(image)} keeps the values."
         )
     alpha = Ramp.between(0, opaque(stream, image))
-    return _painter(stream).convert(image, Conversion("uint8", channels, ramp, alpha)), notices
+    return _painter(stream).convert(shown, Conversion("uint8", channels, ramp, alpha)), notices
 
 
-def _shading(stream: Stream, image: Array, display: Display) -> tuple[Ramp, str]:
-    """The ramp that shows the image in 8 bits, and a clause that says what it does."""
-    if image.dtype.itemsize == 1:
-        ramp, clause = Ramp.exact(image), "its 8 bits are shown"
+def _shading(stream: Stream, plane: Plane, display: Display) -> tuple[Array, Ramp, str]:
+    """The pixels with NaN for no data, the ramp that shows them in 8 bits, and a clause that says what it does."""
+    image = with_nan(stream, plane).pixels
+    if plane.pixels.dtype.itemsize == 1:
+        ramp, clause = Ramp.exact(plane.pixels), "its 8 bits are shown"
     elif display.window:
         centre, width = display.window
         ramp = Ramp.of_window(centre, width)
@@ -98,8 +101,8 @@ def _shading(stream: Stream, image: Array, display: Display) -> tuple[Ramp, str]
     else:
         ramp, clause = _stretch(stream, image)
     if display.inverted:
-        return Ramp(ramp.low + 255 / ramp.gain, -ramp.gain), f"{clause} with the least value white"
-    return ramp, clause
+        return image, Ramp(ramp.low + 255 / ramp.gain, -ramp.gain), f"{clause} with the least value white"
+    return image, ramp, clause
 
 
 def _stretch(stream: Stream, image: Array) -> tuple[Ramp, str]:
@@ -144,7 +147,7 @@ def _keeper(image: Array) -> str:
     return "PNG or TIFF" if PNG.holds(image.dtype.name, channels_of(image)) else "TIFF"
 
 
-def _drawn(stream: Stream, source: Array, result: Plane, drawing: str, display: Display) -> Array:
+def _drawn(stream: Stream, source: Plane, result: Plane, drawing: str, display: Display) -> Array:
     painter, labels = _painter(stream), result.pixels
     if drawing == "color":
         return painter.colour(labels)
@@ -153,8 +156,8 @@ def _drawn(stream: Stream, source: Array, result: Plane, drawing: str, display: 
     else:
         dense, highest, _ = compact(stream, result)
         marks = painter.boxes(dense, int(highest))
-    ramp, _ = _shading(stream, source, display)
-    picture = painter.convert(source, Conversion("uint8", 3, ramp, ramp))
+    shown, ramp, _ = _shading(stream, source, display)
+    picture = painter.convert(shown, Conversion("uint8", 3, ramp, ramp))
     return painter.ink(picture, marks, min(max(min(labels.shape) // _SIDE_PER_LINE_PIXEL, 1), _WIDEST_LINE))
 
 

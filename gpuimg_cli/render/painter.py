@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..backends.base import Stream
-from ..backends.host import HostStream
+from ..backends.host import compiled
 from ..model import Array
 from ..ops.window import Conversion, convert
-from ..timing import Timings
 from ..traverse import rule, where
 
 #: Lines are a cyan that shows on black, white and every grey, and is rare in photographs. On a pixel
@@ -26,8 +25,7 @@ _PALETTE_SIZE = 4096
 
 class Painter:
     def __init__(self, stream: Stream) -> None:
-        """Rendering is not what the python backend is there to time, so it is compiled for that too."""
-        self._stream = HostStream("multicore", Timings()) if stream.backend_name == "python" else stream
+        self._stream = compiled(stream)
 
     def convert(self, image: Array, conversion: Conversion) -> Array:
         return convert(self._stream, image, conversion)

@@ -5,7 +5,11 @@ from dataclasses import replace
 from ..operation import Step
 from ..ops import laplace, mask
 
-_MAGNITUDE = replace(laplace.OPERATION, apply=laplace.preview)
+_MAGNITUDE = replace(
+    laplace.OPERATION,
+    apply=laplace.preview,
+    describe=lambda spec, **_: spec.derived(laplace.previewed(spec.dtype)),
+)
 
 
 def to_look_at(last: Step) -> tuple[Step | None, Step | None]:

@@ -131,7 +131,7 @@ def test_astropy_accepts_the_sums_and_extremes_of_planes_of_any_size(tmp_path, d
 
 
 def test_bigtiff_is_chosen_from_the_size_of_the_whole_stack(tmp_path, monkeypatch):
-    monkeypatch.setattr(tiff, "_CLASSIC_BYTES", 3 * 42)
+    monkeypatch.setattr(tiff.writing, "_CLASSIC_BYTES", 3 * 42)
     for planes in 3, 4:
         with tifffile.TiffFile(save(tmp_path / "a.tif", noise((planes, 6, 7)), 1)) as written:
             assert written.is_bigtiff == (planes == 4)

@@ -6,7 +6,7 @@ import tifffile
 
 from gpuimg_cli import formats
 from gpuimg_cli.errors import FileError
-from gpuimg_cli.formats import tiff, tiff_plain
+from gpuimg_cli.formats import tiff
 from gpuimg_cli.model import Axis
 from tests.formats.helpers import assert_same, convert, load, noise, read, save
 
@@ -99,7 +99,7 @@ def test_the_other_positions_of_an_ome_file_are_named(path):
         for position in noise((3, 2, 6, 7)):
             writer.write(position, metadata={"axes": "CYX"})
     assert load(path).notices == (
-        "further series of the same size, such as stage positions, were left unread (2)",
+        "further series of the same size, such as stage positions, were left unread (2); --series picks another",
     )
 
 
@@ -109,7 +109,7 @@ def test_what_is_left_unread_is_named(path):
         writer.write(noise((32, 32)), subfiletype=1)
         writer.write(noise((5, 9), "float32"))
     assert load(path).notices == (
-        "further images of another size or kind were left unread (1)",
+        "further images of another size or kind were left unread (1); --series picks another",
         "smaller copies of the image were left unread (1)",
     )
 
@@ -132,7 +132,7 @@ def test_cmyk_is_refused(path):
 
 
 def test_much_data_makes_a_bigtiff(path, monkeypatch):
-    monkeypatch.setattr(tiff, "_CLASSIC_BYTES", 100)
+    monkeypatch.setattr(tiff.writing, "_CLASSIC_BYTES", 100)
     assert save(path, noise((10, 10))).read_bytes()[2] == 42
     assert save(path, noise((10, 11))).read_bytes()[2] == 43
     assert_same(read(path), noise((10, 11)))
@@ -140,7 +140,7 @@ def test_much_data_makes_a_bigtiff(path, monkeypatch):
 
 def is_plain(path):
     with path.open("rb") as file:
-        return tiff_plain.find(file, path.stat().st_size) is not None
+        return tiff.plain.find(file, path.stat().st_size) is not None
 
 
 @pytest.mark.parametrize("dtype", formats.TIFF.types)
@@ -169,7 +169,7 @@ def test_no_changed_byte_makes_a_plain_file_read_otherwise_than_by_tifffile(path
         if is_plain(path):
             plain = read(path)
             with monkeypatch.context() as patched:
-                patched.setattr(tiff_plain, "find", lambda *_: None)
+                patched.setattr(tiff.plain, "find", lambda *_: None)
                 assert_same(read(path), plain)
             compared += 1
     assert compared > 100

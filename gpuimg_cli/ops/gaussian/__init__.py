@@ -1,7 +1,8 @@
 """Gaussian smoothing, as a pass along the rows and then one along the columns.
 
 A pass adds to each pixel its neighbours' weighted differences from it, in float32, from the first
-neighbour to the last. So a flat area keeps its value exactly, and every backend rounds alike.
+neighbour to the last. So a flat area keeps its value exactly, and every backend rounds alike. Where that
+overflows, the pixel is worked out again from a quarter of each value.
 """
 
 import math

@@ -11,3 +11,5 @@ TAPS = 8
 ROW_RUN = 15
 ROW_THREADS = 128
 STRETCH = ROW_RUN * ROW_THREADS
+#: The largest float32.
+MOST = 2.0**128 - 2.0**104

@@ -26,10 +26,11 @@ from ...backends.cuda.intrinsics import (
     reinterpret,
     select,
     strided,
+    trailing_zeros,
     unrolled,
 )
 from ...backends.cuda.keys import canonical_bits
-from .layout import TAPS
+from .layout import MOST, TAPS
 
 Line = Any
 
@@ -148,9 +149,56 @@ def _centres(line: Line, like: Any) -> Any:
     return read(line, 0, len(like), 1)
 
 
+@unrolled
+def _overflowed(results: Any, centres: Any) -> Any:
+    """A bit for each finite pixel whose result is not."""
+    pairs = enumerate(zip(results, centres, strict=True))
+    lost = (
+        select(abs(new) < math.inf, 0, select(abs(old) < math.inf, 1 << at, 0)) for at, (new, old) in pairs
+    )
+    return functools.reduce(operator.or_, lost)
+
+
+@unrolled
+def _quarter(line: Line, at: Any) -> Any:
+    return f32(line[0][_index(line, at)]) * f32(0.25)
+
+
+@unrolled
+def _add_quarter(line: Line, bell: Pointer, radius: Any, at: Any, tap: Any, change: Any) -> Any:
+    term = bell[i64(tap)] * (_quarter(line, i32(at) + i32(tap) - i32(radius)) - _quarter(line, at))
+    return select(term == term, change + term, change)
+
+
+@unrolled
+def _write_whole(line: Line, at: Any, quarter: Any) -> None:
+    line[0][_index(line, at)] = minimum(maximum(quarter * f32(4), f32(-MOST)), f32(MOST))
+
+
+@unrolled
+def _holds(line: Line, at: Any) -> Any:
+    return i32(at) <= (line[4] if len(line) > 3 else 2**30)
+
+
+@device
+def _mend(source: Line, target: Line, bell: Pointer, radius: int, lost: int) -> None:
+    """Work those pixels out once more, from a quarter of each value."""
+    while lost:
+        at, lost, change = i32(trailing_zeros(lost)), lost & lost - 1, f32(0)
+        for tap in strided(0, 2 * radius + 1, 1):
+            change = _add_quarter(source, bell, radius, at, tap, change)
+        quarter = _quarter(source, at) + change
+        if abs(quarter) < math.inf and _holds(target, at):
+            _write_whole(target, at, quarter)
+
+
 @device
 def finish(source: Line, target: Line, bell: Pointer, radius: int, results: Any) -> None:
     """Write the run's results. If any is not finite, work them out again first."""
-    if not _is_finite(results):
-        results = _smooth_with_care(source, bell, radius, _centres(source, results))
+    if _is_finite(results):
+        write(target, 0, results, 1)
+        return
+    centres = _centres(source, results)
+    results = _smooth_with_care(source, bell, radius, centres)
     write(target, 0, results, 1)
+    _mend(source, target, bell, radius, i64(_overflowed(results, centres)))

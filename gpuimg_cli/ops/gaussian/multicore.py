@@ -4,11 +4,13 @@ import numpy as np
 
 from ...backends.bands import over_bands
 from ...backends.jit import inline, jit
+from .layout import MOST
 
 #: So many padded samples at a time stay in the cache.
 _CHUNK = 2**17
 #: And so do a bell's height of rows, this many samples wide.
 _STRIP = 1024
+_QUARTER = np.float32(0.25)
 
 
 def gaussian(image: np.ndarray, weights: list[float]) -> np.ndarray:
@@ -56,9 +58,8 @@ def _smooth(
         for y in range(len(result)):
             smoothed, radius = result[y, left : left + _STRIP], len(bell) // 2
             centres = samples[starts[y + radius * dy] + radius * dx + left :]
-            for pair in range(
-                radius
-            ):  # two at a time pass over `change` less often. The centre adds nothing.
+            # Two at a time pass over `change` less often. The centre adds nothing.
+            for pair in range(radius):
                 first, second = 2 * pair + (2 * pair >= radius), 2 * pair + 1 + (2 * pair + 1 >= radius)
                 a, weight_a = samples[starts[y + first * dy] + first * dx + left :], bell[first]
                 b, weight_b = samples[starts[y + second * dy] + second * dx + left :], bell[second]
@@ -66,10 +67,20 @@ def _smooth(
                     change[x] = (
                         change[x] + _term(weight_a, a[x], centres[x]) + _term(weight_b, b[x], centres[x])
                     )
+            lost = False
             for x in range(len(smoothed)):
                 value = centres[x] + change[x] if np.isfinite(centres[x]) else centres[x]
                 smoothed[x] = np.float32(np.nan) if np.isnan(value) else value
+                lost |= np.isfinite(centres[x]) & ~np.isfinite(value)
                 change[x] = 0
+            for x in range(len(smoothed) if lost else 0):
+                if np.isfinite(centres[x]) and not np.isfinite(smoothed[x]):
+                    quarter, total = centres[x] * _QUARTER, np.float32(0)
+                    for tap in range(len(bell)):
+                        neighbor = samples[starts[y + tap * dy] + tap * dx + left + x]
+                        total += _term(bell[tap], neighbor * _QUARTER, quarter)
+                    if np.isfinite(quarter + total):
+                        smoothed[x] = min(max(4.0 * np.float64(quarter + total), -MOST), MOST)
 
 
 @inline

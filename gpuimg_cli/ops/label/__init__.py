@@ -10,7 +10,7 @@ from ...params import Integer, flag
 from ..grey import to_grey
 from ..measure import measure
 from ..numbering import compact
-from ..threshold import Level, cutoff, foreground, level
+from ..threshold import Level, cutoff, foreground, level, no_noise
 
 HELP = """Number the connected objects.
 
@@ -18,11 +18,6 @@ Foreground is the grey above the threshold; NaN is never part of it. Labels are 
 order of each object's first pixel, on a background of 0. When objects are dropped, the numbering closes up.
 Given the labels of an earlier step, it only drops.
 """
-
-#: An object that covers this share of a picture is its background, taken for foreground.
-FILLS = 0.9
-#: With more objects than this the threshold is taken to work, and no time is spent on looking.
-FEW = 100
 
 
 def components(stream: Stream, binary: Array, connectivity: int) -> tuple[Array, SupportsInt]:
@@ -40,47 +35,34 @@ def apply(
     max_area: int | None,
     clear_border: bool,
 ) -> Plane:
+    from .advice import merged, no_effect, swamped
+
     labelled = source.kind != "values"
     advice: tuple[Later[str | None], ...] = ()
     number = None
     if labelled:
         labels, count, _ = compact(stream, source)
         if threshold != 0 or invert or connectivity != CONNECTIVITY.default:
-            advice = (_no_effect,)
+            advice = (no_effect,)
     else:
         grey = to_grey(stream, source.pixels)
-        number = cutoff(stream, grey, threshold)
+        number = cutoff(stream, grey, threshold, source.own.dtype)
         binary = foreground(stream, grey, number, invert)
         labels, count, covered = stream.load(__name__).components(binary, connectivity)
-        if grey.dtype == bool:  # a mask was parted by the step that made it, so that step's level counts
+        if (
+            source.own.dtype == bool
+        ):  # a mask was parted by the step that made it, so that step's level counts
             number = None
         elif threshold != "otsu":
-            advice = (partial(_swamped, stream, grey, Plane(labels, "objects", count), covered),)
+            advice = (partial(swamped, stream, grey, Plane(labels, "objects", count), covered),)
+            advice += no_noise(stream, grey, threshold, number)
+            if threshold == 0 and not invert:
+                advice += (partial(merged, stream, grey, connectivity, covered),)
 
     if labelled or min_area > 1 or max_area is not None or clear_border:
         most = math.prod(labels.shape) if max_area is None else max_area
         labels, count = stream.load(__name__).drop(labels, count, max(min_area, 1), most, clear_border)
     return Plane(labels, "objects", count, advice, level=number)
-
-
-def _no_effect() -> str:
-    return "The step before label gave labels, so --threshold, --invert and --connectivity have no effect."
-
-
-def _swamped(stream: Stream, grey: Array, objects: Plane, covered: SupportsInt) -> str | None:
-    """Advice, if one object fills the picture and holds values that another threshold would tell apart.
-
-    A threshold that works costs only a look at the count of `covered` pixels.
-    """
-    full = FILLS * math.prod(grey.shape)
-    if int(covered) < full or int(objects.count) > FEW:
-        return None
-    measured = measure(stream, objects, grey)
-    stream.wait()
-    table = measured()
-    if ((table["area"] >= full) & (table["min"] < table["max"])).any():
-        return "One object fills the picture. To find a level that parts it, try --threshold otsu."
-    return None
 
 
 def validate(min_area: int, max_area: int | None, **_: Any) -> None:

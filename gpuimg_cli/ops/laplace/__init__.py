@@ -28,12 +28,15 @@ SIGNED = {
 
 
 def apply(stream: Stream, source: Plane, neighbors: int) -> Plane:
-    return _laplace(stream, source, neighbors, SIGNED[source.pixels.dtype.name])
+    return _laplace(stream, source, neighbors, SIGNED[source.own.dtype.name])
 
 
 def preview(stream: Stream, source: Plane, neighbors: int) -> Plane:
-    name = source.pixels.dtype.name
-    return _laplace(stream, source, neighbors, name if name in ("uint8", "uint16") else SIGNED[name])
+    return _laplace(stream, source, neighbors, previewed(source.own.dtype.name))
+
+
+def previewed(dtype: str) -> str:
+    return dtype if dtype in ("uint8", "uint16") else SIGNED[dtype]
 
 
 def _laplace(stream: Stream, source: Plane, neighbors: int, dtype: str) -> Plane:
@@ -56,7 +59,7 @@ def _differences(window: Any, *, neighbors: int, result: str) -> Any:
     for neighbour in near:
         difference = rounded(centre - neighbour)
         total = where(isnan(difference), total, rounded(total + difference))
-    return total
+    return abs(total) if result.startswith("u") else total
 
 
 OPERATION = Operation(

@@ -5,6 +5,8 @@ from ...model import Plane, Spec
 from ...operation import Operation, Param
 from ...params import Choice, Number, Numbers, flag
 from ..alpha import restore_alpha
+from ..grey import to_grey
+from ..no_data import as_stored, restore_no_data
 from .shapes import Values, layout
 
 HELP = """Paint rings, spokes and segments, or keep only what lies under them.
@@ -12,7 +14,7 @@ HELP = """Paint rings, spokes and segments, or keep only what lies under them.
 A pixel is in the mask if its centre lies in any shape, edges included. x runs right and y down, from 0 at
 the first pixel's centre. With no shape given, the mask is the exposure-metering pattern: a ring of radius
 R = 0.75 min(width, height) / 2 and spokes of length R at -90, -45, 0, 45 and 90 degrees, all of half-width
-10. Alpha and NaN stay as they are.
+10. Alpha and NaN stay as they are, and a binary mask is 0 on NaN.
 """
 
 
@@ -26,12 +28,15 @@ def apply(
     mode: str,
     invert: bool,
 ) -> Plane:
-    image = source.pixels
+    image = source.own
     height, width = image.shape[:2]
     masked = stream.load(__name__).mask(
         image, layout(width, height, center, ring, spoke, segment), mode, invert
     )
-    return Plane(masked if mode == "binary" else restore_alpha(stream, image, masked))
+    if mode != "binary":
+        return Plane(as_stored(stream, restore_alpha(stream, image, masked), source))
+    floats = source.pixels.dtype.kind == "f"
+    return Plane(restore_no_data(stream, to_grey(stream, source.pixels), masked) if floats else masked)
 
 
 def describe(spec: Spec, mode: str, **_: object) -> Spec:

@@ -10,9 +10,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ...backends.base import Stream
 from ...model import Array
+from ...traverse import isnan, rule, where
 from ..alpha import channels_of, colours_of
+from ..no_data import known
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from .histograms import Histogram
 
 
@@ -45,6 +49,22 @@ def histogram(stream: Stream, image: Array) -> Histogram | None:
     found = value_range(stream, image)
     count = histograms.of_floats if image.dtype.kind == "f" else histograms.of_integers
     return found and count(backend, image, *found)
+
+
+def histogram_of_whole(stream: Stream, floats: Array, dtype: np.dtype) -> Histogram | None:
+    """That of the integers of this type that a grey image of floats stands in for."""
+    if not (ends := value_range(stream, floats)):
+        return None
+    tally = histogram(stream, _filled.apply(stream, floats, float(ends[0]), dtype=dtype.name))
+    shares = histogram(stream, known(stream, floats))
+    assert tally and shares
+    tally.counts[0] -= shares.counts[shares.values == 0].sum(dtype=tally.counts.dtype)
+    return tally
+
+
+@rule()
+def _filled(value: Any, least: Any) -> Any:
+    return where(isnan(value), least, value)
 
 
 def quantiles(stream: Stream, image: Array, fractions: Sequence[float]) -> list[float] | None:

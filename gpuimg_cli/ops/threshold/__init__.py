@@ -7,10 +7,11 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any, SupportsFloat
 
 from ...backends.base import Stream
-from ...model import Array, Plane
+from ...model import Array, Later, Plane
 from ...operation import Operation, Param, derives
 from ...params import flag
 from ...traverse import rule
+from .. import statistics
 from ..grey import to_grey
 
 if TYPE_CHECKING:
@@ -41,19 +42,45 @@ def level(value: Any) -> Level:
     return f"{number!r}".removesuffix(".0") + "sigma" if text.endswith("sigma") else number
 
 
-def cutoff(stream: Stream, grey: Array, level: Level | SupportsFloat) -> SupportsFloat:
+def cutoff(
+    stream: Stream, grey: Array, level: Level | SupportsFloat, dtype: np.dtype | None = None
+) -> SupportsFloat:
     """The number that `level` stands for in this image. Rules go by the finite samples alone.
 
-    It may lie on the card.
+    It may lie on the card. `dtype` is that of the values, where floats stand in for them.
     """
     if not isinstance(level, str):
         return level
     from . import rules
 
     finder = stream.load(__name__) if stream.backend_name == "cuda" else rules
+    if level == "otsu" and dtype is not None and dtype.kind != grey.dtype.kind:
+        return rules.parting(statistics.histogram_of_whole(stream, grey, dtype))
     if level == "otsu":
         return finder.otsu(stream, grey)
     return finder.above_noise(stream, grey, float(level.removesuffix("sigma")))
+
+
+def no_noise(
+    stream: Stream, grey: Array, level: Level, number: SupportsFloat
+) -> tuple[Later[str | None], ...]:
+    """Advice, where a multiple of sigma turns out to be the median itself."""
+    if not (isinstance(level, str) and level.endswith("sigma") and float(level.removesuffix("sigma"))):
+        return ()
+
+    def advice() -> str | None:
+        found = float(number)
+        could_be = math.isfinite(found) and (
+            grey.dtype.itemsize > 4 or (math.frexp(found)[0] * 2**34).is_integer()
+        )
+        if not could_be or float(cutoff(stream, grey, "0sigma")) != found:
+            return None
+        return (
+            f"Most pixels have one value, so the noise (MAD) is 0, and {level} is only the median. "
+            "Smooth with gaussian first, or give a number."
+        )
+
+    return (advice,)
 
 
 def foreground(stream: Stream, grey: Array, level: Level | SupportsFloat, invert: bool) -> Array:
@@ -88,8 +115,9 @@ def _rounded_down(number: float, dtype: np.dtype) -> Any:
 
 def apply(stream: Stream, source: Plane, level: Level, invert: bool) -> Plane:
     grey = to_grey(stream, source.pixels)
-    number = cutoff(stream, grey, level)
-    return Plane(foreground(stream, grey, number, invert), level=number)
+    number = cutoff(stream, grey, level, source.own.dtype)
+    advice = no_noise(stream, grey, level, number)
+    return Plane(foreground(stream, grey, number, invert), advice=advice, level=number)
 
 
 OPERATION = Operation(

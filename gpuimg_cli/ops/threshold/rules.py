@@ -7,6 +7,7 @@ import numpy as np
 from ...backends.base import Stream
 from ...model import Array
 from .. import statistics
+from ..statistics.histograms import Histogram
 
 #: The standard deviation of normal noise whose median absolute deviation is 1.
 SIGMA_PER_MAD = 1.4826
@@ -15,12 +16,15 @@ EXACT_BITS = 24
 
 
 def otsu(stream: Stream, grey: Array) -> float:
+    return parting(statistics.histogram(stream, grey))
+
+
+def parting(histogram: Histogram | None) -> float:
     """The level that sets the means of the two sides furthest apart, weighted by their sizes.
 
     The variance is flat at its peak, where rounding picks the bin. So the precision is scikit-image's:
     float32 for the counts, and the values' own for the means.
     """
-    histogram = statistics.histogram(stream, grey)
     if histogram is None:
         return math.inf
     values, counts = histogram.values, histogram.counts.astype(np.float32)

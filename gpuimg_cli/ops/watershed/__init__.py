@@ -62,7 +62,8 @@ def apply(
 
     if markers is not None:
         return _from_markers(stream, relief, markers, mask, connectivity)
-    labels, count = _from_minima(stream, relief, _usable(depth, relief.dtype), mask, connectivity)
+    depths = (relief if sigma or gradient else source.own).dtype
+    labels, count = _from_minima(stream, relief, _usable(depth, depths), mask, connectivity)
     most = max(math.prod(relief.shape) // _SMALL_REGION, 1)
     advice = _advice(sigma, gradient, depth)
     return Plane(labels, "regions", count, (lambda: advice if int(count) > most else None,))

@@ -124,7 +124,7 @@ def _window(value: Any) -> str | tuple[float, ...]:
 def apply(stream: Stream, source: Plane, window: str | tuple[float, float]) -> Plane:
     image = source.pixels
     colour = Ramp.between(*full_range(stream, image)) if isinstance(window, str) else Ramp.of_window(*window)
-    alpha = Ramp.between(0, opaque(stream, image))
+    alpha = Ramp.between(0, opaque(stream, source.own))
     return Plane(convert(stream, image, Conversion("uint8", channels_of(image), colour, alpha)))
 
 

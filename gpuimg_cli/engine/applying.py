@@ -1,0 +1,50 @@
+"""What every step does alike with pixels that have no data, and with a fourth sample that is no alpha."""
+
+from dataclasses import replace
+from typing import Any
+
+from ..backends.base import Stream
+from ..model import Array, Plane, Spec
+from ..operation import Step
+from ..ops.grey import to_grey
+from ..ops.no_data import as_stored, with_nan
+from ..traverse import rule
+
+
+def apply(stream: Stream, step: Step, given: Plane, result: Spec) -> Plane:
+    source = given if given.kind != "values" and step.operation.name == "label" else with_nan(stream, given)
+    whole = _around_voids(stream, step, source, result)
+    if not result.extra:
+        return whole
+    voids = None if source.stored is None else source.pixels
+    fourth = with_nan(
+        stream, Plane(_fourth.apply(stream, given.pixels, **_like(given.pixels, 1)), voids=voids)
+    )
+    filtered = _around_voids(stream, step, fourth, result).pixels
+    return replace(whole, pixels=_with_fourth.apply(stream, whole.pixels, filtered, **_like(filtered, 4)))
+
+
+def _around_voids(stream: Stream, step: Step, source: Plane, result: Spec) -> Plane:
+    if source.stored is not None and result.samples == 1 and len(source.pixels.shape) > 2:
+        grey = Plane(to_grey(stream, source.stored), voids=source.pixels)  # integers round their grey
+        source = with_nan(stream, grey)
+    made = step.apply(stream, source)
+    if made.pixels.dtype.kind == "f":
+        if result.dtype.startswith("float") and not result.no_data_in_band:
+            return made
+        made = replace(made, pixels=as_stored(stream, made.pixels, source))
+    return replace(made, voids=source.pixels if source.pixels.dtype.kind == "f" else source.voids)
+
+
+def _like(image: Array, channels: int) -> dict[str, Any]:
+    return {"dtype": image.dtype.name, "channels": channels}
+
+
+@rule(pixels=True)
+def _fourth(pixel: Any) -> Any:
+    return pixel[3:]
+
+
+@rule(pixels=True)
+def _with_fourth(pixel: Any, fourth: Any) -> Any:
+    return [*pixel[:3], *fourth]

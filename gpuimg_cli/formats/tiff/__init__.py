@@ -1,0 +1,123 @@
+"""TIFF: tifffile finds the series of pages and writes the tags; libtiff and ISA-L do the bulk work."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import cast
+
+import imagecodecs
+import numpy as np
+from tifffile import COMPRESSION, PHOTOMETRIC, TiffPage, TiffPageSeries
+
+from ...arrays import working_type
+from ...model import Axis, Spec
+from .. import codec
+from ..buffers import fill, read_whole
+from ..codec import Allocate, no_such_series, spec_of
+from ..marks import Mark
+from ..orientation import UPRIGHT, upright, upright_shape
+from . import imagej, ome, pages, plain, samples, tags
+from .tags import AXIS_NAMES, Heritage
+from .writing import writer
+
+__all__ = ["Reader", "writer"]
+
+_BY_LIBTIFF = (COMPRESSION.LZW, COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE, COMPRESSION.PACKBITS)
+
+
+class Reader(codec.Reader):
+    def describe(self) -> Spec:
+        self._plain = plain.find(self.file, self.size)
+        if self._plain:
+            spec = replace(spec_of(self._plain.shape, self._plain.dtype.name), header=Heritage())
+            return self._with_meaning(spec, self._plain.tags)
+        with pages.damage_raised(self.notices):
+            self._tiff = pages.opened(self.file, self.size, self.notices)
+            self._all, number = pages.full_size(self._tiff), self.part.series or 0
+            if number >= len(self._all):
+                raise no_such_series(number, len(self._all))
+            series = self._series = self._all[number]
+            page, found = series.keyframe, tags.of(series.keyframe, self._tiff)
+            samples.check(page)
+            #: Programs that measure keep their lookup tables where others keep palettes.
+            self._raw = bool(imagej.parse(found) or ome.is_xml(found) or self._tiff.is_stk)
+            self._turn = page.tags.valueof("Orientation", UPRIGHT)
+            self._table = imagej.calibration(found, series.dtype, samples.channels(page), self.notices)
+            shape, dtype = samples.plane_type(page, series.dtype, self._raw)
+            plane = spec_of(shape, working_type(dtype if self._table is None else self._table.dtype).name)
+            lengths, letters = _leading_axes(series)
+        stack = map(Axis, (AXIS_NAMES.get(letter, "") for letter in letters), lengths)
+        spec = replace(plane, axes=(*stack, *plane.axes), header=Heritage(letters))
+        self.doubt = samples.doubt(page, series.kind)
+        spec = ome.described(self._with_meaning(samples.described(spec, page), found), found, series)
+        y, x = spec.axes[-2:]
+        if upright_shape((0, 1), self._turn) != (0, 1):
+            y, x = replace(x, name="y"), replace(y, name="x")
+        return replace(spec, axes=(*spec.stack, y, x))
+
+    def _with_meaning(self, spec: Spec, found: tags.Found) -> Spec:
+        self.mark = Mark.parse(str(found.get(tags.SOFTWARE)))
+        return imagej.described(tags.described(spec, found), found)
+
+    def count_series(self) -> int:
+        return 1 if self._plain else len(self._all)
+
+    @property
+    def nbytes(self) -> int:
+        """A page is decoded whole, though its depth or its bands may make several planes."""
+        if self._plain:
+            return super().nbytes
+        page_bytes = self._series.keyframe.nbytes
+        return (
+            self.spec.plane_bytes + page_bytes + (self.size if _suits_libtiff(self._series) else page_bytes)
+        )
+
+    def planes(self, allocate: Allocate, indices: bool) -> Iterator[np.ndarray]:
+        if self._plain:
+            yield fill(allocate(self._plain.shape, self._plain.dtype), self.file, self._plain.start)
+            return
+        series, page = self._series, self._series.keyframe
+        with pages.damage_raised(self.notices):
+            pages.check_whole(series, self.size)
+            self.notices += pages.unread(self._tiff, series, picked=self.part.series is not None)
+        for number in range(series.size // page.size):
+            with pages.damage_raised(self.notices):
+                stored = self._page(number, allocate(page.shape, np.dtype(page.dtype)))
+            stored = series.transform(stored) if series.transform else stored
+            for plane in samples.planes(stored, page, indices, self._raw):
+                yield upright(plane if self._table is None else self._table.take(plane), self._turn)
+
+    def _page(self, number: int, out: np.ndarray) -> np.ndarray:
+        series = self._series
+        if series.dataoffset is not None:  # one run of samples, which need have no page but the first
+            fill(out, self.file, series.dataoffset + number * out.nbytes)
+            return out if np.dtype(self._tiff.byteorder + "u2").isnative else out.byteswap(inplace=True)
+        if _suits_libtiff(series):
+            return imagecodecs.tiff_decode(read_whole(self.file).data, out=out)
+        return cast(TiffPage, series[number]).asarray(out=out, maxworkers=1)
+
+
+def _suits_libtiff(series: TiffPageSeries) -> bool:
+    """libtiff decodes a page in one call without the GIL, where tifffile loops over thousands of strips."""
+    page = series.keyframe
+    return (
+        page.compression in _BY_LIBTIFF
+        and page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
+        and page.bitspersample == 8 * series.dtype.itemsize
+        and page.axes in ("YX", "YXS")
+        and page.index == 0
+        and series.size == page.size
+    )
+
+
+def _leading_axes(series: TiffPageSeries) -> tuple[tuple[int, ...], str]:
+    """The sizes and letters of the axes that the planes run along: pages, a page's depth, its samples."""
+    page = series.keyframe
+    outer = len(series.shape) - len(page.shape)
+    if series.shape[outer:] == page.shape:
+        shape, axes = series.shape[:outer], series.axes[:outer]
+    else:
+        shape, axes = ((series.size // page.size,), "I") if series.size > page.size else ((), "")
+    for size, letter in (page.imagedepth, "Z"), (page.samplesperpixel // samples.channels(page), "C"):
+        if size > 1:
+            shape, axes = (*shape, size), axes + ("Q" if letter in axes else letter)
+    return shape, axes
