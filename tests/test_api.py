@@ -204,6 +204,12 @@ def test_markers_and_mask_are_arrays_and_in_a_chain_files(backend, tmp_path):
     np.testing.assert_array_equal(gpuimg.run(relief, steps, backend=backend), regions, strict=True)
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+def test_columns_are_contiguous(backend, dtype):
+    table = gpuimg.measure(np.int32([[1, 2, 3]]), np.ones((1, 3), dtype), backend=backend)
+    assert all(column.flags.c_contiguous for column in table.values())
+
+
 def test_measure_gives_columns(backend):
     labels, grey = [[0, 5, 5], [2, 0, 0]], np.uint8([[9, 1, 3], [7, 9, 9]])
     table = gpuimg.measure(labels, grey, backend=backend)

@@ -29,7 +29,7 @@ def rendered(backend, image, target=PNG, mode="auto", kind="values", source=None
     gaps = count and int(image.max()) - count
     with choose(backend).stream() as stream:
         result = Plane(stream.upload(image), kind, count, gaps=gaps)
-        result = render(stream, stream.upload(source), result, mode, target, **more)
+        result = render(stream, Plane(stream.upload(source)), result, mode, target, **more)
         picture = stream.download(result.pixels)
     assert target.holds(picture.dtype.name, picture[0, 0].size)
     return picture, result.notices

@@ -45,16 +45,21 @@ class _Call:
         if out:
             check_out(out, self.shape, self.dtype)
 
-    def compute(self, stream: Any, *inputs: Any, copy: bool = False) -> Any:
-        images = (exchange.gather(stream, each, copy) if isinstance(each, View) else each for each in inputs)
-        return self._graph.run(stream, *images)[0]
+    def compute(self, stream: Any, *inputs: Any) -> Any:
+        return self._graph.run(stream, *_gathered(stream, inputs, copy=False))[0]
 
     def fill(self, stream: Stream, target: View, *inputs: Any) -> None:
         exchange.deliver(self.compute(stream, *inputs).pixels, target, roomy=not self._has_out)
 
     def overwrite(self, stream: Stream, target: View, *inputs: Any) -> None:
-        """For a target that shares memory with an input."""
-        exchange.deliver(self.compute(stream, *inputs, copy=True).pixels, target, roomy=False)
+        """For a target that shares memory with an input. A step may hand its input's copy straight on."""
+        copies = _gathered(stream, inputs, copy=True)
+        result = self.compute(stream, *copies).pixels
+        exchange.deliver(result, target, roomy=False, direct=all(result is not each for each in copies))
+
+
+def _gathered(stream: Any, inputs: Sequence[Any], copy: bool) -> list[Any]:
+    return [exchange.gather(stream, each, copy) if isinstance(each, View) else each for each in inputs]
 
 
 _call = functools.lru_cache(256)(_Call)

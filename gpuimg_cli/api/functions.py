@@ -134,7 +134,6 @@ def _function(operation: Operation) -> Callable[..., Any]:
             raise UsageError(f"{operation.identifier} has no parameter {min(strays)!r}.{way_out}")
         return _Chain(chain.steps_of(operation, **given))
 
-    @for_python
     def call(
         image: Any, *, backend: str | None = None, out: Any = None, wait: bool = True, **given: Any
     ) -> Any:
@@ -153,7 +152,7 @@ def _function(operation: Operation) -> Callable[..., Any]:
     call.__doc__ = "\n".join([operation.help, *(f"{name}: {help}" for name, (_, help) in keywords.items())])
     for param in (*operation.params, WINDOW):
         call.__doc__ = call.__doc__.replace(param.option, param.name)
-    return call
+    return for_python(call)
 
 
 FUNCTIONS = {operation.identifier: _function(operation) for operation in OPERATIONS.values()}

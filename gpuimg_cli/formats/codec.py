@@ -61,6 +61,8 @@ class Reader(ABC):
     mark: Mark | None = None
     #: What had to be guessed about the meaning of its samples, for a user who applies steps to them.
     doubt = ""
+    #: How many planes it has to decode together.
+    planes_at_once = 1
 
     def __init__(self, file: BinaryIO, part: Part) -> None:
         self.file = file

@@ -20,7 +20,7 @@ from .marks import Mark
 if TYPE_CHECKING:
     import numpy as np
 
-#: In a plane, and in all of a file.
+#: In what is decoded at once, and in all of a file.
 DEFAULT_MAX_PIXELS = 500_000_000
 _MOST_STREAMED = 50_000_000_000
 #: A file up to this size is read in one go, and its header is parsed only once.
@@ -118,7 +118,7 @@ def inspect(
         if series and series >= reader.count_series():
             raise no_such_series(series, reader.count_series())
         source = Source(path, format, reader)
-    _check_size(path, source.spec, max_pixels)
+    _check_size(path, source.spec, reader.planes_at_once, max_pixels)
     return source
 
 
@@ -167,11 +167,11 @@ def _format_of(path: Path, head: bytes) -> Format:
     return kind
 
 
-def _check_size(path: Path, spec: Spec, max_pixels: int | None) -> None:
+def _check_size(path: Path, spec: Spec, at_once: int, max_pixels: int | None) -> None:
     if min(spec.shape) <= 0:
         raise FileError(f"{path}: the image has no pixels; check the program that wrote it")
     in_plane = spec.height * spec.width
-    limits = [(in_plane, DEFAULT_MAX_PIXELS)] if max_pixels is None else []
+    limits = [(in_plane * at_once, DEFAULT_MAX_PIXELS)] if max_pixels is None else []
     for pixels, limit in (*limits, (in_plane * spec.planes, max_pixels or _MOST_STREAMED)):
         if pixels > limit:
             way_out = f"raise {option('max_pixels')}"

@@ -90,7 +90,7 @@ def _picture(stream: Stream, plane: Plane, target: Format, display: Display) -> 
 
 
 def _shading(stream: Stream, plane: Plane, display: Display) -> tuple[Array, Ramp, str]:
-    """The pixels with NaN for no data, the ramp that shows them in 8 bits, and a clause that says what it does."""
+    """The pixels with NaN for no data, the ramp that shows them in 8 bits, and a clause that says so."""
     image = with_nan(stream, plane).pixels
     if plane.pixels.dtype.itemsize == 1:
         ramp, clause = Ramp.exact(plane.pixels), "its 8 bits are shown"

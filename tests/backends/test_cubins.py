@@ -4,6 +4,7 @@ import importlib.metadata
 import shutil
 import subprocess
 import sys
+from concurrent.futures import wait
 from pathlib import Path
 
 import pytest
@@ -154,3 +155,13 @@ def test_a_kernel_that_does_not_compile_is_named_and_spoils_no_other():
     with pytest.raises(BackendError, match=r"failed on the kernel probe.*report this fault"):
         cubins.get(PROBE._replace(signature=()))
     assert b"ELF" in cubins.get(PROBE)
+
+
+def test_one_passing_failure_fails_one_call(started, monkeypatch):
+    cubins, variants = Cubins(90, "cu13"), [PROBE._replace(threads=threads) for threads in (32, 64, 96)]
+    with monkeypatch.context() as broken:
+        broken.setattr(sys, "executable", shutil.which("false"))
+        wait([cubins.request(variant) for variant in variants])
+        with pytest.raises(BackendError, match="ended with status 1"):
+            cubins.get(variants[0])
+    assert [cubins.get(each) for each in variants] == [repr((each, 90)).encode() for each in variants]

@@ -85,6 +85,14 @@ def test_pixels_tables_and_messages_are_those_of_one_process(both, name):
     assert figures()["seconds"]["read"] > 80 * 0.02
 
 
+def test_workers_share_the_readers_that_were_asked_for(monkeypatch):
+    inputs(60, slow=range(60))
+    hand_over(monkeypatch.setattr)
+    monkeypatch.setattr(room, "workers", lambda *_: 2)
+    gpuimg("convert in null: --jobs 8 --benchmark-json times.json")
+    assert figures()["threads"] == 8 and figures()["hardware"].endswith(", 2 processes")
+
+
 def test_workers_take_over_in_mid_batch(monkeypatch):
     """The command has files under way, and slows down until the workers are ready."""
     inputs(400)

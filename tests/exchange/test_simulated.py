@@ -9,7 +9,7 @@ import pytest
 import gpuimg_cli as gpuimg
 from gpuimg_cli import backends
 from gpuimg_cli.backends import cuda
-from gpuimg_cli.backends.cuda import quarantine
+from gpuimg_cli.backends.cuda import quarantine, replay
 from gpuimg_cli.backends.cuda.backend import CudaBackend
 from gpuimg_cli.backends.cuda.exchange import gather, join, layout, view_of
 from gpuimg_cli.ops import OPERATIONS
@@ -308,3 +308,21 @@ def test_a_result_of_host_code_that_reads_back_is_not_copied(card, monkeypatch):
     results = [gpuimg.threshold(CupyArray(card, image)) for image in images]
     for image, result in zip(images, results, strict=True):
         assert_same_bits(consume(result), gpuimg.threshold(image, backend="python"))
+
+
+@pytest.mark.parametrize("turn", [np.flipud, np.transpose])
+def test_out_may_overlap_an_image_that_the_step_hands_on(card, turn):
+    whole = aligned(noise((16, 16), "bool"))
+    expected = turn(whole).copy()
+    gpuimg.threshold(CupyArray(card, turn(whole)), level=0, out=CupyArray(card, whole))
+    assert_same_bits(whole, expected)
+
+
+def test_ever_new_parameters_do_not_make_a_call_wait(card, monkeypatch):
+    monkeypatch.setattr(replay, "_MOST_PLANS", 2)
+    given = CupyArray(card, aligned(noise((8, 16), "uint8")))
+    gpuimg.scale(given)
+    card.waits = 0
+    results = [gpuimg.scale(given, gain=gain, wait=False) for gain in range(2, 8)]
+    assert card.waits == 0
+    assert_same_bits(consume(results[-1]), given.array * np.float32(7))

@@ -99,7 +99,8 @@ def test_the_other_positions_of_an_ome_file_are_named(path):
         for position in noise((3, 2, 6, 7)):
             writer.write(position, metadata={"axes": "CYX"})
     assert load(path).notices == (
-        "further series of the same size, such as stage positions, were left unread (2); --series picks another",
+        "further series of the same size, such as stage positions, were left unread (2)"
+        "; --series picks another",
     )
 
 

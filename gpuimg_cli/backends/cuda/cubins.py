@@ -38,22 +38,23 @@ class Cubins:
         """The name of the kernel's entry point, a zero byte, and its cubin."""
         try:
             return self.request(variant).result()
-        except BackendError:
-            self._requested.pop(variant, None)  # a later call tries again
+        except BackendError:  # the others may fail for the same cause, and a later call is to try again
+            requested = self._requested.copy().items()
+            self._requested = {each: code for each, code in requested if code.done() and not code.exception()}
             raise
 
     def request(self, variant: Variant) -> Future[bytes]:
-        if variant not in self._requested:
+        if not (future := self._requested.get(variant)):
             path = cache.folder() / f"{variant.kernel.name}-{cache.key(variant, self._arch, self._extra)}"
             if code := cache.read(path):
-                future: Future[bytes] = Future()
+                future = Future()
                 future.set_result(code)
             else:
                 _log.info("Compiling kernels for this GPU. They are kept for later runs.")
                 with _starting():
                     future = self._threads.submit(self._compile, variant, path)
             self._requested[variant] = future
-        return self._requested[variant]
+        return future
 
     def start_compilers(self) -> None:
         """If one is at work, start the others too: each takes longer to load than most kernels to compile."""

@@ -12,8 +12,8 @@ from ..base import Stream
 from .commands import Command, Copy, Launch
 from .device import Device, Submit
 
-#: The handle that stands for another stream in each thread.
-_PER_THREAD = 2
+#: Its own stream, and the default one. Any other handle may stand for another stream the next time.
+_LASTING = None, 1
 
 
 class Queue(Stream):
@@ -44,7 +44,7 @@ class Queue(Stream):
 
     def move_to(self, other: int | None) -> None:
         """Queue on another library's stream from now on, or on its own again. The order of its work holds."""
-        if other != self.borrowed or other == _PER_THREAD:
+        if other != self.borrowed or other not in _LASTING:
             self.borrowed, self.handle = other, self.own_handle if other is None else c_void_p(other)
             if self._busy:
                 self.device.await_event(self.handle, self.done)

@@ -6,7 +6,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-from .commands import Block, Command
+from .commands import Block, Command, Copy
 from .device import Device
 from .plans import NotRepeatable, Plan
 from .queue import Queue
@@ -71,8 +71,13 @@ class Replayer(Queue):
             raise
 
     def forget_plans(self) -> None:
-        self._in_flight += [plan.commands for plan in self.plans.values() if plan]
-        self.plans.clear()
+        while self.plans:
+            self._forget_oldest()
+
+    def _forget_oldest(self) -> None:
+        """The card's memory goes in the stream's order, but the host's has to outlast its copies."""
+        if plan := self.plans.popitem(last=False)[1]:
+            self._in_flight += [command for _, command in plan.commands if isinstance(command, Copy)]
 
     def make_room(self) -> None:
         self.forget_plans()
@@ -98,5 +103,4 @@ class Replayer(Queue):
         plans, room = self.plans, self.room_for_plans
         plans[key] = plan
         while len(plans) > _MOST_PLANS or sum(each.size for each in plans.values() if each) > room:
-            if oldest := plans.popitem(last=False)[1]:
-                self._in_flight.append(oldest.commands)
+            self._forget_oldest()

@@ -171,7 +171,10 @@ def to(address: str, order: Order, output: str | None) -> Iterator[Connection]:
     _silence()
     _check(address)
     # On a thread, since Dask waits for ever for the greeting of a port that is open and says nothing.
-    connecting = futures.ThreadPoolExecutor(1).submit(Client, address, set_as_default=False)
+    try:
+        connecting = futures.ThreadPoolExecutor(1).submit(Client, address, set_as_default=False)
+    except RuntimeError as error:
+        raise BackendError(f"Dask cannot start ({error}). Raise the limit on processes.") from None
     try:
         client = connecting.result(_patience() + _POLLING)
     except Exception as error:

@@ -44,12 +44,13 @@ class _Pace:
 
     def __init__(self) -> None:
         self._files = self._pixels = 0
-        self._start = self._seconds = 0.0
+        self._start = self._seconds = self._start_on_cpu = 0.0
 
     def note(self, report: Report) -> None:
         if not report.error:
             now = time.perf_counter() - ONCE["compile"]
-            self._start = self._start if self._files else now
+            if not self._files:
+                self._start, self._start_on_cpu = now, time.process_time()
             self._seconds = now - self._start
             self._files += 1
             self._pixels += report.pixels
@@ -57,6 +58,11 @@ class _Pace:
     @property
     def mean_pixels(self) -> float:
         return self._pixels / self._files
+
+    @property
+    def is_all_python(self) -> bool:
+        """Whether threads have nothing to do side by side: neither codecs, nor waiting for a slow disk."""
+        return self.mean_pixels <= TINY and time.process_time() - self._start_on_cpu > 0.7 * self._seconds
 
     def seconds_for(self, files: int) -> float:
         """0 until it is known, and for large files."""
@@ -90,7 +96,7 @@ class Spreading:
                     pace.note(report)
                     left = len(self._jobs) - done
                     if not pool and (seconds := pace.seconds_for(left)) > WORTHWHILE:
-                        orders = self._orders(min(left, int(seconds / _LEAST_SHARE)), pace.mean_pixels)
+                        orders = self._orders(min(left, int(seconds / _LEAST_SHARE)), pace)
                         pool = held.enter_context(Pool(orders))
                     if pool and pool.count:
                         break  # the workers start again on the files that are under way here
@@ -105,14 +111,14 @@ class Spreading:
         if jobs:
             yield from self._order.batch(jobs, self._timings).run()
 
-    def _orders(self, most: int, pixels: float) -> dict[str, Order]:
+    def _orders(self, most: int, pace: _Pace) -> dict[str, Order]:
         """One for each worker. They share out the readers and writers that this process would have had."""
         order, backend = self._order, self.engine.backend
         threads = order.threads or cores()
         count = min(most, threads, room.workers(backend, order.device))
         if count < 2:
             return {}
-        threads = 0 if threads == count or pixels <= TINY else -(-threads // count)
+        threads = 0 if threads == count or (pace.is_all_python and not order.threads) else -(-threads // count)
         pipeline = replace(order.pipeline, max_pixels=min(order.pipeline.max_pixels or LARGE, LARGE))
         order = replace(order, pipeline=pipeline, backend=backend, threads=threads)
         return {str(number): order for number in range(count)}

@@ -47,6 +47,7 @@ class Reader(codec.Reader):
             lengths, letters = _leading_axes(series)
         stack = map(Axis, (AXIS_NAMES.get(letter, "") for letter in letters), lengths)
         spec = replace(plane, axes=(*stack, *plane.axes), header=Heritage(letters))
+        self.planes_at_once = page.imagedepth * page.samplesperpixel // samples.channels(page)
         self.doubt = samples.doubt(page, series.kind)
         spec = ome.described(self._with_meaning(samples.described(spec, page), found), found, series)
         y, x = spec.axes[-2:]
@@ -91,9 +92,17 @@ class Reader(codec.Reader):
         if series.dataoffset is not None:  # one run of samples, which need have no page but the first
             fill(out, self.file, series.dataoffset + number * out.nbytes)
             return out if np.dtype(self._tiff.byteorder + "u2").isnative else out.byteswap(inplace=True)
+        if series.keyframe.compression == COMPRESSION.JPEG:
+            self._check_jpeg(cast(TiffPage, series[number]))
         if _suits_libtiff(series):
             return imagecodecs.tiff_decode(read_whole(self.file).data, out=out)
         return cast(TiffPage, series[number]).asarray(out=out, maxworkers=1)
+
+    def _check_jpeg(self, page: TiffPage) -> None:
+        from .. import jpeg_pixels
+
+        for data, _ in self._tiff.filehandle.read_segments(page.dataoffsets, page.databytecounts):
+            jpeg_pixels.check(data or b"", page.jpegtables)
 
 
 def _suits_libtiff(series: TiffPageSeries) -> bool:

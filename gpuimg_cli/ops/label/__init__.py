@@ -8,7 +8,6 @@ from ...model import Array, Later, Plane
 from ...operation import CONNECTIVITY, Operation, Param, derives
 from ...params import Integer, flag
 from ..grey import to_grey
-from ..measure import measure
 from ..numbering import compact
 from ..threshold import Level, cutoff, foreground, level, no_noise
 

@@ -45,7 +45,7 @@ def columns(tallies: Tallies, shape: tuple[int, ...], numbers: np.ndarray | None
     if len(present) < len(outlines.area):
         outlines = Outlines(*(row[present] for row in outlines))
         intensities = intensities and Intensities(*(rows.take(present, -1) for rows in intensities))
-    area, sum_x, sum_y, left, top, right, bottom = outlines
+    area, sum_x, sum_y, left, top, right, bottom = map(np.ascontiguousarray, outlines)
     return {
         "label": (present + 1 if numbers is None else numbers[present]).astype(np.int64),
         "area": area,
@@ -75,7 +75,7 @@ def _intensity_columns(found: Intensities, floats: bool) -> Columns:
         )
     else:
         least, greatest = found.least.astype(np.int64), found.greatest.astype(np.int64)
-        total = fixed.to_integers(found.total)
+        total = np.ascontiguousarray(fixed.to_integers(found.total))
     return {
         "weighted_x": fixed.to_floats(found.moment_x) / weight + 0.0,
         "weighted_y": fixed.to_floats(found.moment_y) / weight + 0.0,

@@ -1,4 +1,4 @@
-"""Pixels that have no data. Operations know them as NaN, so an image that cannot hold that gets a stand-in."""
+"""Pixels with no data. Operations know them as NaN, so an image that cannot hold that gets a stand-in."""
 
 import functools
 import math
@@ -82,5 +82,5 @@ def _blanked(value: Any, grey: Any) -> Any:
 
 
 def restore_no_data(stream: Stream, grey: Array, result: Array) -> Array:
-    """For operations that work on a mask of their input: where `grey` is NaN, floats become NaN and bool 0."""
+    """For what is made from a mask: where `grey` is NaN, a float result becomes NaN and a bool one False."""
     return _blanked.apply(stream, result, grey, dtype=result.dtype.name) if grey.dtype.kind == "f" else result

@@ -33,14 +33,17 @@ def room_for(shape: tuple[int, ...], dtype: np.dtype) -> int:
     return -(-size // TILE_BYTES) * TILE_BYTES
 
 
-def deliver(image: Image, target: View, roomy: bool) -> None:
-    """Let the target hold the image. A `roomy` one is a new result. Beside another, nothing is written."""
+def deliver(image: Image, target: View, roomy: bool, direct: bool = True) -> None:
+    """Let the target hold the image. A `roomy` one is a new result. Beside another, nothing is written.
+
+    With `direct`, the kernels that make the image may write into the target instead.
+    """
     stream, layout = image.stream, _squeezed(target.layout)
     samples, size = image.width * image.channels, image.dtype.itemsize
     if roomy:
         target.block.size = room_for(image.shape, image.dtype)
     alike = samples == image.pitch if roomy else _is_an_image(layout)
-    if alike and stream.redirect(image.block, target.block):
+    if alike and direct and stream.redirect(image.block, target.block):
         return
     if alike and roomy and image.owns:  # outside a plan
         cast(Any, target.owner)._adopt(image)
