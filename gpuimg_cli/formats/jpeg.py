@@ -1,120 +1,106 @@
-"""JPEG, through libjpeg-turbo. It fills in grey for missing data and does not say so; this module does."""
+"""JPEG files, with their orientation, pixel size, colour profile and mark."""
 
+import struct
 from collections.abc import Iterator
-from io import BytesIO
-from typing import BinaryIO, NamedTuple
+from contextlib import suppress
+from dataclasses import replace
+from typing import BinaryIO
 
 import imagecodecs
 import numpy as np
 
 from ..model import Spec
-from . import codec, orientation
-from .buffers import read_whole, take, unpack
+from . import codec, jpeg_pixels, orientation
+from .buffers import read_whole
 from .codec import Allocate, spec_of
+from .jpeg_header import APP2, COMMENT, EXIF, JFIF, MOST_BYTES, START, Header, segment
 from .marks import Mark
 
 QUALITY = 95
 
-_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC} | {0xF7}  # the last is that of JPEG-LS
-_SCAN, _EXIF, _MULTI_PICTURE = 0xDA, 0xE1, 0xE2
-_END = b"\xff\xd9"
-# Arbitrary coded data, with every restart marker in it for the decoder that awaits one.
-_MORE_DATA = b"".join(bytes([*range(255), 0xFF, restart]) for restart in [*range(0xD0, 0xD8)] * 2)
-
-
-class _Header(NamedTuple):
-    bits: int
-    height: int
-    width: int
-    channels: int
-    orientation: int
-    more_pictures: bool
-    scan: int  # where the coded pixels begin
-
-    @property
-    def dtype(self) -> np.dtype:
-        return np.dtype(np.uint8 if self.bits <= 8 else np.uint16)
+_PROFILE = b"ICC_PROFILE\0"
+_PROFILE_PIECE = MOST_BYTES - len(_PROFILE) - 2
+_JFIF_UNITS, _EXIF_UNITS = {1: "inch", 2: "cm"}, {2: "inch", 3: "cm"}
+_X_RESOLUTION, _Y_RESOLUTION, _RESOLUTION_UNIT = 282, 283, 296
+#: Pixels to a unit along y and along x, and that unit.
+_Density = tuple[float, float, str]
 
 
 class Reader(codec.Reader):
     def describe(self) -> Spec:
-        header = self._header = _header(self.file)
-        if header.more_pictures:
+        header = self._header = Header.read(self.file)
+        if header.channels not in (1, 3, 4):
+            raise ValueError("bad header")
+        if header.find(APP2, b"MPF\0"):
             self.notices.append("the pictures embedded after the first were left unread")
-        shape = (header.height, header.width, min(header.channels, 3))
-        return spec_of(orientation.upright_shape(shape, header.orientation), header.dtype.name)
+        marks = (Mark.parse(text.decode("latin-1")) for text in header.find(COMMENT))
+        self.mark = next(filter(None, marks), None)
+        exifs = header.find(EXIF, b"Exif\0\0")
+        turns = map(orientation.from_exif, exifs)
+        self._turn = next((turn for turn in turns if turn != orientation.UPRIGHT), orientation.UPRIGHT)
+        shape = orientation.upright_shape((header.height, header.width, min(header.channels, 3)), self._turn)
+        spec = spec_of(shape, header.dtype.name)
+        densities = (*map(_jfif_density, header.find(JFIF, b"JFIF\0")), *map(_exif_density, exifs))
+        if density := next((each for each in densities if each and all(each)), None):
+            y, x = (density[axis] for axis in orientation.upright_shape((0, 1), self._turn))
+            spec = spec.spaced(1 / float(y), 1 / float(x), density[2])
+        return replace(spec, profile=_profile(header)) if header.channels != 4 else spec
 
     def planes(self, allocate: Allocate, indices: bool) -> Iterator[np.ndarray]:
         header = self._header
-        space = {"outcolorspace": "CMYK"} if header.channels == 4 else {}
-        plane = _whole(read_whole(self.file).data, header, allocate, space)
+        plane = jpeg_pixels.decode(read_whole(self.file).data, header, allocate)
         if header.channels == 4:  # CMYK, which Adobe stores inverted
             white = 2**header.bits - 1
             mixed = plane[..., :3] * plane[..., 3:].astype(np.uint32)
             plane = ((mixed + white // 2) // white).astype(plane.dtype)
-        yield orientation.upright(plane, header.orientation)
-
-
-def size(data: bytes) -> tuple[int, int, int]:
-    """The height, width and channels of a JPEG or a JPEG-LS within another file."""
-    header = _header(BytesIO(data))
-    return header.height, header.width, header.channels
-
-
-def components(data: bytes) -> np.ndarray:
-    """The samples of a JPEG within another file, which knows their colour space."""
-    header = _header(BytesIO(data))
-    unconverted = {"colorspace": "RGB", "outcolorspace": "RGB"} if header.channels == 3 else {}
-    return _whole(memoryview(data), header, np.empty, unconverted)
+        yield orientation.upright(plane, self._turn)
 
 
 def write(file: BinaryIO, plane: np.ndarray, spec: Spec, suffix: str, mark: Mark) -> None:
-    file.write(imagecodecs.jpeg8_encode(plane, QUALITY))
+    data = memoryview(imagecodecs.jpeg8_encode(plane, QUALITY))
+    file.write(START + segment(JFIF, b"JFIF\0\1\1" + struct.pack(">BHH2x", *_density_for(spec))))
+    profile = spec.fitting_profile
+    pieces = [profile[start : start + _PROFILE_PIECE] for start in range(0, len(profile), _PROFILE_PIECE)]
+    for number, piece in enumerate(pieces if len(pieces) < 256 else [], 1):
+        file.write(segment(APP2, _PROFILE + bytes([number, len(pieces)]) + piece))
+    file.write(segment(COMMENT, str(mark).encode()[:MOST_BYTES]))
+    file.write(data[4 + int.from_bytes(data[4:6]) :])  # after the encoder's own JFIF segment
 
 
-def _header(file: BinaryIO) -> _Header:
-    frame, turn, more_pictures, marker = None, orientation.UPRIGHT, False, 0
-    file.seek(2)
-    while marker != _SCAN:
-        marker = _next_marker(file)
-        (length,) = unpack(file, ">H")
-        body = take(file, max(length - 2, 0))
-        if marker in _FRAMES:
-            frame = body[0], int.from_bytes(body[1:3]), int.from_bytes(body[3:5]), body[5]
-        elif marker == _EXIF and body.startswith(b"Exif\0") and turn == orientation.UPRIGHT:
-            turn = orientation.from_exif(body)
-        elif marker == _MULTI_PICTURE and body.startswith(b"MPF\0"):
-            more_pictures = True
-    if frame is None or frame[3] not in (1, 3, 4):
-        raise ValueError("bad header")
-    return _Header(*frame, turn, more_pictures, file.tell())
+def _profile(header: Header) -> bytes:
+    """Each piece begins with its number and their count. With one missing there is no profile."""
+    pieces = sorted(header.find(APP2, _PROFILE))
+    whole = all(tuple(piece[:2]) == (number, len(pieces)) for number, piece in enumerate(pieces, 1))
+    return b"".join(piece[2:] for piece in pieces) if whole else b""
 
 
-def _next_marker(file: BinaryIO) -> int:
-    """Passes over the stray bytes and padding that some cameras leave between segments."""
-    before = byte = 0
-    while before != 0xFF or byte in (0x00, 0xFF):
-        before, byte = byte, take(file, 1)[0]
-    return byte
+def _jfif_density(jfif: bytes) -> _Density | None:
+    unit, x, y = struct.unpack_from(">2xBHH", jfif.ljust(7, b"\0"))
+    return (y, x, _JFIF_UNITS[unit]) if unit in _JFIF_UNITS else None
 
 
-def _whole(data: memoryview, header: _Header, allocate: Allocate, spaces: dict[str, str]) -> np.ndarray:
-    if data[-2:] != _END and _END not in bytes(data[header.scan :]):
-        raise EOFError
-    shape = (header.height, header.width, header.channels)[: 2 if header.channels == 1 else 3]
-    plane = imagecodecs.jpeg8_decode(data, **spaces, out=allocate(shape, header.dtype))
-    if _was_filled(plane, data, header, spaces):
-        raise ValueError("its pixel data ends early")
-    return plane
+def _exif_density(exif: bytes) -> _Density | None:
+    order = "<" if exif.startswith(b"II") else ">"
+
+    def numbers(layout: str, start: int) -> tuple[int, ...]:
+        return struct.unpack_from(order + layout, exif, start)
+
+    with suppress(struct.error, KeyError, ZeroDivisionError):
+        (directory,) = numbers("I", 4)
+        entries = range(directory + 2, directory + 2 + 12 * numbers("H", directory)[0], 12)
+        values = {numbers("H", entry)[0]: entry + 8 for entry in entries}
+        y, x = (numbers("II", *numbers("I", values[tag])) for tag in (_Y_RESOLUTION, _X_RESOLUTION))
+        unit = numbers("H", values[_RESOLUTION_UNIT])[0] if _RESOLUTION_UNIT in values else 2
+        return y[0] / y[1], x[0] / x[1], _EXIF_UNITS[unit]
+    return None
 
 
-def _was_filled(plane: np.ndarray, data: memoryview, header: _Header, spaces: dict[str, str]) -> bool:
-    """Whether the coded data ran out before the last pixel.
-
-    The fill is mid-grey, which a picture may be too. A whole one is not changed by more data at its end.
-    """
-    if np.any(plane[-1, -1] != 2 ** (header.bits - 1)):
-        return False
-    whole = bytes(data)
-    extended = whole[: whole.index(_END, header.scan)] + _MORE_DATA + _END
-    return not np.array_equal(plane, imagecodecs.jpeg8_decode(extended, **spaces))
+def _density_for(spec: Spec) -> tuple[int, int, int]:
+    """JFIF's unit, and whole numbers of pixels to it along x and y. No unit unless they are right to 1%."""
+    choices = [(0.01, True, (0, 1, 1))]
+    for code, unit in _JFIF_UNITS.items():
+        y, x = (axis.spacing_in(unit) or 0 for axis in spec.axes[-2:])
+        if min(x, y) > 1 / 65535.5:
+            error = max(abs(round(1 / size) * size - 1) for size in (x, y))
+            choices.append((round(error, 9), unit != spec.axes[-1].unit, (code, round(1 / x), round(1 / y))))
+    return min(choices)[2]

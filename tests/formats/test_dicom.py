@@ -1,5 +1,6 @@
 import warnings
 
+import imagecodecs
 import numpy as np
 import pydicom
 import pytest
@@ -7,7 +8,7 @@ from pydicom import encaps, uid
 
 from gpuimg_cli import formats
 from gpuimg_cli.errors import FileError
-from gpuimg_cli.formats import logs
+from gpuimg_cli.formats import jpeg_pixels, logs
 from gpuimg_cli.model import Display
 from tests.formats.dicom_files import ENCODERS, blank, image, item, store
 from tests.formats.helpers import assert_same, convert, load, noise, read
@@ -36,12 +37,31 @@ def test_three_frames_are_a_stack_however_they_are_stored(path, syntax):
     assert_same(stack.array(), frames)
 
 
-@each([uid.ExplicitVRLittleEndian, uid.JPEGLosslessSV1, uid.JPEGLSLossless])
-def test_twelve_signed_bits_get_their_sign(path, syntax):
+@each(LOSSLESS)
+@pytest.mark.parametrize("mask", [0xFFF, 0xFFFF])
+def test_twelve_signed_bits_get_their_sign(path, syntax, mask):
     values = np.int16([[-2048, -1, 0, 2047]])
-    stored = values.view(np.uint16) & (0xFFFF if syntax == uid.JPEGLSLossless else 0xFFF)
+    stored = values.view(np.uint16) & mask
     store(path, image(stored, syntax, BitsStored=12, HighBit=11, PixelRepresentation=1))
     assert_same(read(path), values)
+
+
+@each(LOSSLESS)
+@pytest.mark.parametrize("high_bit", [12, 15])
+@pytest.mark.parametrize("values", [np.int16([[-2048, -1, 0, 2047]]), STORED], ids=["signed", "unsigned"])
+def test_a_value_ends_at_the_high_bit(path, syntax, high_bit, values):
+    cells = (values.view(np.uint16) & 0xFFF) << (high_bit - 11) | 1
+    signed = int(values.dtype.kind == "i")
+    store(path, image(cells, syntax, BitsStored=12, HighBit=high_bit, PixelRepresentation=signed))
+    assert_same(read(path), values)
+
+
+def test_a_high_bit_that_cannot_be_right_is_ignored(path):
+    for high_bit in 0, 16, None:
+        assert_same(read(store(path, image(STORED, BitsStored=12, HighBit=high_bit))), STORED)
+    frame = encaps.encapsulate([imagecodecs.jpeg8_encode(STORED, lossless=True, bitspersample=12)])
+    store(path, image(STORED, uid.JPEGLosslessSV1, BitsStored=12, HighBit=15, PixelData=frame))
+    assert_same(read(path), STORED)
 
 
 def test_padding_is_no_frame(path):
@@ -103,6 +123,24 @@ def test_a_modality_table_is_applied(path):
     assert read(store(path, image(STORED, ModalityLUTSequence=[table]))).tolist() == [[500, 500, 7], [7] * 3]
 
 
+@each(uid.UncompressedTransferSyntaxes)
+@pytest.mark.parametrize("first", [("SS", -32768), ("US", 32768)])
+def test_a_signed_table_of_65536_entries(path, syntax, first):
+    values, entries, table = np.int16([[-32768, -1, 0, 32767]]), noise(65536, "uint16"), item()
+    table.add_new("LUTDescriptor", first[0], [0, first[1], 16])
+    table.add_new("LUTData", "OW", entries.astype("<u2" if syntax.is_little_endian else ">u2").tobytes())
+    store(path, image(values, syntax, ModalityLUTSequence=[table]))
+    assert_same(read(path), entries[None, [0, 32767, 32768, 65535]])
+
+
+@pytest.mark.parametrize("entries", [bytes([9, 8, 7, 0]), bytes([9, 0, 8, 0, 7, 0])])
+def test_a_table_of_bytes(path, entries):
+    table = item()
+    table.add_new("LUTDescriptor", "US", [3, 0, 8])
+    table.add_new("LUTData", "OW", entries)
+    assert_same(read(store(path, image(STORED, ModalityLUTSequence=[table]))), np.uint8([[9, 8, 7], [7] * 3]))
+
+
 def test_a_slope_of_zero_is_damage(path):
     with pytest.raises(FileError, match="its slope is 0"):
         read(store(path, image(STORED, RescaleSlope=0)))
@@ -146,6 +184,34 @@ def test_colours_come_as_rgb(path):
         (image(rgb, uid.JPEGBaseline8Bit, "YBR_FULL"), 4),
     ]:
         np.testing.assert_allclose(read(store(path, dataset)).astype(int), rgb, atol=error)
+
+
+@pytest.mark.parametrize(
+    ("options", "segment"),
+    [
+        ({"subsampling": "444"}, b"\0\xff\xe0\0\x10JFIF\0\1\1\0\0\1\0\1\0\0"),
+        ({"subsampling": "444"}, b"\xff\xee\0\x0eAdobe\0\x64\0\0\0\0\1"),
+        ({"subsampling": "422"}, b""),
+        ({"subsampling": "444", "colorspace": "RGB", "outcolorspace": "RGB"}, b""),
+    ],
+    ids=["JFIF", "Adobe", "subsampled", "truly RGB"],
+)
+def test_a_jpeg_labelled_as_rgb_is_converted_if_it_is_ybr(path, options, segment):
+    rgb = np.full((16, 16, 3), (200, 30, 90), np.uint8)
+    data = bytes(imagecodecs.jpeg8_encode(rgb, 100, **options))
+    frame = encaps.encapsulate([data[:2] + segment + data[data.index(b"\xff\xdb") :]])
+    store(path, image(rgb, uid.JPEGBaseline8Bit, "RGB", PixelData=frame))
+    np.testing.assert_allclose(read(path).astype(int), rgb, atol=2)
+
+
+@pytest.mark.skipif(not jpeg_pixels.simplejpeg, reason="simplejpeg is not installed")
+@each([uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit, uid.JPEGLosslessSV1])
+def test_a_corrupt_jpeg_frame_is_an_error(path, syntax):
+    stored = noise((80, 90)) if syntax == uid.JPEGBaseline8Bit else noise((80, 90), "uint16") >> 4
+    frame = bytes(ENCODERS[syntax](stored))
+    frames = encaps.encapsulate([frame, frame[:2000] + b"\x33" * 500 + frame[2000:]])
+    with pytest.raises(FileError, match="its pixel data is corrupt"):
+        read(store(path, image(np.stack([stored] * 2), syntax, PixelData=frames)))
 
 
 @pytest.mark.parametrize("name", ["IM0001", "1.2.840.113619.2.55", "scan.DCM", "scan.bak"])
