@@ -13,10 +13,10 @@ from isal import igzip
 
 from ..arrays import working_type
 from ..model import Display, Spec
-from . import codec, fits_units, logs
+from . import codec, fits_axes, fits_units, logs
 from .buffers import Spool, fill
 from .codec import Add, Allocate, spec_of
-from .fits_cards import Heritage, wcs_extensions
+from .fits_cards import Heritage, Values, mark_in, wcs_extensions
 from .fits_sums import Sum, checksum
 from .fits_units import BLOCK, Unit
 from .marks import Mark
@@ -38,10 +38,11 @@ class Reader(codec.Reader):
     def describe(self) -> Spec:
         stream = fits_units.unpacked(self.file)
         units = fits_units.walk(stream, [])
-        *others, unit = fits_units.up_to(units, self.part.hdu)
+        *others, unit = fits_units.up_to(units, self.part)
         if names := wcs_extensions(unit.header):
             others += units
-        bare = [other for other in others if other.number == 0 and not other.header.data_size]
+        inherits = Values(unit.header).get("INHERIT") is not False
+        bare = [other for other in others if inherits and other.number == 0 and not other.header.data_size]
         heritage = Heritage(
             _tiled(unit, unit.cards).header.tostring() if unit.tiled else unit.cards.decode(),
             "".join(primary.cards.decode() for primary in bare),
@@ -50,7 +51,13 @@ class Reader(codec.Reader):
         )
         self._compressed_bytes = unit.header.data_size if unit.tiled else 0
         spec = spec_of(unit.shape[-2:], working_type(_dtype(unit)).name, unit.shape[:-2])
-        return replace(spec, display=Display(bottom_up=True), header=heritage)
+        self.mark = mark_in(unit.cards.decode())
+        values = Values(*(each.header for each in (unit, *bare)))
+        display = Display(bottom_up=values.text("ROWORDER").upper() != "TOP-DOWN")
+        return replace(fits_axes.described(spec, values), display=display, header=heritage)
+
+    def count_series(self) -> int:
+        return fits_units.count_series(fits_units.walk(fits_units.unpacked(self.file), []))
 
     @property
     def nbytes(self) -> int:
@@ -59,7 +66,7 @@ class Reader(codec.Reader):
     def planes(self, allocate: Allocate, indices: bool) -> Iterator[np.ndarray]:
         stream = fits_units.unpacked(self.file)
         units = fits_units.walk(stream, self.notices)
-        *others, unit = fits_units.up_to(units, self.part.hdu)
+        *others, unit = fits_units.up_to(units, self.part)
         stated = str(unit.header.get("DATASUM", "")).strip()
         total = Sum() if stated.isdecimal() else None
         read = _decompressed if unit.tiled else _plain
@@ -69,7 +76,10 @@ class Reader(codec.Reader):
                 "its DATASUM does not match: the pixels were damaged or edited since it was written"
             )
         names = wcs_extensions(unit.header)
-        self.notices += fits_units.unread([other for other in (*others, *units) if other.name not in names])
+        left = [other for other in (*others, *units) if other.name not in names]
+        self.notices += fits_units.unread(
+            [each for each in left if self.part.series is None or not each.is_image]
+        )
 
 
 def _dtype(unit: Unit) -> np.dtype:
@@ -127,7 +137,9 @@ def writer(file: BinaryIO, spec: Spec, suffix: str, mark: Mark) -> Iterator[Add]
 
     The planes wait in a spool, since that order, and a header's extremes and sums, take all of them.
     """
-    heritage = spec.header if isinstance(spec.header, Heritage) else Heritage()
+    heritage = spec.header
+    if not isinstance(heritage, Heritage):
+        heritage = Heritage(fits.Header(fits_axes.cards(spec)).tostring())
     shape = (*spec.plane_shape[2:], *(axis.length for axis in spec.axes))
     with Spool(Path(file.name).parent) as spool:
         yield spool.add
@@ -137,6 +149,8 @@ def writer(file: BinaryIO, spec: Spec, suffix: str, mark: Mark) -> Iterator[Add]
 
         with logs.captured():
             header = heritage.header(planes(), mark)
+            if (blank := _blank(spec)) is not None:
+                header["BLANK"] = blank
             if suffix.endswith(".fz"):
                 whole = np.fromiter(planes(), (spec.dtype, shape[-2:]), spec.samples * spec.planes)
                 file.write(_encoded(whole.reshape(shape), header, heritage, tiled=True) + heritage.wcs_tables)
@@ -151,6 +165,16 @@ def writer(file: BinaryIO, spec: Spec, suffix: str, mark: Mark) -> Iterator[Add]
             for plane in planes():
                 output.write(_stored(plane).data)
             output.write(bytes(-spec.planes * spec.plane_bytes % BLOCK) + heritage.wcs_tables)
+
+
+def _blank(spec: Spec) -> int | None:
+    """The stored number that means no data, if one integer does."""
+    if spec.no_data is None or np.dtype(spec.dtype).kind == "f":
+        return None
+    (least, greatest), limits = spec.no_data, np.iinfo(spec.dtype)
+    if not (limits.min <= least == greatest <= limits.max and least == int(least)):
+        return None
+    return int(least) - (2 ** (limits.bits - 1) if spec.dtype in _FLIPPED.values() else 0)
 
 
 def _encoded(array: np.ndarray, header: fits.Header, heritage: Heritage, tiled: bool) -> bytes:

@@ -1,7 +1,9 @@
-"""What a FITS output takes over from its input's header, and what would have gone stale."""
+"""What a FITS header says, what an output takes over from it, and what would have gone stale."""
 
+import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +19,33 @@ _STALE = re.compile(
 _CARD_AND_CONTINUATIONS = re.compile(r".{80}(?:CONTINUE.{72})*")
 _EXTREMES = {"DATAMIN": np.min, "DATAMAX": np.max}
 _NOTES = ("HISTORY", "COMMENT", "")
+_NOTE_LENGTH = 72
+
+
+class Values:
+    """Of the cards in these headers, the first of which has the last word. A malformed card is not there."""
+
+    def __init__(self, *headers: fits.Header) -> None:
+        self._headers = headers
+
+    def get(self, keyword: str) -> object:
+        for header in self._headers:
+            with suppress(KeyError, ValueError, fits.VerifyError):
+                return header[keyword]
+        return None
+
+    def text(self, keyword: str) -> str:
+        return value.strip() if isinstance(value := self.get(keyword), str) else ""
+
+    def number(self, keyword: str, default: float = 0) -> float:
+        value = self.get(keyword)
+        if isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value):
+            return float(value)
+        return default
+
+    def has(self, *keywords: str) -> bool:
+        """Whether any of these is a number."""
+        return any(math.isfinite(self.number(keyword, math.nan)) for keyword in keywords)
 
 
 class Heritage(NamedTuple):
@@ -39,7 +68,25 @@ class Heritage(NamedTuple):
             else:
                 header.remove(keyword, ignore_missing=True)
         header.add_history(str(mark))
+        if _runs_on(header["HISTORY"][-1]):  # or another program's next entry would pass for the rest
+            header.add_history("")
         return header
+
+
+def mark_in(cards: str) -> Mark | None:
+    """From the last entry of the history, which may take several cards."""
+    lines = [cards[at + 8 : at + 80] for at in range(0, len(cards), 80) if cards.startswith("HISTORY ", at)]
+    for first in reversed(range(len(lines))):
+        if lines[first].startswith("gpuimg "):
+            return Mark.parse("".join(lines[first:]).rstrip())
+        if not _runs_on(lines[first - 1]):
+            break
+    return None
+
+
+def _runs_on(line: str) -> bool:
+    """Whether it fills its card, perhaps with the space between two words."""
+    return len(line.rstrip()) >= _NOTE_LENGTH - 1
 
 
 def wcs_extensions(header: fits.Header) -> set[str]:

@@ -3,7 +3,7 @@
 `fits.open` would inflate a gzipped image before telling its size, and take a cut file for a shorter one.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from io import SEEK_END
 from itertools import count
 from types import SimpleNamespace
@@ -15,6 +15,8 @@ from isal import igzip
 from ..errors import UsageError, option
 from .buffers import take
 from .catalog import GZIP_MAGIC
+from .codec import Part, no_such_series
+from .fits_cards import wcs_extensions
 
 BLOCK = 2880
 _MOST_HEADER_BLOCKS = 4096
@@ -125,15 +127,31 @@ def _header(first: bytes, stream: BinaryIO) -> tuple[fits.Header, bytes]:
     return fits.Header.fromfile(SimpleNamespace(read=read)), b"".join(blocks)
 
 
-def up_to(units: Iterator[Unit], choice: str | None) -> list[Unit]:
-    """The units as far as the first image, or the first that answers to "2", "SCI" or "SCI,2"."""
-    seen = []
+def numbered(units: Iterable[Unit]) -> Iterator[tuple[Unit, int | None]]:
+    """Each unit with its number as a series. Only images have one, and no lookup table of an image's WCS."""
+    numbers, tables = count(), set[str]()
     for unit in units:
+        is_series = unit.is_image and unit.name not in tables
+        yield unit, next(numbers) if is_series else None
+        if is_series:
+            tables |= wcs_extensions(unit.header)
+
+
+def count_series(units: Iterable[Unit]) -> int:
+    return sum(series is not None for _, series in numbered(units))
+
+
+def up_to(units: Iterator[Unit], part: Part) -> list[Unit]:
+    """The units as far as the image that is picked."""
+    seen = []
+    for unit, series in numbered(units):
         seen.append(unit)
-        if unit.is_image and (choice is None or unit.answers_to(choice)):
+        if series == (part.series or 0) if part.hdu is None else unit.is_image and unit.answers_to(part.hdu):
             return seen
     if images := [unit for unit in seen if unit.is_image]:
-        raise UsageError(f"{option('hdu')} {choice} names no image in it; choose from {_listed(images)}")
+        if part.hdu is None:
+            raise no_such_series(part.series or 0, count_series(seen))
+        raise UsageError(f"{option('hdu')} {part.hdu} names no image in it; choose from {_listed(images)}")
     raise UsageError(f"it has no two-dimensional image, only HDU {_listed(seen)}; name an image file")
 
 
