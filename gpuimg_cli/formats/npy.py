@@ -4,6 +4,7 @@ import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from tempfile import SpooledTemporaryFile
 from typing import BinaryIO
 
@@ -19,6 +20,12 @@ from .marks import Mark
 
 #: NumPy parses a header with `ast`, which in Python 3.11 fails where two threads are in it at once.
 _parsing = threading.Lock()
+#: How NumPy ends a header, and how gpuimg does, with one space of the padding moved.
+_PLAIN, _SIGNED = b", } ", b",  }"
+_DOUBT = (
+    "its last channel is taken as alpha and left unfiltered, since NPY cannot say what it is; "
+    "channels on the first axis are all filtered"
+)
 
 
 class Reader(codec.Reader):
@@ -30,7 +37,11 @@ class Reader(codec.Reader):
         self._start = self.file.tell()
         self._stack, plane = split_shape(shape)
         self._plane_bytes = math.prod(plane) * self._dtype.itemsize
-        return spec_of(plane, working_type(self._dtype).name, self._stack)
+        spec = spec_of(plane, working_type(self._dtype).name, self._stack)
+        self.file.seek(0)
+        self.mark = Mark() if self.file.read(self._start).rstrip().endswith(_SIGNED) else None
+        self.doubt = _DOUBT if spec.alpha else ""
+        return spec
 
     @property
     def nbytes(self) -> int:
@@ -68,5 +79,6 @@ class Reader(codec.Reader):
 @contextmanager
 def writer(file: BinaryIO, spec: Spec, suffix: str, mark: Mark) -> Iterator[Add]:
     header = {"descr": np.dtype(spec.dtype).str, "fortran_order": False, "shape": spec.shape}
-    npy.write_array_header_1_0(file, header)
+    npy.write_array_header_1_0(plain := BytesIO(), header)
+    file.write(plain.getvalue().replace(_PLAIN, _SIGNED))
     yield lambda plane: file.write(plane.data)

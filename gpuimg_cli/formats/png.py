@@ -9,7 +9,7 @@ from isal import isal_zlib
 
 from ..errors import UsageError
 from ..model import Spec
-from . import codec
+from . import codec, png_ancillary
 from .buffers import read_whole, take, unpack
 from .codec import Allocate, Coded, spec_of
 from .marks import Mark
@@ -26,6 +26,7 @@ class Reader(codec.Reader):
     def describe(self) -> Spec:
         shape, dtype, _, _ = Header.parse(take(self.file, HEADER_BYTES))
         turn, kind = UPRIGHT, b""
+        bodies: dict[bytes, bytes] = {}
         while kind not in (b"IDAT", b"IEND"):
             length, kind = unpack(self.file, ">I4s")
             end = self.file.tell() + length + 4
@@ -33,8 +34,11 @@ class Reader(codec.Reader):
                 shape = (*shape[:2], 4 if shape[2:] else 2)
             elif kind == b"eXIf":
                 turn = from_exif(self.file.read(min(length, self.size)))
+            elif kind in png_ancillary.KINDS and not bodies.get(kind):
+                bodies[kind] = png_ancillary.body(self.file, kind, length)
             self.file.seek(end)
-        return spec_of(upright_shape(shape, turn), dtype.name)
+        self.mark = png_ancillary.mark_in(bodies)
+        return png_ancillary.described(spec_of(upright_shape(shape, turn), dtype.name), bodies, turn)
 
     def coded(self, backend: str, allocate: Allocate) -> Coded | None:
         return Container.parse(read_whole(self.file)).scanlines(allocate) if backend == "cuda" else None
@@ -60,7 +64,7 @@ def _with_counting_palette(png: Container) -> bytes:
 
 
 def write(file: BinaryIO, plane: np.ndarray, spec: Spec, suffix: str, mark: Mark) -> None:
-    write_png(file, plane.shape, plane.dtype, _idats(plane))
+    write_png(file, plane.shape, plane.dtype, _idats(plane), png_ancillary.chunks(spec, mark))
 
 
 def _idats(plane: np.ndarray) -> Iterator[tuple[memoryview, int]]:

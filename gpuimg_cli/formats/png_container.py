@@ -185,11 +185,12 @@ def write_png(
     shape: tuple[int, ...],
     dtype: DTypeLike,
     idats: Iterable[tuple[bytes | memoryview | np.ndarray, int]],
+    ancillary: bytes = b"",
 ) -> None:
     """Write a PNG from the pieces of its zlib stream, each with its CRC-32 over b"IDAT" and the piece."""
     color = _COLOR_TYPES[shape[2] if len(shape) == 3 else 1]
     header = struct.pack(">IIBB3x", shape[1], shape[0], 8 * np.dtype(dtype).itemsize, color)
-    file.write(SIGNATURE + chunk(b"IHDR", header))
+    file.write(SIGNATURE + chunk(b"IHDR", header) + ancillary)
     for piece, crc in idats:
         body = piece.data if isinstance(piece, np.ndarray) else memoryview(piece)
         file.write(struct.pack(">I4s", body.nbytes, b"IDAT"))

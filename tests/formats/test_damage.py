@@ -143,12 +143,7 @@ def boastful_files(folder):
     patched(save(folder / "a.bmp", plane), b"BM", 18, struct.pack("<ii", SIDE, SIDE))
     patched(save(folder / "a.pgm", plane), b"P5", 3, b"%d %d 255 " % (SIDE, SIDE))
     patched(save(folder / "a.npy", plane), b"(8, 8)", 0, b"(%d, %d)}" % (SIDE, SIDE))
-    patched(
-        save(folder / "a.webp", plane),
-        b"VP8L",
-        0,
-        b"VP8X\n".ljust(12, b"\0") + (SIDE - 1).to_bytes(3, "little") * 2,
-    )
+    patched(save(folder / "a.webp", plane), b"VP8X", 12, (SIDE - 1).to_bytes(3, "little") * 2)
     with tifffile.TiffFile(save(folder / "a.tif", plane), mode="r+") as tiff:
         for tag in "ImageWidth", "ImageLength", "RowsPerStrip":
             tiff.pages.first.tags[tag].overwrite(SIDE, dtype="I")

@@ -8,6 +8,7 @@ import numpy as np
 from ...backends.cuda.kernel import Kernels
 from ...backends.cuda.stream import CudaStream, Image
 from ...model import Later, Spec
+from .. import png_ancillary
 from ..marks import Mark
 from ..png_container import IDAT_BYTES, Scanlines, write_png
 from .layout import CRC_PIECE, FIRST_CRC, HEADER_BITS, LEVELS, LONGEST_CODE, SEGMENT, SIZE, TOKENS
@@ -44,7 +45,8 @@ class Encoded:
 
     def write(self, file: BinaryIO, spec: Spec, mark: Mark) -> None:
         pieces = (self.zlib_stream[at : at + IDAT_BYTES] for at in range(0, self.nbytes, IDAT_BYTES))
-        write_png(file, self.shape, self.dtype, zip(pieces, self.crcs, strict=False))
+        idats = zip(pieces, self.crcs, strict=False)
+        write_png(file, self.shape, self.dtype, idats, png_ancillary.chunks(spec, mark))
 
 
 def encode(stream: CudaStream, image: Image) -> Later[Encoded]:
