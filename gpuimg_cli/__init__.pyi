@@ -23,6 +23,7 @@ __all__ = [
     "GpuimgError",
     "UsageError",
     "background",
+    "describe",
     "distance",
     "fill_holes",
     "gaussian",
@@ -51,11 +52,24 @@ _Numbers: TypeAlias = Sequence[float] | NDArray[Any] | str
 _Window: TypeAlias = _Numbers | None
 _Backend: TypeAlias = Literal["auto", "cuda", "multicore", "python"] | None
 
+def describe(
+    path: str | os.PathLike[str],
+    *,
+    hdu: int | str | tuple[str, int] | None = None,
+    series: int | None = None,
+) -> dict[str, Any]:
+    """What a file's header says of the array that `read` gives, as a dict.
+
+    It has format, series (how many), shape and dtype; axes, spacing and units, with an item for each axis;
+    and channel_names, samples, alpha, labels, no_data, world, profile and made_by.
+    """
+
 def read(
     path: str | os.PathLike[str],
     *,
     max_pixels: int = 500000000,
     hdu: int | str | tuple[str, int] | None = None,
+    series: int | None = None,
 ) -> NDArray[Any]:
     """A file's pixels, upright, at their own depth: (height, width), or (height, width, channels) as RGB.
 
@@ -63,6 +77,7 @@ def read(
 
     max_pixels: A file with more pixels is refused before it is decoded.
     hdu: Which image of a FITS file, such as 2, "SCI" or ("SCI", 2). By default its first.
+    series: Which position or scene of a file that has several, from 0.
     """
 
 def write(
@@ -70,6 +85,7 @@ def write(
     image: _Array,
     *,
     render: Literal["auto", "raw"] = "auto",
+    like: str | os.PathLike[str] | None = None,
 ) -> None:
     """Store an image in the format of the path's extension. TIFF, NPY and FITS get the exact values.
 
@@ -77,6 +93,7 @@ def write(
     longer than 4 is a stack.
 
     render: "auto" stretches other values to 8 bits, and logs a warning. "raw" stores them exactly or refuses.
+    like: The file that the image was made from. The output takes its axes, pixel size, names and place.
     """
 
 def measure(
@@ -157,7 +174,7 @@ def mask(
     A pixel is in the mask if its centre lies in any shape, edges included. x runs right and y down, from 0 at
     the first pixel's centre. With no shape given, the mask is the exposure-metering pattern: a ring of radius
     R = 0.75 min(width, height) / 2 and spokes of length R at -90, -45, 0, 45 and 90 degrees, all of half-width
-    10. Alpha and NaN stay as they are.
+    10. Alpha and NaN stay as they are, and a binary mask is 0 on NaN.
 
     ring: A ring around the centre.
     spoke: A bar from the centre: 0 degrees points right, 90 down.
@@ -190,7 +207,7 @@ def mask(
     A pixel is in the mask if its centre lies in any shape, edges included. x runs right and y down, from 0 at
     the first pixel's centre. With no shape given, the mask is the exposure-metering pattern: a ring of radius
     R = 0.75 min(width, height) / 2 and spokes of length R at -90, -45, 0, 45 and 90 degrees, all of half-width
-    10. Alpha and NaN stay as they are.
+    10. Alpha and NaN stay as they are, and a binary mask is 0 on NaN.
 
     ring: A ring around the centre.
     spoke: A bar from the centre: 0 degrees points right, 90 down.
@@ -223,7 +240,7 @@ def mask(
     A pixel is in the mask if its centre lies in any shape, edges included. x runs right and y down, from 0 at
     the first pixel's centre. With no shape given, the mask is the exposure-metering pattern: a ring of radius
     R = 0.75 min(width, height) / 2 and spokes of length R at -90, -45, 0, 45 and 90 degrees, all of half-width
-    10. Alpha and NaN stay as they are.
+    10. Alpha and NaN stay as they are, and a binary mask is 0 on NaN.
 
     ring: A ring around the centre.
     spoke: A bar from the centre: 0 degrees points right, 90 down.

@@ -56,8 +56,9 @@ def test_the_public_names_and_their_signatures():
             for name, own in SIGNATURES.items()
         },
         "measure": "(labels, intensities=None, *, backend=None)",
-        "read": "(path, *, max_pixels=500000000, hdu=None)",
-        "write": "(path, image, *, render='auto')",
+        "read": "(path, *, max_pixels=500000000, hdu=None, series=None)",
+        "describe": "(path, *, hdu=None, series=None)",
+        "write": "(path, image, *, render='auto', like=None)",
     }
 
 

@@ -50,9 +50,16 @@ OTHERS = {
     "path": "str | os.PathLike[str]",
     "max_pixels": "int",
     "hdu": "int | str | tuple[str, int] | None",
+    "series": "int | None",
+    "like": "str | os.PathLike[str] | None",
     "render": 'Literal["auto", "raw"]',
 }
-RETURNS = {"read": "NDArray[Any]", "write": "None", "measure": "dict[str, NDArray[Any]]"}
+RETURNS = {
+    "describe": "dict[str, Any]",
+    "read": "NDArray[Any]",
+    "write": "None",
+    "measure": "dict[str, NDArray[Any]]",
+}
 
 
 def spelled(value):

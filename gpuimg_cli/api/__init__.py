@@ -1,6 +1,6 @@
 """The Python functions. Importing them loads no NumPy."""
 
-from .files import read, write
+from .files import describe, read, write
 from .functions import FUNCTIONS, measure, run
 
-__all__ = ["FUNCTIONS", "measure", "read", "run", "write"]
+__all__ = ["FUNCTIONS", "describe", "measure", "read", "run", "write"]

@@ -5,13 +5,14 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import backends, formats
 from ..engine import layers
 from ..errors import UsageError, for_python
-from ..model import Plane
+from ..model import Plane, Spec
 from ..operation import Param
 from ..params import Choice, Integer
 
@@ -30,6 +31,7 @@ def _hdu(value: Any) -> str:
 
 
 _HDU = Param("hdu", _hdu, None, "")
+_SERIES = Param("series", Integer(0), None, "")
 _MAX_PIXELS = Param("max_pixels", Integer(1, 2**63), formats.DEFAULT_MAX_PIXELS, "")
 _RENDER = Param("render", Choice(("auto", "raw")), "auto", "")
 
@@ -40,6 +42,7 @@ def read(
     *,
     max_pixels: int = formats.DEFAULT_MAX_PIXELS,
     hdu: int | str | tuple[str, int] | None = None,
+    series: int | None = None,
 ) -> NDArray[Any]:
     """A file's pixels, upright, at their own depth: (height, width), or (height, width, channels) as RGB.
 
@@ -47,11 +50,30 @@ def read(
 
     max_pixels: A file with more pixels is refused before it is decoded.
     hdu: Which image of a FITS file, such as 2, "SCI" or ("SCI", 2). By default its first.
+    series: Which position or scene of a file that has several, from 0.
     """
-    file = formats.inspect(_path(path), _MAX_PIXELS.check(max_pixels), _HDU.check(hdu))
+    file = formats.inspect(_path(path), _MAX_PIXELS.check(max_pixels), *_part(hdu, series))
     pixels = file.array()
     _tell(path, file.notices)
     return pixels
+
+
+@for_python
+def describe(
+    path: str | os.PathLike[str], *, hdu: int | str | tuple[str, int] | None = None, series: int | None = None
+) -> dict[str, Any]:
+    """What a file's header says of the array that `read` gives, as a dict.
+
+    It has format, series (how many), shape and dtype; axes, spacing and units, with an item for each axis;
+    and channel_names, samples, alpha, labels, no_data, world, profile and made_by.
+    """
+    return formats.description(_path(path), *_part(hdu, series))
+
+
+def _part(hdu: Any, series: Any) -> tuple[str | None, int | None]:
+    if hdu is not None and series is not None:
+        raise UsageError("hdu and series both pick an image of the file. Give one of the two.")
+    return _HDU.check(hdu), _SERIES.check(series)
 
 
 def read_layer(path: str) -> NDArray[Any]:
@@ -67,29 +89,66 @@ def read_layer(path: str) -> NDArray[Any]:
 
 
 @for_python
-def write(path: str | os.PathLike[str], image: Any, *, render: str = "auto") -> None:
+def write(
+    path: str | os.PathLike[str],
+    image: Any,
+    *,
+    render: str = "auto",
+    like: str | os.PathLike[str] | None = None,
+) -> None:
     """Store an image in the format of the path's extension. TIFF, NPY and FITS get the exact values.
 
     A picture format gets those too where it holds the type. An array of three or more axes whose last is
     longer than 4 is a stack.
 
     render: "auto" stretches other values to 8 bits, and logs a warning. "raw" stores them exactly or refuses.
+    like: The file that the image was made from. The output takes its axes, pixel size, names and place.
     """
-    from ..arrays import split_shape
     from ..render import render as rendered
     from .arrays import on_host
 
     file, mode, array = _path(path), _RENDER.check(render), on_host(image)
-    leading, shape = split_shape(array.shape)
-    planes = list(array.reshape(-1, *shape))
+    spec = _spec(array) if like is None else _spec_like(array, like)
+    planes = list(array.reshape(-1, *spec.plane_shape))
     if (format := formats.for_name(file)) and len(planes) == 1:
         with backends.choose("multicore").stream() as stream:
-            shown = rendered(stream, Plane(planes[0]), Plane(planes[0]), mode, format)
+            shown = rendered(
+                stream, plane := Plane(planes[0], voids=spec.no_data_in_band), plane, mode, format
+            )
             planes = [stream.download(shown.pixels)]
         _tell(path, shown.notices)
-    with formats.writer(file, formats.spec_of(shape, array.dtype.name, leading), "write") as add:
-        for plane in planes:
-            add(plane)
+    with formats.writer(file, spec, "write") as add:
+        for pixels in planes:
+            add(pixels)
+
+
+def _spec(array: NDArray[Any]) -> Spec:
+    from ..arrays import split_shape
+
+    leading, shape = split_shape(array.shape)
+    return formats.spec_of(shape, array.dtype.name, leading)
+
+
+def _spec_like(array: NDArray[Any], path: Any) -> Spec:
+    """The array is the file's whole stack, or what is left once its first axes have been indexed."""
+    if not isinstance(path, str | os.PathLike):
+        raise UsageError(f"like takes a file's path, not {type(path).__name__}.")
+    model, dtype = formats.inspect(Path(path), 2**63).spec, array.dtype.name
+    lengths = tuple(axis.length for axis in model.axes)
+    for dropped in range(len(model.stack) + 1):
+        kept = lengths[dropped:]
+        if array.shape[: len(kept)] == kept and array.shape[len(kept) :] in ((), (1,), (2,), (3,), (4,)):
+            break
+    else:
+        raise UsageError(
+            f"The image has the shape {array.shape}, and {path} has {model.shape}. "
+            "like needs the file's shape, or that of a part along its first axes."
+        )
+    axes = model.axes[dropped:]
+    names = model.channel_names if len(axes) == len(model.axes) or "channel" in (a.name for a in axes) else ()
+    spec = replace(model, axes=axes, channel_names=names)
+    spec = spec if dtype == model.dtype else spec.derived(dtype)
+    return spec.holding(array.shape[len(axes) - 2 :], dtype)
 
 
 def _tell(path: object, notices: Iterable[str]) -> None:

@@ -1,11 +1,11 @@
-"""`gpuimg info`: versions, GPUs, and which backends work."""
+"""`gpuimg info`: what files hold; or versions, GPUs, and which backends work."""
 
 import click
 
 from .. import __version__, backends
 from ..backends import cache
 from ..errors import BackendError
-from . import console
+from . import console, headers, options
 
 _PACKAGES = (
     *("numpy", "numba", "numba-cuda", "opencv-python-headless", "imagecodecs", "tifffile", "isal"),
@@ -13,14 +13,27 @@ _PACKAGES = (
 )
 
 
-@click.command(short_help="Show versions, GPUs, and which backends work.")
-def info() -> None:
-    """Show versions, GPUs, and which backends work. For one that does not, it names the remedy.
+@click.command(
+    short_help="Describe files; or show versions, GPUs and backends.", params=[options.SERIES, options.HDU]
+)
+@click.argument("files", type=options.PATH, nargs=-1, metavar="[FILE...]")
+def info(files: tuple[str, ...], series: int | str | None, hdu: str | None) -> None:
+    """Describe each FILE from its header: its axes, pixel size, channels, no-data value and place.
+
+    With no FILE, show versions, GPUs, and which backends work. For one that does not, it names the remedy.
 
     \b
     Example:
-      gpuimg info
+      gpuimg info cells.ome.tif
     """
+    options.check_part(hdu, series)
+    if not files:
+        _installation()
+    elif not headers.show(files, hdu, series):
+        click.get_current_context().exit(1)
+
+
+def _installation() -> None:
     import platform
     from importlib import metadata
 

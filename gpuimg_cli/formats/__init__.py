@@ -19,6 +19,7 @@ from .catalog import (
     is_image,
 )
 from .codec import Allocate, Coded, Encoded, spec_of
+from .description import description
 from .marks import Mark
 from .reading import DEFAULT_MAX_PIXELS, Source, inspect, mark_of, survey
 from .writing import writer
@@ -42,6 +43,7 @@ __all__ = [
     "Mark",
     "Source",
     "atomic",
+    "description",
     "ending",
     "for_name",
     "for_suffix",

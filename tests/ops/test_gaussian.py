@@ -85,3 +85,15 @@ def test_negative_zero_and_far_infinities_round_alike(backend, sigma):
     image = np.full((3, 30), -0.0, np.float32)
     image[1, 3], image[2, 20] = -1e-45, np.inf
     assert_same_bits(smooth(backend, image, sigma), smooth("python", image, sigma))
+
+
+@pytest.mark.parametrize("sigma", [0.5, 2, 3])
+@pytest.mark.parametrize("shape", [(9, 21), (1, 3), (19, 2, 3)])
+def test_the_largest_floats_do_not_overflow(backend, shape, sigma):
+    most = np.finfo(np.float32).max
+    image = np.random.default_rng(0).choice(np.float32([-most, most, most, 3e38, 1]), shape)
+    expected = ndimage.gaussian_filter(image.astype(float), sigma, mode="nearest", axes=(0, 1))
+    np.testing.assert_allclose(smooth(backend, image, sigma), expected, rtol=0, atol=1e-5 * float(most))
+    image.flat[1] = np.nan
+    assert_same_bits(np.isfinite(smooth(backend, image, sigma)), np.isfinite(image))
+    assert_same_bits(smooth(backend, image, sigma), smooth("python", image, sigma))

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from skimage.filters import threshold_otsu
 
+import gpuimg_cli as gpuimg
 from gpuimg_cli.arrays import TYPES
 from gpuimg_cli.backends import choose
 from gpuimg_cli.backends.cuda.stream import CudaStream
@@ -220,3 +221,10 @@ def test_large_images_on_the_card(dtype, shape):
     expected = image > scikit_otsu(image)
     for invert in False, True, False:
         assert np.array_equal(foreground("cuda", image, "otsu", invert), expected ^ invert)
+
+
+def test_the_grey_of_the_largest_floats_is_finite(backend):
+    most = np.finfo(np.float64).max
+    image = np.array([[[most, most, most], [most, -most, most], [np.inf, 0, 0]]])
+    grey = gpuimg.measure([[1, 2, 3]], image, backend=backend)["max"]
+    np.testing.assert_allclose(grey, [most, -0.174 * most, np.inf])

@@ -118,7 +118,9 @@ class Spreading:
         count = min(most, threads, room.workers(backend, order.device))
         if count < 2:
             return {}
-        threads = 0 if threads == count or (pace.is_all_python and not order.threads) else -(-threads // count)
+        threads = (
+            0 if threads == count or (pace.is_all_python and not order.threads) else -(-threads // count)
+        )
         pipeline = replace(order.pipeline, max_pixels=min(order.pipeline.max_pixels or LARGE, LARGE))
         order = replace(order, pipeline=pipeline, backend=backend, threads=threads)
         return {str(number): order for number in range(count)}

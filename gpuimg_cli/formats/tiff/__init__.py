@@ -37,6 +37,7 @@ class Reader(codec.Reader):
                 raise no_such_series(number, len(self._all))
             series = self._series = self._all[number]
             page, found = series.keyframe, tags.of(series.keyframe, self._tiff)
+            samples.complete(page)
             samples.check(page)
             #: Programs that measure keep their lookup tables where others keep palettes.
             self._raw = bool(imagej.parse(found) or ome.is_xml(found) or self._tiff.is_stk)
@@ -102,7 +103,7 @@ class Reader(codec.Reader):
         from .. import jpeg_pixels
 
         for data, _ in self._tiff.filehandle.read_segments(page.dataoffsets, page.databytecounts):
-            jpeg_pixels.check(data or b"", page.jpegtables)
+            jpeg_pixels.check(cast(bytes, data), page.jpegtables)
 
 
 def _suits_libtiff(series: TiffPageSeries) -> bool:
@@ -111,6 +112,7 @@ def _suits_libtiff(series: TiffPageSeries) -> bool:
     return (
         page.compression in _BY_LIBTIFF
         and page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
+        and "PhotometricInterpretation" in page.tags
         and page.bitspersample == 8 * series.dtype.itemsize
         and page.axes in ("YX", "YXS")
         and page.index == 0

@@ -14,6 +14,12 @@ _GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.CFA, PHOTOM
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 
 
+def complete(page: TiffPage) -> None:
+    """tifffile takes a page that does not say what its samples are for MinIsWhite. Only a fax is meant so."""
+    if "PhotometricInterpretation" not in page.tags and page.bitspersample > 1 and page.photometric in _GREY:
+        page.photometric = PHOTOMETRIC.RGB if page.samplesperpixel in (3, 4) else PHOTOMETRIC.MINISBLACK
+
+
 def check(page: TiffPage) -> None:
     """Refuse a page whose samples would not come out as grey or RGB."""
     if page.compression not in TIFF.DECOMPRESSORS:
