@@ -1,6 +1,7 @@
 """Steps as text: "median --size 5 | label --threshold otsu". The whole chain is checked here."""
 
 import difflib
+import re
 import shlex
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
@@ -10,6 +11,14 @@ from .errors import UsageError
 from .operation import Operation, Param, Step
 from .ops import OPERATIONS, window
 from .params import Choice, flag, layer
+
+_LINE_JOIN = re.compile(r"\\\r?\n")
+_PIECE = re.compile(
+    r"""(?P<join>\\\r?\n) | (?P<space>[ \t\r\n]+) | (?P<bar>\|)
+    | '(?P<single>[^']*)' | "(?P<double>(?:\\.|[^"\\])*)" | \\(?P<escaped>[ \t\r'"\\|])
+    | (?P<open>['"]|\\\Z) | (?P<plain>.)""",
+    re.VERBOSE | re.DOTALL,
+)
 
 
 def steps_of(operation: Operation, **given: Any) -> tuple[Step, ...]:
@@ -44,19 +53,28 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 
 
 def _parts(text: str) -> Iterator[tuple[str, list[str]]]:
-    """Each step's text and its words, split as a shell would. A | in quotes parts nothing."""
-    pieces = []
-    for piece in text.replace("\\\n", "").split("|"):  # a backslash joins lines, which shlex does not know
-        pieces.append(piece)
-        part = "|".join(pieces)
-        try:
-            words = shlex.split(part)
-        except ValueError:
-            continue
-        yield part.strip(), words
-        pieces.clear()
-    if pieces:
-        raise UsageError(f"In the step {part.strip()!r}: a quote is not closed, or a backslash ends it.")
+    """Each step's text and its words. Unlike a shell's, a backslash that has nothing to escape stays."""
+    words: list[str] = []
+    start, in_word = 0, False
+
+    def part(end: int | None = None) -> str:
+        return _LINE_JOIN.sub("", text[start:end]).strip()
+
+    for piece in _PIECE.finditer(text):
+        kind = str(piece.lastgroup)
+        if kind == "open":
+            raise UsageError(f"In the step {part()!r}: a quote is not closed, or a backslash ends it.")
+        if kind == "bar":
+            yield part(piece.start()), words
+            words, start, in_word = [], piece.end(), False
+        elif kind == "space":
+            in_word = False
+        elif kind != "join":
+            letters = _LINE_JOIN.sub("", piece[kind])
+            letters = re.sub(r'\\(["\\])', r"\1", letters) if kind == "double" else letters
+            words.append(words.pop() + letters if in_word else letters)
+            in_word = True
+    yield part(), words
 
 
 def _operation(part: str, words: list[str]) -> Operation:

@@ -27,6 +27,28 @@ def test_a_quoted_bar_is_text(name):
     assert watershed.layers == {"mask": "a | b.png"}
 
 
+@pytest.mark.parametrize(
+    ("typed", "word"),
+    [
+        (r"C:\data\new\1.tif", r"C:\data\new\1.tif"),
+        (r"..\my\ masks\m.tif", r"..\my masks\m.tif"),
+        (r"C:\\data\\m.tif", r"C:\data\m.tif"),
+        (r'"C:\my data\m.tif"', r"C:\my data\m.tif"),
+        (r"'\\server\share\m.tif'", r"\\server\share\m.tif"),
+        (r"\\\\server\share\m.tif", r"\\server\share\m.tif"),
+        (r"it\'s\"", "it's\""),
+        (r'"a\"b\\c\ d"', r'a"b\c\ d'),
+        ("a'b c'\"d\"#e", "ab cd#e"),
+        ("a\\\r\nb\\\nc", "abc"),
+        ("a\\\\\n", "a\\"),
+        ("''", ""),
+    ],
+)
+def test_a_backslash_stays_where_it_has_nothing_to_escape(typed, word):
+    watershed, _ = chain.parse(f"watershed --mask {typed} --markers={typed}|label")
+    assert watershed.layers == {"mask": word, "markers": word}
+
+
 def test_a_backslash_joins_lines():
     assert chain.parse("median \\\n  --size 5 \\\n| label") == chain.parse("median --size 5 | label")
 
@@ -81,6 +103,7 @@ def test_steps_are_spelled_as_typed_and_survive_pickling(text):
         ("median |", "A step is empty"),
         ("", "A step is empty"),
         ("median | watershed --mask 'a | label", "a quote is not closed"),
+        ("median \\", "a backslash ends it"),
     ],
 )
 def test_a_mistake_is_named_with_its_way_out(text, message):
