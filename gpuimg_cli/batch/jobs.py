@@ -30,7 +30,27 @@ class Plan:
     jobs: list[Job] = field(default_factory=list)
     other_files: int = 0  # hidden, or no images
     subfolders: int = 0  # not entered
+    links: int = 0  # to folders that are taken under another name
     failures: list[FileError] = field(default_factory=list)  # folders that cannot be read
+
+
+class _Trees:
+    """The input folders. A folder is taken in its own place among them, else under the first link to it."""
+
+    def __init__(self, sources: Sequence[Path]) -> None:
+        self._roots = {Path(os.path.realpath(source)) for source in sources if os.path.isdir(source)}
+        self._linked: set[str] = set()
+
+    def follows(self, real: str) -> bool:
+        """Whether to enter a folder that was reached by way of a link."""
+        for folder in (Path(real), *Path(real).parents):
+            if folder in self._roots:
+                return False
+            if folder.name.startswith("."):  # no walk goes through it
+                break
+        first = real not in self._linked
+        self._linked.add(real)
+        return first
 
 
 def plan(inputs: Sequence[str], output: str, recursive: bool = False, format: str | None = None) -> Plan:
@@ -47,8 +67,9 @@ def plan(inputs: Sequence[str], output: str, recursive: bool = False, format: st
             raise UsageError(f"{output} names a file, and these inputs need a folder. Name one as OUTPUT.")
 
     result, folder, real_target = Plan(), _prefix(target), os.path.realpath(target)
+    trees = _Trees(sources) if recursive else None
     for source in sources:
-        for path, name in _files(source, real_target, recursive, suffix, result):
+        for path, name in _files(source, real_target, trees, suffix, result):
             result.jobs.append(Job(path, None if output == NOWHERE else folder + name))
     if result.failures and not result.jobs:
         raise result.failures[0]
@@ -104,18 +125,17 @@ def _renamed(name: str, ending: str, written: bool, suffix: str | None) -> str:
 
 
 def _files(
-    source: Path, output: str, recursive: bool, suffix: str | None, tally: Plan
+    source: Path, output: str, trees: _Trees | None, suffix: str | None, tally: Plan
 ) -> Iterator[tuple[str, str]]:
-    """Each image at or under `source`, with its path within the output folder."""
+    """Each image at or under `source`, with its path within the output folder. `trees` makes it recursive."""
 
-    def visit(folder: Path, closed: set[str]) -> Iterator[tuple[str, str]]:
+    def visit(folder: Path, real: str, linked: bool) -> Iterator[tuple[str, str]]:
         try:
             with os.scandir(folder) as entries:
                 is_folder = {entry.name: _is_folder(entry) for entry in entries}
         except OSError as error:
             tally.failures.append(_unreachable(folder, error))
             return
-        closed = closed | {os.path.realpath(folder)}  # a link may lead back up
         prefix, within = _prefix(folder), _prefix(folder.relative_to(source))
         for name in sorted(is_folder):
             if name.startswith("."):
@@ -126,14 +146,17 @@ def _files(
                     yield prefix + name, within + _renamed(name, ending, written, suffix)
                 else:
                     tally.other_files += 1
-            elif os.path.realpath(prefix + name) not in closed:
-                if recursive:
-                    yield from visit(folder / name, closed)
+            elif (inner := os.path.realpath(prefix + name)) != output:
+                by_link = linked or Path(inner) != Path(real, name)
+                if not trees:
+                    tally.subfolders += inner != real
+                elif not by_link or trees.follows(inner):
+                    yield from visit(folder / name, inner, by_link)
                 else:
-                    tally.subfolders += 1
+                    tally.links += 1
 
     if os.path.isdir(source):
-        yield from visit(source, {output})
+        yield from visit(source, os.path.realpath(source), False)
     else:
         yield str(source), _renamed(source.name, *_ending(source.name), suffix)
 

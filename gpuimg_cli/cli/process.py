@@ -127,6 +127,8 @@ def _plan(pipeline: Pipeline, request: Request) -> Plan:
         console.notice(f"Passed over {_counted(work.other_files, 'file')}: hidden, or not named as an image.")
     if work.subfolders:
         console.notice(f"Passed over {_counted(work.subfolders, 'folder')}: --recursive goes into folders.")
+    if work.links:
+        console.notice(f"Passed over {_counted(work.links, 'link')}: each folder is taken once.")
     if request.skip_existing:
         for folder in folders:
             atomic.clear_leftovers(folder)

@@ -117,6 +117,24 @@ def test_a_second_run_reads_neither_its_own_outputs_nor_a_loop_of_links():
     assert files(Path("in/out")) == ["a.png"]
 
 
+def test_a_folder_is_taken_in_its_own_place_however_many_links_lead_to_it():
+    tree("in/a/a.png", "in/b/b.png", "in/c/deep/c.png", "more/m.png")
+    for name in "abc":
+        for other in ("a", "b", "c/deep", "../more"):
+            Path("in", name, f"0-{Path(other).name}").symlink_to(f"../{other}")
+    assert "Passed over 12 links" in gpuimg("convert in more out --recursive").stderr
+    assert files(Path("out")) == ["a/a.png", "b/b.png", "c/deep/c.png", "m.png"]
+
+
+def test_a_folder_with_no_place_of_its_own_is_taken_under_its_first_link():
+    tree("far/f.png", "far/deep/d.png", "in/.store/s.png")
+    for link, folder in {"in/a": "far/deep", "in/b": "far", "in/c": "far", "in/d": "in/.store"}.items():
+        Path(link).symlink_to(Path(folder).absolute())
+    Path("far/back").symlink_to("../in")
+    gpuimg("convert in out --recursive")
+    assert files(Path("out")) == ["a/d.png", "b/f.png", "d/s.png"]
+
+
 def test_clashes_are_refused_before_any_work(here):
     tree("in/a.png", "in/a.jpg", "other/a.png")
     Path("link").symlink_to("in")
