@@ -38,12 +38,14 @@ def split(path: str) -> tuple[str, str]:
     return folder + separator or ".", name if sys.platform == "linux" else name.casefold()
 
 
-def _identity(path: str) -> int | None:
+def _identity(path: str) -> int | str | None:
     """Equal for all names of one file, links and letter case included. None where there is no file."""
     try:
         status = os.stat(path)  # noqa: PTH116
     except OSError:
         return None
+    if not status.st_ino:  # on Windows, some drives number no file
+        return os.path.normcase(os.path.realpath(path))
     return status.st_dev << 128 | status.st_ino
 
 
