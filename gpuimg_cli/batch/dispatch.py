@@ -127,6 +127,8 @@ class Dispatch:
             if receipt := workers.receipt(task):
                 self._note(receipt)
                 sent.reports = receipt.reports
+                for report in receipt.reports[:-1]:
+                    report.followed = True
                 sent.nbytes = sum(report.nbytes for report in receipt.reports)
 
     def _drain(self, workers: Workers) -> None:

@@ -23,6 +23,10 @@ class Job(NamedTuple):
     #: Which of the file's images, where each has a job. The tables count its planes on from the last one's.
     series: int | None = None
     first_plane: int = 0
+    #: Whether a wildcard or a slip may have named an original as the target. It is then kept as a backup.
+    guarded: bool = False
+    #: Whether the target exists, and is to stay if it agrees with the result.
+    checked: bool = False
 
 
 @dataclass
@@ -88,7 +92,7 @@ def _file_to_file(source: Path, target: Path, suffix: str | None) -> Job:
         raise UsageError(f"--format {suffix[1:]} is for folders, and {target} names a file. End it in /.")
     if not formats.for_name(target):
         raise _not_written(str(target))
-    return Job(str(source), str(target))
+    return Job(str(source), str(target), guarded=True)
 
 
 def _unreachable(path: Path, error: OSError) -> FileError:

@@ -23,6 +23,14 @@ class Report:
     #: Its lines of the two tables. They stay in pieces: joining a million would hold other threads up.
     table: list[bytes] = field(default_factory=list)
     summary: list[bytes] = field(default_factory=list)
+    #: The output, and the name under which the file that was there before is kept.
+    backup: tuple[str, str] | None = None
+    #: What goes before its rows in the journal, if there is one.
+    entry: bytes = b""
+    #: Whether it stands for an earlier run's work.
+    replayed: bool = False
+    #: Whether the next report came with it, so that nothing is waited for between the two.
+    followed: bool = False
 
     @property
     def nbytes(self) -> int:

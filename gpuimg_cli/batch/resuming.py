@@ -1,12 +1,26 @@
-"""`--skip-existing`. Outputs are whole or absent, so they themselves are the record of what is done."""
+"""`--skip-existing`. Outputs are whole or absent, so they are the record of what is done.
+
+Rows and counts are not in the outputs. They come from the journal, or else are made again.
+"""
 
 import functools
+import logging
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from pathlib import Path
 
+from . import existing, journal
 from .clashes import split
 from .jobs import Job
+from .journal import Journal, Stamp
+from .report import Engine, Report, Runner
+
+#: Without tables, so many of the kept outputs are asked for their steps.
+_ASKED = 1000
+
+_log = logging.getLogger("gpuimg")
 
 
 def without_outputs(jobs: Sequence[Job]) -> list[Job]:
@@ -23,25 +37,92 @@ def without_outputs(jobs: Sequence[Job]) -> list[Job]:
     made = {
         own.get(place(target)) for source, target, *_ in jobs if target and place(target) != place(source)
     }
-    return [job for job in jobs if job.source not in made]
+    return [
+        job._replace(guarded=True) if job.target and place(job.target) in own else job
+        for job in jobs
+        if job.source not in made
+    ]
 
 
-def remaining(jobs: Sequence[Job], measured: bool) -> tuple[list[Job], int]:
-    """The jobs that are left, and how many outputs exist. For a table, their inputs are measured again."""
-    left, done = [], 0
+def remaining(jobs: Sequence[Job], steps: str) -> list[Job]:
+    """For a batch without a journal: the jobs that have no output yet."""
+    left, kept = [], []
     for job in jobs:
-        if job.target and _is_written(job.target):
-            done += 1
-            left += [job._replace(target=None)] if measured else []
+        if job.target and (status := _written(job.target)):
+            kept.append((status.st_mtime, job.target))
         else:
             left.append(job)
-    return left, done
+    _tell_kept(len(kept))
+    kept.sort()  # the outputs of one run now lie together, so a sample meets every run but the shortest
+    for _, target in kept[:: len(kept) // _ASKED + 1] + kept[-1:]:
+        if other := existing.other_steps(Path(target), steps):
+            way_out = "To make the outputs again, leave out --skip-existing."
+            _log.info("%s is kept, though other steps made it: %s. %s", target, other, way_out)
+            break
+    return left
 
 
-def _is_written(path: str) -> bool:
+class Resumed:
+    """A batch of which only the jobs without an entry in the journal are run."""
+
+    def __init__(
+        self, jobs: Sequence[Job], earlier: Journal, start: Callable[[Sequence[Job]], Runner]
+    ) -> None:
+        earlier.load()
+        self._jobs, self._journal, self._start = jobs, earlier, start
+        #: For each job, the name of its entry; or else the stamp of the output that it finds.
+        self._found: list[bytes | Stamp] = []
+        left = []
+        for job in jobs:
+            output = journal.output_stamp(_written(job.target))
+            name = journal.name(job, journal.input_stamp(job.source), output)
+            self._found.append(name if name in earlier else output)
+            if name not in earlier:
+                left.append(job._replace(checked=True) if output else job)
+        self._rest = start(left)
+        self._worked = False
+
+    @property
+    def engine(self) -> Engine:
+        return self._rest.engine if self._worked else Engine("none", "none", 1, 1)
+
+    def run(self) -> Generator[Report, None, None]:
+        kept = replayed = replaced = 0
+        with closing(self._rest.run()) as rest:
+            for job, found in zip(self._jobs, self._found, strict=True):
+                if isinstance(found, bytes):
+                    yield self._journal.report(found, job) or self._again(job)
+                    replayed += 1
+                    kept += bool(job.target)
+                    continue
+                report = next(rest)
+                self._worked |= not report.error
+                if found and found == journal.output_stamp(_written(job.target)):
+                    kept += 1
+                elif found and (replaced := replaced + 1) == 1:
+                    cause = "other steps made it, or it differs from the result that the tables describe"
+                    _log.info("Made %s again: %s. So is any other such output.", job.target, cause)
+                yield report
+            next(rest, None)  # a runner has its figures once it has ended
+        _tell_kept(kept)
+        if replayed:
+            _log.info("An earlier run's journal had the results for %d of %d.", replayed, len(self._jobs))
+
+    def _again(self, job: Job) -> Report:
+        (report,) = self._start([job._replace(checked=True)]).run()
+        report.replayed = True
+        return report
+
+
+def _tell_kept(count: int) -> None:
+    if count:
+        _log.info("Kept %d existing output%s.", count, "s" * (count != 1))
+
+
+def _written(path: str | None) -> os.stat_result | None:
     """An empty file is no image. A power cut can leave one."""
     try:
-        status = os.stat(path)  # noqa: PTH116
+        status = os.stat(path) if path else None  # noqa: PTH116
     except OSError:
-        return False
-    return stat.S_ISREG(status.st_mode) and status.st_size > 0
+        return None
+    return status if status and stat.S_ISREG(status.st_mode) and status.st_size else None

@@ -19,7 +19,7 @@ from ..engine import Decoded, Pipeline, Processed
 from ..errors import BackendError, FileError, GpuimgError, OutOfMemory
 from ..model import Spec
 from ..timing import Timings
-from . import tables
+from . import existing, journal, tables
 from .budget import Budget
 from .jobs import Job
 from .report import Engine, Report
@@ -144,6 +144,8 @@ class Batch:
         """Rows are made before the output appears, so that is always one of a file that succeeded."""
         pipeline, report = self._pipeline, Report(job.source, series=job.series)
         target = formats.for_name(Path(job.target)) if job.target else None
+        stamp = journal.wanted(pipeline, job) and journal.input_stamp(Path(pipeline.folder, job.source))
+        care = existing.care_of_image(job, pipeline.history)
         with ExitStack() as held:
             with self._stage("read"):
                 file = pipeline.inspect(job.source, target, job.series)
@@ -153,9 +155,9 @@ class Batch:
             held.enter_context(self._on_host.holding(2 * file.nbytes + result.plane_bytes * bool(target)))
             planes = held.enter_context(closing(self._planes(file)))
             if job.target:
-                write = held.enter_context(
-                    formats.writer(Path(pipeline.folder, job.target), result, pipeline.history)
-                )
+                path = Path(pipeline.folder, job.target)
+                held.enter_context(formats.atomic.caring({path: care}))
+                write = held.enter_context(formats.writer(path, result, pipeline.history))
             for number in range(spec.planes):
                 with self._stage("read"):
                     plane = next(planes)
@@ -169,6 +171,12 @@ class Batch:
             with self._stage("write"):
                 held.close()
         report.notices[:0] = file.notices
+        if job.target and care.backup:
+            report.backup = job.target, care.backup.name
+        if stamp:
+            report.entry = journal.opening(
+                journal.name(job, stamp, journal.output_stamp(care.status)), report
+            )
         return report
 
     @contextmanager

@@ -22,7 +22,8 @@ def each_series(jobs: Sequence[Job], only: formats.Format | None) -> Iterator[Jo
             continue
         first_plane = 0
         for series in range(count):
-            yield Job(job.source, job.target and _numbered(job.target, series), series, first_plane)
+            target = job.target and _numbered(job.target, series)
+            yield job._replace(target=target, series=series, first_plane=first_plane)
             first_plane += _planes(job.source, series) if series + 1 < count else 0
 
 

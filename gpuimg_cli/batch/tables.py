@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from io import BufferedWriter, RawIOBase
 from pathlib import Path
+from typing import cast
 
 from ..engine import Processed
 from ..formats import atomic
@@ -14,6 +16,10 @@ from .report import Report
 
 _STATISTICS = ("pixels", "mean", "variance", "min", "max", "saturated")
 _SUMMARY = ("file", "plane", "status", "error", "width", "height", "objects", "threshold", *_STATISTICS)
+#: The system takes a table in large pieces for a third less than in each file's rows.
+_BUFFER = 1 << 18
+#: In place of rows, it empties that buffer.
+_FLUSH = [b""]
 
 
 def add_rows(report: Report, spec: Spec, number: int, plane: Processed) -> None:
@@ -55,6 +61,7 @@ def writing(table: str | None, summary: str | None) -> Iterator[Callable[[Report
                 add_summary([_failure_row(report.source, report.error)] if report.error else report.summary)
 
         yield add
+        add_objects(_FLUSH)  # if it does not fit, the summary must not have appeared
 
 
 @contextmanager
@@ -65,10 +72,12 @@ def _appending(path: str | None, header: Sequence[str]) -> Iterator[Callable[[It
         return
 
     def receive() -> Generator[None, Iterable[bytes] | None, None]:
-        with atomic.replacing(Path(path)) as file:
+        with atomic.replacing(Path(path)) as opened, BufferedWriter(cast(RawIOBase, opened), _BUFFER) as file:
             file.write(",".join(header).encode() + b"\n")
             while (rows := (yield)) is not None:
                 file.writelines(rows)
+                if rows is _FLUSH:
+                    file.flush()
 
     with closing(receive()) as receiver:
         next(receiver)

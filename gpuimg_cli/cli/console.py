@@ -40,6 +40,11 @@ def error(text: str) -> None:
     _remark(f"Error: {text}")
 
 
+def warning(text: str) -> None:
+    """A notice that `--quiet` does not hide."""
+    _remark(text)
+
+
 def _remark(text: str) -> None:
     with suppress(OSError):  # there is nowhere left to complain
         _line(text, sys.stderr)

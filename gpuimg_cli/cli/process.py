@@ -1,7 +1,9 @@
 """From a command's options to a batch, and from its reports to tables, lines and an exit status."""
 
-from collections.abc import Sequence
-from contextlib import closing
+import functools
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -9,7 +11,7 @@ from typing import Literal
 import click
 
 from .. import backends
-from ..batch import clashes, cluster, processes, resuming, tables
+from ..batch import clashes, cluster, existing, journal, processes, resuming, tables
 from ..batch.jobs import Job, Plan, plan
 from ..batch.messages import Order
 from ..batch.processes import room
@@ -84,11 +86,22 @@ def process(steps: tuple[Step, ...], request: Request) -> None:
         None if request.series == "all" else request.series,
     )
     timings = Timings()
-    with console.notices(request.quiet):
-        work = _plan(pipeline, request)
+    with console.notices(request.quiet), _keeping_originals(request), ExitStack() as held:
+        stamps = journal.layer_stamps(pipeline)  # before the layers are read
+        work, record = _plan(pipeline, request), None
         if backend == "python":
             console.notice("These are plain Python loops. The fast way without a GPU is --backend multicore.")
-        runner = _runner(work.jobs, pipeline, backend, request, timings)
+        if work.jobs and journal.wanted(pipeline, work.jobs[0]):
+            key = journal.key(pipeline, stamps, request.paths, (request.table, request.summary))
+            record = held.enter_context(journal.Journal(key))
+        elif request.skip_existing:
+            work.jobs = resuming.remaining(work.jobs, pipeline.history)
+        start = functools.partial(_runner, pipeline, backend, request, timings)
+        runner = (
+            resuming.Resumed(work.jobs, record, start)
+            if record and request.skip_existing
+            else start(work.jobs)
+        )
         benchmark = Benchmark(runner, timings) if request.timed else None
         failures = 0
         with (
@@ -97,14 +110,18 @@ def process(steps: tuple[Step, ...], request: Request) -> None:
             closing(runner.run()) as reports,
         ):
             for report in reports:
+                if record:
+                    record.add(report)
                 _tell(report)
                 add_rows(report)
                 failures += bool(report.error)
-                if benchmark and not report.error:
+                if benchmark and not (report.error or report.replayed):
                     benchmark.count(report.pixels)
                 advance()
-    if benchmark and benchmark.images:
-        benchmark.publish(request.benchmark, Path(request.benchmark_json) if request.benchmark_json else None)
+        if benchmark and failures < len(work.jobs):
+            benchmark.publish(
+                request.benchmark, Path(request.benchmark_json) if request.benchmark_json else None
+            )
     if failures and len(work.jobs) > 1:
         console.error(f"{failures} of {len(work.jobs)} files failed.")
     if failures or work.failures:
@@ -132,15 +149,24 @@ def _plan(pipeline: Pipeline, request: Request) -> Plan:
     if request.skip_existing:
         for folder in folders:
             atomic.clear_leftovers(folder)
-        work.jobs, done = resuming.remaining(work.jobs, pipeline.measures)
-        if done:
-            again = " The tables need those inputs to be measured again." * pipeline.measures
-            console.notice(f"Kept {_counted(done, 'existing output')}.{again}")
     return work
 
 
+@contextmanager
+def _keeping_originals(request: Request) -> Iterator[None]:
+    """A file that has a report's name, and is no such report, is kept as a backup."""
+    cares = {Path(name): existing.care_of_report() for name in request.reports.values()}
+    try:
+        with atomic.caring(cares):
+            yield
+    finally:
+        for path, care in cares.items():
+            if care.backup:
+                _tell_backup(str(path), care.backup.name, "such a report")
+
+
 def _runner(
-    jobs: Sequence[Job], pipeline: Pipeline, backend: str, request: Request, timings: Timings
+    pipeline: Pipeline, backend: str, request: Request, timings: Timings, jobs: Sequence[Job]
 ) -> Runner:
     order = Order(
         pipeline, backend, 0 if request.device == "all" else request.device, request.jobs, request.timed
@@ -149,6 +175,9 @@ def _runner(
         return cluster.runner(request.scheduler, jobs, order, timings)
     if request.device == "all" and (cards := min(room.cards(backend), len(jobs))) > 1:
         return processes.on_cards(cards, jobs, order, timings)
+    guarded = (Path(job.target) for job in jobs if job.guarded and job.target and os.path.exists(job.target))
+    if len(jobs) > 1 and any(existing.is_original(path, pipeline.history) for path in guarded):
+        return order.batch(jobs, timings)  # a move to workers drops some reports, and each may name a backup
     return processes.Spreading(jobs, order, timings)
 
 
@@ -156,7 +185,13 @@ def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 
 
+def _tell_backup(path: str, backup: str, kind: str) -> None:
+    console.warning(f"{path} was not {kind}, so the old file is kept as {Path(path).with_name(backup)}.")
+
+
 def _tell(report: Report) -> None:
+    if report.backup:
+        _tell_backup(*report.backup, "marked as a result of these operations")
     if report.error:
         console.error(report.error)
         return

@@ -5,12 +5,16 @@ file that can be locked is a leftover.
 """
 
 import errno
+import itertools
 import os
 import re
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from io import BufferedWriter
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,7 +25,8 @@ if sys.platform != "win32":  # where an open file cannot be removed, and so need
 
 _TEMPORARY = re.compile(r"\.gpuimg-[0-9a-f]{16}\.tmp")
 _WAYS_OUT: dict[int | None, str] = {
-    errno.EACCES: "check the folder's permissions",
+    errno.EACCES: "close any program that has it open, or " * (sys.platform == "win32")
+    + "check the folder's permissions",
     errno.ENOSPC: "free some space",
     errno.EDQUOT: "free some space",
     errno.EFBIG: "raise the limit on a file's size, or choose another disk",
@@ -29,27 +34,54 @@ _WAYS_OUT: dict[int | None, str] = {
 }
 
 _lock = threading.RLock()  # reentrant, since a signal handler may interrupt its holder
-_in_flight: set[Path] = set()
+_in_flight: dict[Path, BufferedWriter | None] = {}
 _abandoned = threading.Event()
+
+
+@dataclass
+class Care:
+    """Two questions about an old file that is not empty. Each gets its path, and the new one's."""
+
+    #: Whether it is left as it is, and the new one dropped.
+    stays: Callable[[Path, Path], bool] | None = None
+    #: Whether its bytes are kept under another name.
+    precious: Callable[[Path, Path], bool] | None = None
+    #: Afterwards: that name, and the status of the file that stayed or was put in its place.
+    backup: Path | None = None
+    status: os.stat_result | None = None
+
+
+_cares: ContextVar[Mapping[Path, Care]] = ContextVar("cares")
+
+
+@contextmanager
+def caring(cares: Mapping[Path, Care]) -> Iterator[None]:
+    """Within the block, `replacing` treats these paths so, whichever writer of this thread calls it."""
+    before = _cares.set(cares)
+    try:
+        yield
+    finally:
+        _cares.reset(before)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that becomes `path` if the block succeeds, and is removed if not. Folders are made as needed."""
+    care = _cares.get({}).get(path) or Care()
     try:
         if path.exists() and not path.is_file():
             raise FileError(f"{path}: a folder or a device has this name; choose another")
-        if path.exists() and not os.access(path, os.W_OK):
-            raise FileError(f"{path}: this file is write-protected; remove it, or choose another name")
+        if not care.stays:
+            _refuse_protected(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         with ExitStack() as held:
             temporary, file = _create(path, held)
             with file:
-                if path.exists():
+                if os.access(path, os.W_OK):
                     with suppress(OSError):  # not every file system has permissions
                         temporary.chmod(path.stat().st_mode & 0o777)
                 yield file
-            temporary.replace(path)
+            _put(temporary, path, care)  # once it is closed: Windows renames no open file
     except (FileExistsError, NotADirectoryError) as error:
         raise FileError(
             f"{path}: a file is in the place of one of its folders; choose another path"
@@ -58,6 +90,71 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         cause = str(error.strerror or error).lower()
         way_out = _WAYS_OUT.get(error.errno, "choose another folder")
         raise FileError(f"{path}: cannot be written ({cause}); {way_out}") from error
+
+
+def _refuse_protected(path: Path) -> None:
+    if path.exists() and not os.access(path, os.W_OK):
+        raise FileError(f"{path}: this file is write-protected; remove it, or choose another name")
+
+
+def _put(new: Path, path: Path, care: Care) -> None:
+    old = path.stat() if (care.stays or care.precious) and path.exists() else None
+    backup = None
+    with ExitStack() as undo:
+        if old and old.st_size:
+            if care.stays and care.stays(path, new):
+                care.status = old
+                return
+            _refuse_protected(path)
+            if care.precious and care.precious(path, new) and not same_bytes(path, new):
+                backup = _back_up(path, undo)
+        care.status = new.stat()
+        new.replace(path)
+        undo.pop_all()
+    care.backup = backup
+
+
+def _back_up(path: Path, undo: ExitStack) -> Path:
+    """As NAME~, or else NAME.~2~ and so on. The file keeps its own name too."""
+    backup, numbers = path.with_name(f"{path.name}~"), itertools.count(2)
+    while True:
+        try:
+            _duplicate(path, backup)
+        except FileExistsError:
+            if not backup.is_symlink() and backup.is_file() and same_bytes(path, backup):
+                return backup
+            backup = path.with_name(f"{path.name}.~{next(numbers)}~")
+        else:
+            undo.callback(_remove, backup)
+            return backup
+
+
+def _duplicate(path: Path, name: Path) -> None:
+    """FileExistsError if the name is taken."""
+    try:
+        os.link(path, name, follow_symlinks=False)
+    except FileExistsError:
+        raise
+    except (OSError, NotImplementedError):  # not every file system has hard links
+        import shutil
+
+        with ExitStack() as held:
+            copy, file = _create(path, held)
+            with file, path.open("rb") as old:
+                shutil.copyfileobj(old, file)
+            with suppress(OSError):
+                shutil.copystat(path, copy)
+            name.touch(exist_ok=False)
+            copy.replace(name)
+
+
+def same_bytes(one: Path, other: Path) -> bool:
+    """False too where one may not be read."""
+    if one.stat().st_size != other.stat().st_size:
+        return False
+    with suppress(PermissionError), one.open("rb") as first, other.open("rb") as second:
+        return all(piece == second.read(len(piece)) for piece in iter(lambda: first.read(1 << 20), b""))
+    return False
 
 
 @contextmanager
@@ -76,8 +173,8 @@ def _create(path: Path, held: ExitStack) -> tuple[Path, BinaryIO]:
         with _lock:
             if _abandoned.is_set():
                 raise FileError(f"{path}: interrupted before it was written; run again")
-            _in_flight.add(temporary)
-            file = held.enter_context(temporary.open("xb"))
+            _in_flight[temporary] = None
+            file = _in_flight[temporary] = held.enter_context(temporary.open("xb"))
         if sys.platform != "win32":
             descriptor = os.dup(file.fileno())
             held.callback(os.close, descriptor)
@@ -103,11 +200,14 @@ def abandon() -> None:
     """Remove all temporary files and allow no new one: the last call, from any thread, before `os._exit`."""
     with _lock:
         _abandoned.set()
-        for temporary in _in_flight.copy():
+        for temporary, file in _in_flight.copy().items():
+            if sys.platform == "win32" and file:
+                with suppress(OSError):
+                    file.raw.close()  # past the buffer, whose lock a thread may hold
             _remove(temporary)
 
 
 def _remove(temporary: Path) -> None:
     with suppress(OSError):
         temporary.unlink()
-    _in_flight.discard(temporary)
+    _in_flight.pop(temporary, None)

@@ -68,7 +68,8 @@ def test_resuming(where):
     as_on_one_machine(f"{LABEL} --cpu", where)
     Path("many/003.npy").unlink()
     kept = Path("many/004.npy").stat().st_ino
-    assert "Kept 11" in as_on_one_machine(f"{LABEL} --cpu --skip-existing", where)[1].stderr
+    errors = as_on_one_machine(f"{LABEL} --cpu --skip-existing", where)[1].stderr
+    assert "Kept 11" in errors and "journal had the results for 11 of 12" in errors
     assert Path("many/004.npy").stat().st_ino == kept
 
 

@@ -1,0 +1,240 @@
+"""The reports of finished files, kept in the cache so that a resumed batch need not make them again.
+
+Each run appends to a file of its own, so two commands need no lock. It copies the entries that it replays,
+and removes the earlier files of its batch when it ends. Whatever goes wrong with a journal costs only time.
+
+A file is `_MAGIC` and then entries. An entry is a `_HEAD`, the CRC-32 of that, and three parts: the report's
+other fields as JSON, its rows of the table, and its rows of the summary.
+"""
+
+import hashlib
+import json
+import os
+import struct
+import sys
+import time
+import zlib
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import BinaryIO, Self
+
+from .. import __version__
+from ..backends import cache
+from ..engine import Pipeline, layers
+from .jobs import NOWHERE, Job
+from .report import Report
+
+_MAGIC = b"gpuimg journal 1\n"
+#: The entry's name, the lengths of its parts, and their CRC-32.
+_HEAD = struct.Struct("<16s3QI")
+#: So many pieces of entries go into one write.
+_PIECES = 256
+#: A journal of more bytes is large, and first makes room for itself.
+_SMALL = 1 << 20
+#: For one journal, and for all the others together.
+MOST_BYTES = 2 << 30
+MOST_FILES, _MOST_SECONDS = 200, 30 * 86400
+#: So many broken runs of one batch are looked at.
+_MOST_EARLIER = 16
+
+Stamp = tuple[int, ...]
+
+
+def wanted(pipeline: Pipeline, job: Job) -> bool:
+    """Otherwise the output is all that there is to keep, or there is nothing."""
+    return pipeline.measures or bool(
+        not job.target and pipeline.steps and pipeline.steps[-1].operation.labels
+    )
+
+
+def input_stamp(path: str | Path) -> Stamp:
+    """It changes with the file, even where a copy keeps the size and the date. Empty where there is none."""
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def output_stamp(status: os.stat_result | None) -> Stamp:
+    """It is taken before the file has its name, and a rename changes `st_ctime`."""
+    return (status.st_ino, status.st_size, status.st_mtime_ns) if status else ()
+
+
+def name(job: Job, source: Stamp, output: Stamp) -> bytes:
+    """Of the entry that holds while the job's two files stay as they are."""
+    target = job.target and job.target.rpartition(os.sep)[2]
+    return _digest((job.source, target, job.series, job.first_plane, source, output))
+
+
+def _digest(facts: object) -> bytes:
+    return hashlib.blake2b(ascii(facts).encode(), digest_size=16).digest()
+
+
+def opening(name: bytes, report: Report) -> bytes:
+    """An entry up to its rows. A worker makes it, so that the command has only to write."""
+    rest = json.dumps([report.pixels, report.counts, report.notices, report.advice]).encode()
+    lengths = (sum(map(len, part)) for part in ([rest], report.table, report.summary))
+    head = _HEAD.pack(name, *lengths, _checksum([rest, *report.table, *report.summary]))
+    return head + zlib.crc32(head).to_bytes(4, "little") + rest
+
+
+def _checksum(pieces: Iterable[bytes]) -> int:
+    checksum = 0
+    for piece in pieces:
+        checksum = zlib.crc32(piece, checksum)
+    return checksum
+
+
+def _read(file: BinaryIO) -> tuple[bytes, list[bytes] | None]:
+    """The next entry's name, and its opening and rows if they are whole. ValueError where none begins."""
+    head, check = file.read(_HEAD.size), file.read(4)
+    if len(head) < _HEAD.size or check != zlib.crc32(head).to_bytes(4, "little"):
+        raise ValueError
+    name, *lengths, checksum = _HEAD.unpack(head)
+    if sum(lengths) > MOST_BYTES:
+        raise ValueError
+    rest, *rows = parts = [file.read(length) for length in lengths]
+    return name, [head + check + rest, *rows] if _checksum(parts) == checksum else None
+
+
+def _write(file: BinaryIO, pieces: Sequence[bytes]) -> int:
+    """How many bytes fitted."""
+    if sys.platform == "win32":
+        return sum(map(file.write, pieces))
+    return sum(os.writev(file.fileno(), pieces[at : at + _PIECES]) for at in range(0, len(pieces), _PIECES))
+
+
+def layer_stamps(pipeline: Pipeline) -> list[Stamp]:
+    return [input_stamp(path) for path in layers.paths(pipeline.steps)]
+
+
+def key(
+    pipeline: Pipeline, stamps: Sequence[Stamp], paths: Sequence[str], tables: Sequence[str | None]
+) -> str:
+    """What all runs of one batch have in common. The inputs' folders stand in for `null:`."""
+    *inputs, output = paths
+    places = {output}
+    if output == NOWHERE:
+        places = {path if os.path.isdir(path) else path.rpartition(os.sep)[0] for path in inputs}
+    facts = (
+        __version__,
+        sorted(set(map(os.path.realpath, places))),
+        [path and os.path.realpath(path) for path in tables],
+        [(step.operation.name, step.values) for step in pipeline.steps],
+        [getattr(pipeline, each.name) for each in fields(pipeline) if each.name != "steps"],
+        stamps,
+    )
+    return _digest(facts).hex()
+
+
+class Journal:
+    def __init__(self, key: str) -> None:
+        self._folder = cache.folder() / "journals"
+        self._path = self._folder / f"{key}-{time.time_ns():020}-{os.urandom(4).hex()}"
+        names = []
+        with suppress(OSError):
+            names = os.listdir(self._folder)  # noqa: PTH208
+        self._earlier = [self._folder / name for name in sorted(names) if name.startswith(key)]
+        self._crowded = len(names) >= MOST_FILES
+        self._places: dict[bytes, tuple[BinaryIO, int]] = {}
+        self._held = ExitStack()
+        self._file: BinaryIO | None = None
+        self._pending: list[bytes] = []
+        self._size, self._room = 0, MOST_BYTES
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        """The journal of a run that has ended well takes the place of the earlier ones."""
+        with suppress(OSError):
+            self._held.close()
+        for path in self._earlier if not error and 0 < self._size <= self._room else ():
+            with suppress(OSError):
+                path.unlink()
+
+    def load(self) -> None:
+        """Note where the whole entries of earlier runs are. Their rows stay on the disk."""
+        for path in filter(os.path.isfile, self._earlier[-_MOST_EARLIER:]):
+            with suppress(OSError, ValueError):
+                file = self._held.enter_context(path.open("rb"))
+                ours = file.read(len(_MAGIC)) == _MAGIC
+                while ours:
+                    place = file, file.tell()
+                    name, parts = _read(file)
+                    if parts:
+                        self._places[name] = place
+
+    def __contains__(self, name: bytes) -> bool:
+        return name in self._places
+
+    def report(self, name: bytes, job: Job) -> Report | None:
+        """None if the entry has been damaged since it was loaded."""
+        file, offset = self._places[name]
+        with suppress(OSError, ValueError, TypeError):
+            file.seek(offset)
+            found, parts = _read(file)
+            if parts and found == name:
+                report = Report(job.source, series=job.series, entry=parts[0], replayed=True)
+                report.pixels, counts, report.notices, report.advice = json.loads(parts[0][_HEAD.size + 4 :])
+                report.counts = [(count, kind) for count, kind in counts]
+                report.table, report.summary = parts[1:2], parts[2:]
+                return report
+        return None
+
+    def add(self, report: Report) -> None:
+        """Reports that came together are written together, at half the cost. They then outlive a kill."""
+        pending = self._pending
+        if report.entry:
+            pending += (report.entry, *report.table, *report.summary)
+        if not report.followed or len(pending) >= _PIECES:
+            try:
+                self._append(sum(map(len, pending)))
+            except OSError:
+                self._room = -1
+            pending.clear()
+
+    def _append(self, size: int) -> None:
+        before, self._size = self._size, self._size + size
+        if size and before <= self._room:
+            file = self._file or self._create()
+            if before <= _SMALL < self._size:
+                self._make_room()
+            if self._size <= self._room and _write(file, self._pending) < size:
+                raise OSError
+
+    def _create(self) -> BinaryIO:
+        """Only its owner may read it, since it has names and measurements."""
+        self._folder.mkdir(parents=True, exist_ok=True)
+        if self._crowded:
+            self._drop_old()
+        file = open(self._path, "xb", 0, opener=lambda path, flags: os.open(path, flags, 0o600))  # noqa: SIM115
+        self._file = self._held.enter_context(file)
+        file.write(_MAGIC)
+        return file
+
+    def _make_room(self) -> None:
+        """The outputs may be on the same disk, and come first."""
+        import shutil
+
+        self._drop_old()
+        self._room = min(MOST_BYTES, shutil.disk_usage(self._folder).free // 4)
+
+    def _drop_old(self) -> None:
+        """A quarter of the places is left free, so that few commands have to do this."""
+        found = []
+        for path in self._folder.iterdir():
+            with suppress(OSError):
+                status = path.stat()
+                found.append((status.st_mtime, status.st_size, path))
+        total, oldest = 0, time.time() - _MOST_SECONDS
+        for number, (changed, size, path) in enumerate(sorted(found, reverse=True)):
+            total += size
+            if path != self._path and (
+                number >= MOST_FILES * 3 // 4 or total > MOST_BYTES or changed < oldest
+            ):
+                with suppress(OSError):
+                    path.unlink()
