@@ -17,6 +17,7 @@ import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import fields
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, Self
 
@@ -25,6 +26,7 @@ from ..backends import cache
 from ..engine import Pipeline, layers
 from .jobs import NOWHERE, Job
 from .report import Report
+from .rows import Rows
 
 _MAGIC = b"gpuimg journal 1\n"
 #: The entry's name, the lengths of its parts, and their CRC-32.
@@ -76,8 +78,8 @@ def _digest(facts: object) -> bytes:
 def opening(name: bytes, report: Report) -> bytes:
     """An entry up to its rows. A worker makes it, so that the command has only to write."""
     rest = json.dumps([report.pixels, report.counts, report.notices, report.advice]).encode()
-    lengths = (sum(map(len, part)) for part in ([rest], report.table, report.summary))
-    head = _HEAD.pack(name, *lengths, _checksum([rest, *report.table, *report.summary]))
+    checksum = _checksum(chain([rest], report.table, report.summary))
+    head = _HEAD.pack(name, len(rest), report.table.nbytes, report.summary.nbytes, checksum)
     return head + zlib.crc32(head).to_bytes(4, "little") + rest
 
 
@@ -104,7 +106,7 @@ def _write(file: BinaryIO, pieces: Sequence[bytes]) -> int:
     """How many bytes fitted."""
     if sys.platform == "win32":
         return sum(map(file.write, pieces))
-    return sum(os.writev(file.fileno(), pieces[at : at + _PIECES]) for at in range(0, len(pieces), _PIECES))
+    return os.writev(file.fileno(), pieces)
 
 
 def layer_stamps(pipeline: Pipeline) -> list[Stamp]:
@@ -181,21 +183,25 @@ class Journal:
                 report = Report(job.source, series=job.series, entry=parts[0], replayed=True)
                 report.pixels, counts, report.notices, report.advice = json.loads(parts[0][_HEAD.size + 4 :])
                 report.counts = [(count, kind) for count, kind in counts]
-                report.table, report.summary = parts[1:2], parts[2:]
+                report.table, report.summary = Rows(parts[1:2]), Rows(parts[2:])
                 return report
         return None
 
     def add(self, report: Report) -> None:
         """Reports that came together are written together, at half the cost. They then outlive a kill."""
-        pending = self._pending
-        if report.entry:
-            pending += (report.entry, *report.table, *report.summary)
-        if not report.followed or len(pending) >= _PIECES:
-            try:
-                self._append(sum(map(len, pending)))
-            except OSError:
-                self._room = -1
-            pending.clear()
+        for piece in chain([report.entry], report.table, report.summary) if report.entry else ():
+            self._pending.append(piece)
+            if len(self._pending) >= _PIECES or len(piece) > _SMALL:
+                self._flush()
+        if not report.followed:
+            self._flush()
+
+    def _flush(self) -> None:
+        try:
+            self._append(sum(map(len, self._pending)))
+        except OSError:
+            self._room = -1
+        self._pending.clear()
 
     def _append(self, size: int) -> None:
         before, self._size = self._size, self._size + size

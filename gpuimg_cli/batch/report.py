@@ -4,6 +4,8 @@ from collections.abc import Generator
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
+from .rows import Rows
+
 
 @dataclass
 class Report:
@@ -20,9 +22,9 @@ class Report:
     notices: list[str] = field(default_factory=list)
     #: Hints about the parameters. They hold for a whole batch.
     advice: list[str] = field(default_factory=list)
-    #: Its lines of the two tables. They stay in pieces: joining a million would hold other threads up.
-    table: list[bytes] = field(default_factory=list)
-    summary: list[bytes] = field(default_factory=list)
+    #: Its lines of the two tables.
+    table: Rows = field(default_factory=Rows)
+    summary: Rows = field(default_factory=Rows)
     #: The output, and the name under which the file that was there before is kept.
     backup: tuple[str, str] | None = None
     #: What goes before its rows in the journal, if there is one.
@@ -34,7 +36,7 @@ class Report:
 
     @property
     def nbytes(self) -> int:
-        return sum(map(len, (*self.table, *self.summary)))
+        return self.table.nbytes + self.summary.nbytes
 
 
 class Engine(NamedTuple):

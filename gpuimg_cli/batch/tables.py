@@ -31,7 +31,7 @@ def add_rows(report: Report, spec: Spec, number: int, plane: Processed) -> None:
         report.table += cells.rows(start, [plane.columns[name] for name in COLUMNS])
     if plane.summary:
         figures = spec.width, spec.height, plane.facts.objects, plane.facts.level, *plane.summary
-        report.summary.append(b"%b,ok,,%b\n" % (start, b",".join(map(cells.number, figures))))
+        report.summary += [b"%b,ok,,%b\n" % (start, b",".join(map(cells.number, figures)))]
 
 
 def _failure_row(source: str, error: str) -> bytes:

@@ -122,7 +122,7 @@ def test_a_batch_in_another_working_folder_keeps_the_names_as_given(here, monkey
     monkeypatch.chdir("in")
     timings = Timings()
     good, *bad = runner.Batch(jobs, pipeline, lambda: backends.choose("python"), 1, timings).run()
-    assert good.summary[0].startswith(b"in.png,0,ok") and (here / "out.png").exists()
+    assert b"".join(good.summary).startswith(b"in.png,0,ok") and (here / "out.png").exists()
     assert [outcome.error.split(":")[0] for outcome in bad] == ["missing.png", "in.png/out.png"]
     assert timings["kernel"] == timings.take()["kernel"] > timings["kernel"] == 0
 

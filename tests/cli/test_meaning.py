@@ -136,7 +136,7 @@ def test_saved_labels_that_touch_do_not_merge_unannounced(backend, name):
 
 def test_a_mask_in_a_jpeg_gets_a_notice():
     assert "JPEG is lossy" in gpuimg("threshold in.png out.jpg").stderr
-    assert not remarks(gpuimg("median in.png out.jpg")) and not remarks(gpuimg("threshold in.png out.png"))
+    assert not remarks(gpuimg("median in.png soft.jpg")) and not remarks(gpuimg("threshold in.png out.png"))
 
 
 def test_a_picture_of_12_bits_is_exact_and_says_how_to_see_it(backend):

@@ -102,7 +102,7 @@ def test_a_median_leaves_voids_out_of_its_window(backend):
         "threshold --level 99 | median --size 5 | fill-holes | split",
         "threshold --level 99 --invert | label --invert | label --min-area 2",
         "median --window 20,10 | threshold --invert --level 300 | watershed",
-        "threshold | mask --ring 0,99 | threshold",
+        "threshold | mask --ring 0,99 | threshold --level 0",
     ],
 )
 def test_voids_outlast_a_mask_or_a_window(backend, steps, declared):

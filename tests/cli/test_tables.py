@@ -191,3 +191,12 @@ def test_a_mistake_is_refused_before_any_work(here, words, cause):
     errors = gpuimg(words, 2).stderr
     assert cause in errors and len(errors.splitlines()) == 1
     assert {name: Path(name).read_bytes() for name in files(here)} == before and not Path("out").exists()
+
+
+def test_rows_that_outgrow_memory_come_back_whole(monkeypatch):
+    gpuimg_cli.write("stack.tif", noise((9, 12, 20), "uint8"))
+    gpuimg("label stack.tif null: --threshold 200 --table held.csv")
+    monkeypatch.setattr("gpuimg_cli.batch.rows._HELD", 500)
+    for words in "", "--skip-existing":
+        gpuimg(f"label stack.tif null: --threshold 200 --table spooled.csv {words}")
+        assert rows("spooled.csv") == rows("held.csv") and len(rows("held.csv")) > 50

@@ -5,6 +5,7 @@ import dask
 import numpy as np
 import pytest
 
+import gpuimg_cli
 from gpuimg_cli.batch.cluster.connection import PATIENCE
 
 from ..cli.conftest import contents, gpuimg, here  # noqa: F401  (a fixture)
@@ -29,7 +30,9 @@ def inputs(count, **special):
     Path("in").mkdir(exist_ok=True)
     for number in range(count):
         words = "".join(f"-{word}" for word, numbers in special.items() if number in numbers)
-        np.save(f"in/{number:03}{words}.npy", np.roll(noise((12, 20), "uint8"), 7 * number) ^ number % 256)
+        gpuimg_cli.write(
+            f"in/{number:03}{words}.npy", np.roll(noise((12, 20), "uint8"), 7 * number) ^ number % 256
+        )
 
 
 def as_on_one_machine(words, where, status=0):

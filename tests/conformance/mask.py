@@ -37,7 +37,7 @@ def reference(image, ring=None, spoke=None, segment=None, center=None, mode="pai
     inside ^= invert
 
     if mode == "binary":
-        return inside
+        return inside & ~np.isnan(np.atleast_3d(image)[..., : 3 if image.shape[2:] >= (3,) else 1]).any(2)
     white = image.dtype.type(np.iinfo(image.dtype).max if image.dtype.kind in "iu" else 1)
     if mode == "keep":
         return by_channel(

@@ -93,7 +93,7 @@ def test_a_refusal_names_its_cause(row):
 
 def test_further_images_are_named():
     (notice,) = load(DATA / "tiff/shapes_multi_color.tif").notices
-    assert notice == "further images of another size or kind were left unread (4)"
+    assert notice == "further images of another size or kind were left unread (4); --series picks another"
 
 
 def test_the_twelve_bit_jpeg_shows_the_same_scan_as_the_jpeg_2000():

@@ -42,6 +42,10 @@ CHAINS = [
     "watershed --sigma 1 --gradient --connectivity 4",
     "watershed --depth 3",
 ]
+#: The release let these take NaN for 0, which was wrong. So their floats have no holes.
+CORRECTED = ("--mode binary", "--window", "threshold |", "threshold --invert |")
+#: Advice that the release did not give.
+LATER = ("Compiling", "The 16-bit values are kept")
 COMMANDS = [
     "run nuclei.png o.png 'median | threshold | fill-holes | split | label --min-area 15' --table t.csv",
     "label coins.png o.tif --threshold otsu --render boxes --table t.csv --summary s.csv",
@@ -65,14 +69,14 @@ COMMANDS = [
 ]
 
 
-def scene(shape, dtype):
-    """Hills with grain, over much of the type's range. Floats have holes."""
+def scene(shape, dtype, holes=True):
+    """Hills with grain, over much of the type's range. Floats may have holes."""
     rng, dtype = np.random.default_rng(0), np.dtype(dtype)
     y, x = np.ogrid[: shape[0], : shape[1]]
     hills = abs((x + y // 3) % 24 - 12) * abs((y + x // 5) % 18 - 9)
     values = (2 * np.atleast_3d(hills) + rng.integers(0, 40, (*shape, 1)[:3])).reshape(shape)
     if dtype.kind == "f":
-        return np.where(rng.integers(0, 50, shape), values / 1.7 - 20, np.nan).astype(dtype)
+        return np.where(rng.integers(0, 50, shape) >= holes, values / 1.7 - 20, np.nan).astype(dtype)
     if dtype.kind == "b":
         return values > 90
     return (values * (np.iinfo(dtype).max // 255) + np.iinfo(dtype).min // 2).astype(dtype)
@@ -87,10 +91,12 @@ def digest(parts):
 
 
 def of_chain(steps, backend):
+    holes = not any(words in steps for words in CORRECTED)
+
     def parts():
         for dtype in TYPES:
             for shape in (61, 83), (24, 48, 3), (17, 30, 2):
-                yield (result := gpuimg.run(image := scene(shape, dtype), steps, backend=backend))
+                yield (result := gpuimg.run(image := scene(shape, dtype, holes), steps, backend=backend))
                 if any(name in steps for name in ("label", "split", "watershed")):
                     yield from gpuimg.measure(result, image, backend=backend).values()
 
@@ -116,7 +122,7 @@ def of_command(words, backend):
             Path(arguments[1]).write_bytes((SAMPLES / arguments[1]).read_bytes())
         done = CliRunner().invoke(cli.gpuimg, [*arguments, "--backend", backend], catch_exceptions=False)
         assert done.exit_code == 0, done.output
-        notices = [line for line in done.stderr.splitlines() if not line.startswith("Compiling")]
+        notices = [line for line in done.stderr.splitlines() if not line.startswith(LATER)]
         tables = [cell for path in sorted(Path().glob("*.csv")) for cell in _cells(path)]
         return digest([gpuimg.read(arguments[2]), done.stdout, *notices, *tables])
 
