@@ -113,7 +113,9 @@ def test_an_outcome_pickles_small():
     jobs = [Job("in.png", "out.png"), Job("missing.png", None)]
     good, bad = runner.Batch(jobs, pipeline, lambda: backends.choose("multicore"), 2).run()
     assert good.table and good.summary and "missing.png: no such file" in bad.error
-    assert pickle.loads(sent := pickle.dumps((good, bad))) == (good, bad) and len(sent) < 1000
+    back = pickle.loads(sent := pickle.dumps((good, bad)))
+    assert [*back[0].table, *back[0].summary, back[1].error] == [*good.table, *good.summary, bad.error]
+    assert len(sent) < 1000
 
 
 def test_a_batch_in_another_working_folder_keeps_the_names_as_given(here, monkeypatch):

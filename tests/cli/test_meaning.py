@@ -1,4 +1,4 @@
-"""Files with several images, samples that are no alpha, `info`, and results that would mislead unannounced."""
+"""Files with several images, samples that are no alpha, `info`, and results that could mislead."""
 
 from pathlib import Path
 

@@ -46,7 +46,8 @@ def drop_tag(path, code):
 
 def ome_xml(shape, name, uuid="1", root=""):
     data = "".join(
-        f'<TiffData FirstT="{t}" IFD="{t}" PlaneCount="1"><UUID FileName="{name}">urn:uuid:{uuid}</UUID></TiffData>'
+        f'<TiffData FirstT="{t}" IFD="{t}" PlaneCount="1">'
+        f'<UUID FileName="{name}">urn:uuid:{uuid}</UUID></TiffData>'
         for t in range(shape[0])
     )
     return (
