@@ -73,8 +73,8 @@ class Operation:
     validate: Callable[..., None] | None = None
     #: settle(spec, **params) gives new values for the parameters that defer to the image's header.
     settle: Callable[..., dict[str, Any]] | None = None
-    #: reads(**params) names the images that it takes besides its input. `describe` gets their specs as `images`,
-    #: and `apply` their planes. Such an operation gets every plane as it is stored, and minds the voids itself.
+    #: reads(**params) names the images that it takes besides its input. As `images`, `describe` gets their
+    #: specs and `apply` their planes. It then gets every plane as it is stored, and minds the voids itself.
     reads: Callable[..., tuple[str, ...]] | None = None
     #: What follows the command's name in the example of its help.
     example: str = "in.png out.png"

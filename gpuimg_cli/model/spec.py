@@ -132,6 +132,11 @@ class Spec:
         axes = Axis("y", self.height), Axis("x", self.width)
         return replace(self, axes=axes, kind="values", channel_names=(), world=None, profile=b"", header=None)
 
+    def without(self, index: int) -> Spec:
+        """Of what is left when this axis of the stack is picked from, or reduced."""
+        names = () if self.axes[index].name == "channel" else self.channel_names
+        return replace(self, axes=self.axes[:index] + self.axes[index + 1 :], channel_names=names)
+
     def spaced(self, y: float | None, x: float | None, unit: str) -> Spec:
         """With this height and width of a pixel."""
         return replace(self, axes=(*self.stack, self.axes[-2].spaced(y, unit), self.axes[-1].spaced(x, unit)))
