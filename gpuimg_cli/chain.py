@@ -1,13 +1,12 @@
 """Steps as text: "median --size 5 | label --threshold otsu". The whole chain is checked here."""
 
-import difflib
 import re
 import shlex
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from .errors import UsageError
+from .errors import UsageError, did_you_mean
 from .operation import Operation, Param, Step
 from .ops import OPERATIONS, window
 from .params import Choice, flag, layer
@@ -41,15 +40,6 @@ def parse(text: str, outside: Collection[str] = ()) -> tuple[Step, ...]:
         except UsageError as error:
             raise UsageError(f"In the step {part!r}: {error}") from None
     return tuple(steps)
-
-
-def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A question that offers the nearest known word, with a space before it. Empty if none is near."""
-    # Dashes that all options share would make any two look alike.
-    bare = {name.lstrip("-"): name for name in known}
-    typed = word.lstrip("-").lower()
-    near = difflib.get_close_matches(typed, bare, 1) or [name for name in bare if name.startswith(typed)]
-    return f" Did you mean {bare[near[0]]}?" if typed and near else ""
 
 
 def _parts(text: str) -> Iterator[tuple[str, list[str]]]:

@@ -1,7 +1,8 @@
 """The errors that gpuimg raises. Each message names the cause and the way out, in a line or two."""
 
+import difflib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from typing import Any, TypeVar, cast
 
@@ -51,3 +52,12 @@ def option(name: str, value: str = "") -> str:
     if in_python.get():
         return f'{name}="{value}"' if value else name
     return f"--{name.replace('_', '-')} {value}".rstrip()
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A question that offers the nearest known word, with a space before it. Empty if none is near."""
+    # Dashes that all options share would make any two look alike.
+    bare = {name.lstrip("-"): name for name in known}
+    typed = word.lstrip("-").lower()
+    near = difflib.get_close_matches(typed, bare, 1) or [name for name in bare if name.startswith(typed)]
+    return f" Did you mean {bare[near[0]]}?" if typed and near else ""

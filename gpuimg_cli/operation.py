@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from .model import Plane
 
 #: What a pixel of the result depends on: the input's pixels up to so many rows and columns away, its own
-#: and a "reduction" of the image to a few numbers, or the "whole" image.
-Reach: TypeAlias = int | Literal["reduction", "whole"]
+#: and a "reduction" of the image to a few numbers, the "whole" image, or its place in every plane of a "stack".
+Reach: TypeAlias = int | Literal["reduction", "whole", "stack"]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 from .. import chain
 from ..engine import Node, chained, layers, measuring
-from ..errors import UsageError, for_python, in_python
+from ..errors import UsageError, did_you_mean, for_python, in_python
 from ..operation import Operation, Param, Step
 from ..ops import OPERATIONS
 from ..ops.window import WINDOW
@@ -130,7 +130,7 @@ def _function(operation: Operation) -> Callable[..., Any]:
     @_remembered
     def checked(given: dict[str, Any]) -> _Chain:
         if strays := given.keys() - keywords.keys():
-            way_out = chain.did_you_mean(min(strays), keywords) or f" It takes {', '.join(keywords)}."
+            way_out = did_you_mean(min(strays), keywords) or f" It takes {', '.join(keywords)}."
             raise UsageError(f"{operation.identifier} has no parameter {min(strays)!r}.{way_out}")
         return _Chain(chain.steps_of(operation, **given))
 

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..backends.base import Stream
-from ..chain import did_you_mean
-from ..errors import UsageError
+from ..errors import UsageError, did_you_mean
 from ..model import Later, Plane
 from ..operation import Step
 from ..ops import mask, window
