@@ -182,20 +182,54 @@ STACKS = {
 }
 
 
+def directories(path):
+    """Where each page's last entry starts, and where its link to the next page does."""
+    with tifffile.TiffFile(path) as tiff:
+        starts = [max(tag.offset for tag in page.aspage().tags) for page in tiff.pages]
+        return [(start, start + tiff.tiff.tagsize) for start in starts]
+
+
 @pytest.mark.parametrize("kind", STACKS)
 @pytest.mark.parametrize("filler", [b"", b"\0"])
 def test_a_stack_whose_copy_broke_off_loses_no_plane_in_silence(path, kind, filler):
-    """Zeros within the last plane's own pixels cannot be told from data."""
-    STACKS[kind](path, planes := noise((5, 9, 11)) | 1)
-    data = path.read_bytes()
-    last = data.find(planes[-1].tobytes()) if filler and kind == "pages" else len(data)
-    for cut in range(8, last - 20, 7):
+    """Two cuts leave what a whole file could be, and only with zeros for the rest.
+
+    One that spares a directory's entries but not its link leaves a shorter stack with padding: a notice.
+    One that spares the last directory's entries leaves a black end of the last plane, if that lies behind.
+    """
+    STACKS[kind](path, planes := noise((3, 9, 11)) | 1)
+    data, ends = path.read_bytes(), directories(path)
+    near_links = {cut for entry, link in ends for cut in (entry + 2, entry + 3, link, link + 1)}
+    for cut in sorted({*range(8, len(data), 13), *near_links}):
         path.write_bytes(data[:cut] + filler * (len(data) - cut))
         try:
-            found = load(path).array()
+            source = load(path)
         except FileError:
             continue
-        assert np.array_equal(found, planes), cut
+        if (found := source.array()).shape != planes.shape:
+            assert filler and any(entry + 2 < cut <= link for entry, link in ends), cut
+            assert "check that it was copied to its end" in source.notices[0], cut
+        elif not np.array_equal(found, planes):
+            assert filler and kind == "pages" and cut > ends[-1][0] + 2, cut
+            assert np.array_equal(found[:-1], planes[:-1]), cut
+
+
+def test_nor_does_it_lose_its_axes_in_silence(path):
+    tifffile.imwrite(path, noise((2, 2, 6, 7)), ome=True, metadata={"axes": "TZYX"})
+    data = path.read_bytes()
+    path.write_bytes(data[:-100].ljust(len(data), b"\0"))
+    with pytest.raises(FileError, match="cut off"):
+        read(path)
+    path.write_bytes(data[: data.index(b"<?xml")].ljust(len(data), b"\0"))
+    assert "check that it was copied to its end" in load(path).notices[0]
+
+
+@pytest.mark.parametrize("kind", STACKS)
+def test_a_whole_stack_may_end_in_black_or_in_padding(path, kind):
+    STACKS[kind](path, planes := noise((3, 40, 50)) * np.uint8([1, 1, 0])[:, None, None])
+    assert not load(path).notices
+    path.write_bytes(path.read_bytes() + bytes(512))
+    assert_same(read(path), planes)
 
 
 def test_a_cut_stack_that_has_one_page_is_no_stale_description(path):

@@ -24,6 +24,7 @@ _NO_COUNTS = re.compile("missing data ByteCounts tag|incorrect StripByteCounts c
 _LOST_PLANES = "ImageJ series metadata invalid"
 #: So many bytes after a page's last are padding, and no further plane.
 _PADDING = 8
+_LOOK_BACK = 1 << 16
 
 
 @contextmanager
@@ -48,8 +49,14 @@ def opened(file: BinaryIO, size: int, notices: list[str]) -> TiffFile:
     tiff = reopened()
     if not len(tiff.pages[:1]):
         raise EOFError
-    count, xml = _count_pages(tiff, size), tiff.ome_metadata or ""
-    if stated := _stale_count(tiff, count, size):
+    zeros = _start_of_zeros(file, size)
+    count, xml = _count_pages(tiff, size, zeros), tiff.ome_metadata or ""
+    stated = _stale_count(tiff, count, size)
+    if count and _may_have_had_more(tiff, count, size, zeros):
+        if stated > count:
+            raise EOFError
+        notices.append("it ends in zeros where more could have stood; check that it was copied to its end")
+    if stated:
         notices.append(f"its description speaks of {stated} planes; it has {count}, and no more were read")
     if stated or ome.spans_files(xml):
         tiff = reopened(is_ome=False, is_imagej=False)
@@ -65,17 +72,24 @@ def opened(file: BinaryIO, size: int, notices: list[str]) -> TiffFile:
     return reopened(is_shaped=False) if _was_appended(tiff) else tiff
 
 
-def _count_pages(tiff: TiffFile, size: int) -> int | None:
-    """A copy that broke off may have its full length, and zeros for the rest.
+def _start_of_zeros(file: BinaryIO, end: int) -> int:
+    """A copy that broke off may have its full length, and zeros for the rest."""
+    while end:
+        start = file.seek(max(end - _LOOK_BACK, 0))
+        if kept := len(file.read(end - start).rstrip(b"\0")):
+            return start + kept
+        end = start
+    return 0
 
-    None where that cost only directories, which a stack in one run of samples has after its pixels.
-    """
+
+def _count_pages(tiff: TiffFile, size: int, zeros: int) -> int | None:
+    """None where a cut cost only directories, which a stack in one run of samples has after its pixels."""
     with logs.captured() as faults:
         count = len(tiff.pages)
     try:
         with logs.captured():
             last = tiff.pages.get(count - 1, cache=False)
-        whole = not faults and any(last.dataoffsets) and not _ends_in_zeros(tiff, last, size)
+        whole = not faults and any(last.dataoffsets) and not _ends_in_zeros(tiff, last, size, zeros)
     except Exception:
         whole = False
     if whole:
@@ -94,13 +108,34 @@ def _end(page: Any) -> int:
     return max(ends + tags)
 
 
-def _ends_in_zeros(tiff: TiffFile, last: Any, size: int) -> bool:
-    """Whether zeros run from the link to a next page, over this one's pixels, to where another would end."""
-    link, file = tiff.pages.next_page_offset or 0, tiff.filehandle
-    if not link < last.dataoffsets[0] or size - _end(last) < sum(last.databytecounts):
+def _ends_in_zeros(tiff: TiffFile, last: Any, size: int, zeros: int) -> bool:
+    """Whether they cover what no whole file has them for.
+
+    That is an entry's type, the end of OME's XML, or the last page's pixels and room for as many more.
+    """
+    link, first = tiff.pages.next_page_offset or 0, tiff.pages.first
+    if "<OME" in first.description and not first.is_ome and zeros < _description_end(first) - 1:
+        return True
+    if zeros <= link - tiff.tiff.tagsize + 2:
+        return True
+    return zeros <= link < last.dataoffsets[0] and size - _end(last) >= sum(last.databytecounts)
+
+
+def _description_end(page: TiffPage) -> int:
+    tag = page.tags.get("ImageDescription")
+    return tag.valueoffset + tag.valuebytecount if tag else 0
+
+
+def _may_have_had_more(tiff: TiffFile, count: int, size: int, zeros: int) -> bool:
+    """Whether the zeros have room for a further directory or a description. They may as well be padding."""
+    link, first = tiff.pages.next_page_offset or 0, tiff.pages.first
+    blank_or_begun = "<?xml".startswith(first.description[:5]) and not first.is_ome
+    if blank_or_begun and zeros < _description_end(first) - _PADDING:
+        return True
+    if zeros > link:
         return False
-    file.seek(link)
-    return not any(piece.strip(b"\0") for piece in iter(lambda: file.read(1 << 20), b""))
+    last = tiff.pages.get(count - 1, cache=False)
+    return size - _end(last) >= (link - last.offset) // 2
 
 
 def _stale_count(tiff: TiffFile, count: int | None, size: int) -> int:
