@@ -1,6 +1,8 @@
 """Reading and writing image files. NumPy and each codec are imported when the first file needs them."""
 
 from . import atomic
+from .assembly import Assembly, assemble
+from .bands import band_rows, in_bands
 from .catalog import (
     BMP,
     DICOM,
@@ -21,7 +23,9 @@ from .catalog import (
 from .codec import Allocate, Coded, Encoded, spec_of
 from .description import description
 from .marks import Mark
-from .reading import DEFAULT_MAX_PIXELS, Source, inspect, mark_of, survey
+from .picking import in_order
+from .reading import DEFAULT_MAX_PIXELS, Planes, Source, inspect, mark_of, survey
+from .shelf import Shelf
 from .writing import writer
 
 __all__ = [
@@ -37,16 +41,23 @@ __all__ = [
     "TIFF",
     "WEBP",
     "Allocate",
+    "Assembly",
     "Coded",
     "Encoded",
     "Format",
     "Mark",
+    "Planes",
+    "Shelf",
     "Source",
+    "assemble",
     "atomic",
+    "band_rows",
     "description",
     "ending",
     "for_name",
     "for_suffix",
+    "in_bands",
+    "in_order",
     "inspect",
     "is_image",
     "mark_of",

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 Allocate: TypeAlias = Callable[[tuple[int, ...], "np.dtype"], "np.ndarray"]
 #: Takes the next plane of a file, and has no more use for it once it returns.
 Add: TypeAlias = Callable[["np.ndarray"], object]
+#: Takes a plane's number, a row's, and a contiguous array of the spec's type for the rows from there on.
+ReadRows: TypeAlias = Callable[[int, int, "np.ndarray"], None]
 
 
 class Coded(Array, Protocol):
@@ -40,6 +42,13 @@ class Encoded(Array, Protocol):
     def nbytes(self) -> int: ...
 
     def write(self, file: BinaryIO, spec: Spec, mark: Mark) -> None: ...
+
+
+class Layout(Protocol):
+    """Where in a file the rows of its planes are. It is small, and holds no handle."""
+
+    def read(self, file: BinaryIO, number: int, top: int, out: np.ndarray) -> None:
+        """As `ReadRows` does, with the values that `Reader.planes` gives."""
 
 
 class Part(NamedTuple):
@@ -63,6 +72,10 @@ class Reader(ABC):
     doubt = ""
     #: How many planes it has to decode together.
     planes_at_once = 1
+    #: Whether it is worth asking for a `layout`.
+    seeks = False
+    #: Whether the values may turn out to need a wider type than the spec's.
+    may_widen = False
 
     def __init__(self, file: BinaryIO, part: Part) -> None:
         self.file = file
@@ -80,6 +93,13 @@ class Reader(ABC):
     @abstractmethod
     def planes(self, allocate: Allocate, indices: bool) -> Iterator[np.ndarray]:
         """In the order of the spec's axes, and in any layout and byte order."""
+
+    def layout(self, rows: int) -> Layout | None:
+        """None unless so many rows at a time can be read with little waste.
+
+        With a layout, the file has passed the checks that `planes` makes of it, and the notices are complete.
+        """
+        return None
 
     def count_series(self) -> int:
         """How many images the file has. A reader that gives more than 1 heeds `part.series`."""

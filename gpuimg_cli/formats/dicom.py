@@ -45,6 +45,7 @@ class Reader(codec.Reader):
         stack = (frames,) if frames != 1 else ()
         if colours.startswith("MONOCHROME"):
             units = self._units = Units(dataset)
+            self.may_widen = units.may_widen
             spec = spec_of(size, working_type(units.dtype).name, stack)
             spec = replace(spec, display=Display(_window(dataset), colours == "MONOCHROME1"))
             try:

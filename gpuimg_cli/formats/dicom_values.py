@@ -44,6 +44,10 @@ class Units:
             return self._stored
         return np.dtype("float64" if self._stored.kind == "f" or (self._lines % 1).any() else "int16")
 
+    @property
+    def may_widen(self) -> bool:
+        return self.dtype.kind == "i" and not (self._lines == (1, 0)).all()
+
     def applied(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         """In int16 or int32 where that is exact for all frames, else in float64."""
         if (self._lines == (1, 0)).all():

@@ -13,23 +13,16 @@ from isal import igzip
 
 from ..arrays import working_type
 from ..model import Display, Spec
-from . import codec, fits_axes, fits_units, logs
-from .buffers import Spool, fill
-from .codec import Add, Allocate, spec_of
+from . import codec, fits_axes, fits_plain, fits_units, logs
+from .buffers import Spool, take
+from .codec import Add, Allocate, Layout, spec_of
 from .fits_cards import Heritage, Values, mark_in, wcs_extensions
+from .fits_plain import FLIPPED, Plain, physical_type
 from .fits_sums import Sum, checksum
 from .fits_units import BLOCK, Unit
 from .marks import Mark
 
-#: By BITPIX.
-_STORED = {8: ">u1", 16: ">i2", 32: ">i4", 64: ">i8", -32: ">f4", -64: ">f8"}
-#: By BITPIX and BZERO: the integers that FITS lacks, which it stores with their top bit flipped.
-_FLIPPED: dict[tuple[int, float], str] = {
-    (8, -(2**7)): "int8",
-    (16, 2**15): "uint16",
-    (32, 2**31): "uint32",
-    (64, 2**63): "uint64",
-}
+_SUMMED_BYTES = 1 << 20
 #: astropy does not check these. It crashes on the one, and hangs on the other.
 _TILE_LIMITS = {"ZDITHER0": 10_000, "TFIELDS": 999}
 
@@ -49,8 +42,9 @@ class Reader(codec.Reader):
             b"".join(other.read(stream) for other in others if other.number and other.name in names),
             any("CHECKSUM" in each.header or "DATASUM" in each.header for each in (unit, *bare)),
         )
+        self.seeks = stream is self.file and not unit.tiled
         self._compressed_bytes = unit.header.data_size if unit.tiled else 0
-        spec = spec_of(unit.shape[-2:], working_type(_dtype(unit)).name, unit.shape[:-2])
+        spec = spec_of(unit.shape[-2:], working_type(physical_type(unit)).name, unit.shape[:-2])
         self.mark = mark_in(unit.cards.decode())
         values = Values(*(each.header for each in (unit, *bare)))
         display = Display(bottom_up=values.text("ROWORDER").upper() != "TOP-DOWN")
@@ -64,13 +58,26 @@ class Reader(codec.Reader):
         return self._compressed_bytes + 2 * self.spec.plane_bytes
 
     def planes(self, allocate: Allocate, indices: bool) -> Iterator[np.ndarray]:
+        with self._at_data() as (unit, stream, total):
+            yield from (_decompressed if unit.tiled else fits_plain.planes)(unit, stream, total, allocate)
+
+    def layout(self, rows: int) -> Layout:
+        """A DATASUM takes a pass of its own, since the rows that are asked for need not be all."""
+        with self._at_data() as (unit, stream, total):
+            if total:
+                for left in range(unit.header.data_size, 0, -_SUMMED_BYTES):
+                    total.add(take(stream, min(left, _SUMMED_BYTES)))
+        return Plain.of(unit)
+
+    @contextmanager
+    def _at_data(self) -> Iterator[tuple[Unit, BinaryIO, Sum | None]]:
+        """The unit, the stream at its data, and the sum to add that to. The rest is checked afterwards."""
         stream = fits_units.unpacked(self.file)
         units = fits_units.walk(stream, self.notices)
         *others, unit = fits_units.up_to(units, self.part)
         stated = str(unit.header.get("DATASUM", "")).strip()
         total = Sum() if stated.isdecimal() else None
-        read = _decompressed if unit.tiled else _plain
-        yield from read(unit, stream, total, allocate)
+        yield unit, stream, total
         if total and total.value != int(stated):
             self.notices.append(
                 "its DATASUM does not match: the pixels were damaged or edited since it was written"
@@ -80,33 +87,6 @@ class Reader(codec.Reader):
         self.notices += fits_units.unread(
             [each for each in left if self.part.series is None or not each.is_image]
         )
-
-
-def _dtype(unit: Unit) -> np.dtype:
-    """Of the physical values."""
-    bits = unit.header["ZBITPIX" if unit.tiled else "BITPIX"]
-    scale, zero, blank = unit.scaling
-    if scale == 1 and blank is None and (zero == 0 or (bits, zero) in _FLIPPED):
-        return np.dtype(_FLIPPED.get((bits, zero), _STORED[bits])).newbyteorder("=")
-    return np.dtype("float32" if bits in (8, 16, -32) else "float64")
-
-
-def _plain(unit: Unit, stream: BinaryIO, total: Sum | None, allocate: Allocate) -> Iterator[np.ndarray]:
-    stored = np.empty(unit.shape[-2:], _STORED[unit.header["BITPIX"]])
-    dtype, (scale, zero, blank) = _dtype(unit), unit.scaling
-    for _ in np.ndindex(unit.shape[:-2]):
-        fill(stored, stream)
-        if total:
-            total.add(stored)
-        values = allocate(stored.shape, dtype)
-        values[...] = stored
-        if scale != 1:
-            values *= scale
-        if zero:
-            values += zero if dtype.kind == "f" else int(zero)
-        if blank is not None and stored.dtype.kind != "f":
-            values[stored == blank] = np.nan
-        yield values
 
 
 def _decompressed(
@@ -174,7 +154,7 @@ def _blank(spec: Spec) -> int | None:
     (least, greatest), limits = spec.no_data, np.iinfo(spec.dtype)
     if not (limits.min <= least == greatest <= limits.max and least == int(least)):
         return None
-    return int(least) - (2 ** (limits.bits - 1) if spec.dtype in _FLIPPED.values() else 0)
+    return int(least) - (2 ** (limits.bits - 1) if spec.dtype in FLIPPED.values() else 0)
 
 
 def _encoded(array: np.ndarray, header: fits.Header, heritage: Heritage, tiled: bool) -> bytes:
@@ -207,6 +187,6 @@ def _cards(header: fits.Header, shape: tuple[int, ...], summed: Iterable[np.ndar
 
 
 def _stored(plane: np.ndarray) -> np.ndarray:
-    if plane.dtype.name in _FLIPPED.values():
+    if plane.dtype.name in FLIPPED.values():
         plane = plane ^ (1 << 8 * plane.itemsize - 1)
     return np.ascontiguousarray(plane, plane.dtype.newbyteorder(">")).reshape(-1).view(np.uint8)

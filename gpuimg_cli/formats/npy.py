@@ -15,8 +15,9 @@ from ..arrays import split_shape, working_type
 from ..model import Spec
 from . import codec
 from .buffers import SPOOL_BYTES, fill
-from .codec import Add, Allocate, spec_of
+from .codec import Add, Allocate, Layout, spec_of
 from .marks import Mark
+from .raster import Raster
 
 #: NumPy parses a header with `ast`, which in Python 3.11 fails where two threads are in it at once.
 _parsing = threading.Lock()
@@ -40,6 +41,7 @@ class Reader(codec.Reader):
         spec = spec_of(plane, working_type(self._dtype).name, self._stack)
         self.file.seek(0)
         self.mark = Mark() if self.file.read(self._start).rstrip().endswith(_SIGNED) else None
+        self.seeks = not self._fortran
         self.doubt = _DOUBT if spec.alpha else ""
         return spec
 
@@ -47,18 +49,26 @@ class Reader(codec.Reader):
     def nbytes(self) -> int:
         return self._plane_bytes + self.spec.plane_bytes + self._fortran * min(3 * self.size, 3 * SPOOL_BYTES)
 
+    def layout(self, rows: int) -> Layout:
+        self._checked_end()
+        return Raster(self._start, self.spec.height, self._dtype)
+
     def planes(self, allocate: Allocate, indices: bool) -> Iterator[np.ndarray]:
-        end = self._start + self.spec.planes * self._plane_bytes
-        if end > self.size:
-            raise EOFError
-        if end < self.size:
-            self.notices.append(f"{self.size - end:,} bytes after the first array were left unread")
+        end = self._checked_end()
         if self._fortran and self.spec.planes > 1:
             yield from self._interleaved()
             return
         for start in range(self._start, end, self._plane_bytes):
             values = fill(allocate(self.spec.plane_shape, self._dtype), self.file, start)
             yield values.reshape(values.shape[::-1]).T if self._fortran else values
+
+    def _checked_end(self) -> int:
+        end = self._start + self.spec.planes * self._plane_bytes
+        if end > self.size:
+            raise EOFError
+        if end < self.size:
+            self.notices.append(f"{self.size - end:,} bytes after the first array were left unread")
+        return end
 
     def _interleaved(self) -> Iterator[np.ndarray]:
         """In Fortran order every plane is spread over the whole file, which is first sorted in blocks."""

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import copy
 import errno
 import stat
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, overload
+from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, overload
 
 from ..errors import FileError, GpuimgError, UsageError, in_python, option
 from ..model import Spec
 from . import logs
 from .catalog import HEAD_BYTES, READ, Foreign, Format, identify
-from .codec import Allocate, Coded, Part, Reader, no_such_series
+from .codec import Allocate, Coded, Part, Reader, ReadRows, no_such_series
 from .marks import Mark
 
 if TYPE_CHECKING:
@@ -26,11 +28,32 @@ _MOST_STREAMED = 50_000_000_000
 #: A file up to this size is read in one go, and its header is parsed only once.
 _SMALL_BYTES = 1 << 20
 
+_CHANGED = "it changed while it was being read; try again once it is complete"
 _WAYS_OUT: dict[int | None, str] = {
     errno.EACCES: "check its permissions",
     errno.EIO: "check the disk",
     errno.ENOSPC: "free some space in the folder for temporary files",
 }
+
+
+class Planes(Protocol):
+    """What has an image's planes. `Source` says what each of these means."""
+
+    @property
+    def spec(self) -> Spec: ...
+
+    @property
+    def nbytes(self) -> int: ...
+
+    @property
+    def notices(self) -> tuple[str, ...]: ...
+
+    @property
+    def doubt(self) -> str: ...
+
+    def planes(
+        self, allocate: Allocate | None = None, *, indices: bool = False, backend: str = ""
+    ) -> Generator[Any]: ...
 
 
 class Source:
@@ -43,6 +66,7 @@ class Source:
         #: What was left unread. It is complete once the last plane has been given.
         self.notices: tuple[str, ...] = ()
         self.mark, self.doubt, self._part = reader.mark, reader.doubt, reader.part
+        self._seeks, self._may_widen, self._stamp = reader.seeks, reader.may_widen, _stamp(path)
         self._in_memory = reader if isinstance(reader.file, BytesIO) else None
 
     @overload
@@ -96,12 +120,63 @@ class Source:
                 whole[number] = plane
         return whole.reshape(*(axis.length for axis in self.spec.stack), *first.shape)
 
+    def by_rows(self, rows: int) -> ReadRows | None:
+        """What reads about so many rows at a time straight from the file, if that can be done.
+
+        The file is checked now, and `notices` is then complete. It is open only during each call.
+        """
+        if not self._seeks:
+            return None
+        with self._unchanged() as file:
+            reader = self._checked(self.format.codec().Reader(file, self._part))
+            layout = reader.layout(rows)
+        if layout is None:
+            return None
+        self.notices = tuple(dict.fromkeys(reader.notices))
+
+        def read(number: int, top: int, out: np.ndarray) -> None:
+            with self._unchanged() as file:
+                layout.read(file, number, top, out)
+
+        return read
+
+    def true_type(self) -> str:
+        """That of its planes. Where the header leaves it open, the first is decoded."""
+        if not self._may_widen:
+            return self.spec.dtype
+        with closing(self.planes()) as planes:
+            return next(planes).dtype.name
+
+    def lightened(self, like: Spec) -> Source:
+        """A twin to keep among thousands. It has no bytes and no header, and shares what it can of `like`."""
+        if self._in_memory:
+            self._in_memory.file.close()  # or a codec's cycles would hold the bytes until they are collected
+        self._in_memory = None
+        twin = copy.copy(self)
+        profile = like.profile if like.profile == self.spec.profile else self.spec.profile
+        twin.spec = like if like == self.spec else replace(self.spec, header=None, profile=profile)
+        return twin
+
+    @contextmanager
+    def _unchanged(self) -> Iterator[BinaryIO]:
+        """The open file. If it has changed, that is the cause of whatever else went wrong."""
+        with _explained(self.path, self.format.name), self.path.open("rb") as file:
+            try:
+                yield file
+            finally:
+                if _stamp(self.path) != self._stamp:
+                    raise UsageError(_CHANGED)
+
     def _reader(self, held: ExitStack) -> Reader:
         """The one in memory serves once, so that no two readings share a position in the file."""
         reader, self._in_memory = self._in_memory, None
-        reader = reader or self.format.codec().Reader(held.enter_context(self.path.open("rb")), self._part)
+        return reader or self._checked(
+            self.format.codec().Reader(held.enter_context(self.path.open("rb")), self._part)
+        )
+
+    def _checked(self, reader: Reader) -> Reader:
         if reader.spec != self.spec:
-            raise UsageError("it changed while it was being read; try again once it is complete")
+            raise UsageError(_CHANGED)
         return reader
 
 
@@ -153,6 +228,11 @@ def _opened(path: Path) -> Iterator[BinaryIO]:
     small = status.st_size <= _SMALL_BYTES
     with path.open("rb", buffering=0 if small else -1) as file:
         yield BytesIO(file.read()) if small else file
+
+
+def _stamp(path: Path) -> tuple[int, int, int]:
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def _format_of(path: Path, head: bytes) -> Format:

@@ -12,10 +12,11 @@ from ...arrays import working_type
 from ...model import Axis, Spec
 from .. import codec
 from ..buffers import fill, read_whole
-from ..codec import Allocate, no_such_series, spec_of
+from ..codec import Allocate, Layout, no_such_series, spec_of
 from ..marks import Mark
 from ..orientation import UPRIGHT, upright, upright_shape
-from . import imagej, ome, pages, plain, samples, tags
+from ..raster import Raster
+from . import imagej, ome, pages, pieces, plain, samples, tags
 from .tags import AXIS_NAMES, Heritage
 from .writing import writer
 
@@ -25,6 +26,8 @@ _BY_LIBTIFF = (COMPRESSION.LZW, COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE, 
 
 
 class Reader(codec.Reader):
+    seeks = True
+
     def describe(self) -> Spec:
         self._plain = plain.find(self.file, self.size)
         if self._plain:
@@ -73,20 +76,32 @@ class Reader(codec.Reader):
             self.spec.plane_bytes + page_bytes + (self.size if _suits_libtiff(self._series) else page_bytes)
         )
 
+    def layout(self, rows: int) -> Layout | None:
+        if self._plain:
+            return Raster(self._plain.start, self.spec.height, self._plain.dtype)
+        if self._turn != UPRIGHT:
+            return None
+        with pages.damage_raised(self.notices):
+            self._check_whole()
+            return pieces.find(self._series, self._tiff.byteorder, rows, self._raw, self._table)
+
     def planes(self, allocate: Allocate, indices: bool) -> Iterator[np.ndarray]:
         if self._plain:
             yield fill(allocate(self._plain.shape, self._plain.dtype), self.file, self._plain.start)
             return
         series, page = self._series, self._series.keyframe
         with pages.damage_raised(self.notices):
-            pages.check_whole(series, self.size)
-            self.notices += pages.unread(self._tiff, series, picked=self.part.series is not None)
+            self._check_whole()
         for number in range(series.size // page.size):
             with pages.damage_raised(self.notices):
                 stored = self._page(number, allocate(page.shape, np.dtype(page.dtype)))
             stored = series.transform(stored) if series.transform else stored
             for plane in samples.planes(stored, page, indices, self._raw):
                 yield upright(plane if self._table is None else self._table.take(plane), self._turn)
+
+    def _check_whole(self) -> None:
+        pages.check_whole(self._series, self.size)
+        self.notices += pages.unread(self._tiff, self._series, picked=self.part.series is not None)
 
     def _page(self, number: int, out: np.ndarray) -> np.ndarray:
         series = self._series

@@ -70,9 +70,9 @@ def doubt(page: TiffPage, kind: str) -> str:
 
 def plane_type(page: TiffPage, stored: np.dtype, raw: bool) -> tuple[tuple[int, ...], np.dtype]:
     """The shape and type of what `planes` gives."""
-    palette = page.photometric == PHOTOMETRIC.PALETTE and not raw
-    dtype = np.dtype(np.uint8 if palette or stored.kind == "b" else stored)
-    return (page.imagelength, page.imagewidth, 3 if palette else channels(page)), dtype
+    indexed = page.photometric == PHOTOMETRIC.PALETTE and not raw
+    dtype = np.dtype(np.uint8 if indexed or stored.kind == "b" else stored)
+    return (page.imagelength, page.imagewidth, 3 if indexed else channels(page)), dtype
 
 
 def planes(stored: np.ndarray, page: TiffPage, indices: bool, raw: bool) -> list[np.ndarray]:
@@ -88,7 +88,7 @@ def planes(stored: np.ndarray, page: TiffPage, indices: bool, raw: bool) -> list
     if page.photometric != PHOTOMETRIC.PALETTE:
         _to_intensities(images, page, raw)
     elif not (indices or raw):
-        return list(_palette(page).take(images[..., 0], axis=0))
+        return list(palette(page).take(images[..., 0], axis=0))
     if channels(page) > 1:
         return list(images)
     return [image[..., band] for image in images for band in range(page.samplesperpixel)]
@@ -104,7 +104,7 @@ def _to_intensities(images: np.ndarray, page: TiffPage, raw: bool) -> None:
         images *= 255 // (2**bits - 1)
 
 
-def _palette(page: TiffPage) -> np.ndarray:
+def palette(page: TiffPage) -> np.ndarray:
     """8-bit colours, a row each. TIFF asks for 16 bits, but some writers store 8."""
     if page.colormap is None:
         raise ValueError("its palette is missing")

@@ -1,0 +1,142 @@
+"""Some rows of a plane, from just the strips or tiles that have them. Only everyday pages are read so."""
+
+from functools import lru_cache
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+from tifffile import COMPRESSION, PHOTOMETRIC, PREDICTOR, TIFF, TiffPage, TiffPageSeries
+
+from ..buffers import fill, take
+from ..raster import put
+from . import samples
+
+_WITHOUT_PREDICTOR = (COMPRESSION.NONE, COMPRESSION.PACKBITS)
+_WITH_PREDICTOR = (
+    COMPRESSION.LZW,
+    COMPRESSION.ADOBE_DEFLATE,
+    COMPRESSION.DEFLATE,
+    COMPRESSION.ZSTD,
+    COMPRESSION.LZMA,
+)
+#: A compressed piece is decoded again for each band that it reaches into. It may be as high as so many.
+_MOST_BANDS = 2
+
+
+class Pieces(NamedTuple):
+    """Thousands of these may be kept, so they have none of tifffile's objects."""
+
+    #: An offset and a count of bytes, by page, separately stored sample, row of pieces and column.
+    places: np.ndarray
+    #: Of a whole piece: its height, its width and the samples that lie together.
+    shape: tuple[int, int, int]
+    height: int
+    dtype: np.dtype
+    compression: int
+    predictor: int
+    #: How many planes the samples of a page make.
+    bands: int
+    #: What each stored value stands for.
+    table: np.ndarray | None
+
+    def read(self, file: BinaryIO, number: int, top: int, out: np.ndarray) -> None:
+        page, band = divmod(number, self.bands)
+        places, (height, width, _) = self.places[page], self.shape
+        together = slice(None)
+        if self.bands > 1 and len(places) > 1:
+            places = places[band : band + 1]
+        elif self.bands > 1:
+            together = slice(band, band + 1)
+        stored = out if self.table is None else np.empty(out.shape[:2], self.dtype.newbyteorder("="))
+        by_sample = np.moveaxis(stored.reshape(*stored.shape[:2], len(places), -1), 2, 0)
+        for target, grid in zip(by_sample, places, strict=True):
+            for y in range(top - top % height, top + len(out), height):
+                first, last = max(y, top), min(y + height, top + len(out))
+                for column, place in enumerate(grid[y // height].tolist()):
+                    part = target[first - top : last - top, column * width : (column + 1) * width]
+                    rows = self._rows(file, place, y, range(first - y, last - y), part.shape[1])
+                    put(rows[:, : part.shape[1], together], part)
+        if self.table is not None:
+            put(self.table.take(stored, axis=0), out)
+
+    def _rows(self, file: BinaryIO, place: list[int], y: int, rows: range, inside: int) -> np.ndarray:
+        """Of the piece whose top is at `y`, and of which so many columns are `inside` the image."""
+        (offset, count), (height, width, together) = place, self.shape
+        row_bytes = width * together * self.dtype.itemsize
+        if self.compression == COMPRESSION.NONE:
+            return fill(
+                np.empty((len(rows), width, together), self.dtype), file, offset + rows[0] * row_bytes
+            )
+        file.seek(offset)
+        data = TIFF.DECOMPRESSORS[self.compression](take(file, count), out=height * row_bytes)
+        # This predictor's bytes have one order in every file.
+        raw = self.predictor == PREDICTOR.FLOATINGPOINT
+        values = np.frombuffer(data, self.dtype.newbyteorder("=") if raw else self.dtype)
+        height = min(height, self.height - y)
+        if values.size == height * inside * together:  # some writers do not pad the last tiles
+            width = inside
+        values = values[: height * width * together].reshape(height, width, together)[rows.start : rows.stop]
+        if self.predictor == PREDICTOR.NONE:
+            return values
+        values = values.astype(self.dtype.newbyteorder("="))
+        return TIFF.UNPREDICTORS[self.predictor](values, axis=-2, out=values)
+
+
+def find(series: TiffPageSeries, order: str, rows: int, raw: bool, table: np.ndarray | None) -> Pieces | None:
+    """None for pages that are unusual, or whose pieces are too high for bands of so many rows."""
+    page, dtype = series.keyframe, series.dtype.newbyteorder(order)  # type: ignore[arg-type]
+    if series.transform or not _is_everyday(page, dtype, raw):
+        return None
+    separate, _, height, width, together = page.shaped
+    if series.dataoffset is not None:
+        size, shape = page.nbytes // separate, (height, width, together)
+        offsets = series.dataoffset + size * np.arange(series.size // page.size * separate)
+        places = np.stack([offsets, np.full_like(offsets, size)], -1).reshape(-1, separate, 1, 1, 2)
+    else:
+        high, wide = (
+            (page.tilelength, page.tilewidth) if page.is_tiled else (page.rowsperstrip or height, width)
+        )
+        grid, shape = (separate, -(-height // high), -(-width // wide)), (high, wide, together)
+        too_high = page.compression != COMPRESSION.NONE and min(high, height) > _MOST_BANDS * rows
+        if too_high or not all(_is_like(each, page, grid) for each in series):
+            return None
+        listed = [np.array([each.dataoffsets, each.databytecounts], np.int64).T for each in series if each]
+        places = np.reshape(listed, (-1, *grid, 2))
+        if page.compression == COMPRESSION.NONE and not _are_filled(places, shape, height, dtype):
+            return None
+    if page.photometric == PHOTOMETRIC.PALETTE and not raw:
+        table = samples.palette(page)
+    table = None if table is None else _shared(table.tobytes(), table.dtype, table.shape)
+    bands = page.samplesperpixel // samples.channels(page)
+    return Pieces(places, shape, height, dtype, page.compression, page.predictor, bands, table)
+
+
+def _is_everyday(page: TiffPage, dtype: np.dtype, raw: bool) -> bool:
+    """Whether its samples are whole bytes that need no more than a table to become values."""
+    if page.predictor == PREDICTOR.NONE:
+        decodable = page.compression in _WITH_PREDICTOR + _WITHOUT_PREDICTOR
+    else:
+        usual = PREDICTOR.FLOATINGPOINT if dtype.kind == "f" else PREDICTOR.HORIZONTAL
+        decodable = page.compression in _WITH_PREDICTOR and page.predictor == usual
+    return (
+        decodable
+        and (page.bitspersample, page.fillorder, page.imagedepth, page.tiledepth)
+        == (8 * dtype.itemsize, 1, 1, 1)
+        and (raw or page.photometric != PHOTOMETRIC.MINISWHITE)
+        and (page.samplesperpixel == 1 or page.photometric != PHOTOMETRIC.PALETTE)
+    )
+
+
+def _is_like(page: Any, first: TiffPage, grid: tuple[int, int, int]) -> bool:
+    return page.keyframe.hash == first.hash and len(page.dataoffsets) == grid[0] * grid[1] * grid[2]
+
+
+def _are_filled(places: np.ndarray, shape: tuple[int, int, int], height: int, dtype: np.dtype) -> bool:
+    """Whether uncompressed pieces have the bytes of all their rows."""
+    rows = np.minimum(shape[0], height - np.arange(0, height, shape[0]))
+    return bool((places[..., 1] >= rows[:, None] * shape[1] * shape[2] * dtype.itemsize).all())
+
+
+@lru_cache(8)
+def _shared(data: bytes, dtype: np.dtype, shape: tuple[int, ...]) -> np.ndarray:
+    """One array for all the files that have the same table."""
+    return np.frombuffer(data, dtype).reshape(shape)
