@@ -1,0 +1,121 @@
+"""The reduction of a stack, pixel by pixel. A pixel's `column` is its value in each frame."""
+
+import math
+from typing import Any
+
+from ...backends.base import Stream
+from ...errors import UsageError, did_you_mean, option
+from ...model import Array, Plane, Spec
+from ...operation import Operation, Param, derives, filters
+from ...params import Choice, Integer, Number
+from ...traverse import isnan, rule, where
+from ..no_data import with_nan
+
+HELP = """Reduce a stack along one axis, pixel by pixel.
+
+min and max keep the type. The other methods give float32, or float64 from 32-bit integers and float64. Of an
+even count the median is the mean of the middle two. clipped is the mean after astropy's sigma_clip: up to
+five times, the values more than --sigma standard deviations from the median are left out, and so are
+infinities. Each channel is reduced alone, alpha too. No data counts in no statistic, and a pixel that has
+none in any plane has none in the result.
+"""
+
+#: How often `clipped` looks for outliers.
+ROUNDS = 5
+
+
+def _axis(value: Any) -> str | int:
+    if isinstance(value, str) and value.lower() in ("x", "y"):
+        raise ValueError("an axis of the stack (x and y lie within a plane)")
+    if isinstance(value, str) and value[:1].isalpha():
+        return value
+    try:
+        return Integer(0)(value)
+    except ValueError:
+        raise ValueError("the name of an axis, such as z, time or channel, or its number from 0") from None
+
+
+METHOD = Param(
+    "method",
+    Choice(("median", "mean", "sum", "min", "max", "clipped")),
+    "max",
+    "What is made of each pixel's values.",
+)
+AXIS = Param(
+    "axis",
+    _axis,
+    None,
+    "Such as z, time or channel, or a number from 0. By default z, or the only one.",
+    "AXIS",
+)
+SIGMA = Param("sigma", Number(0.1, 100), 3, "For clipped: how many standard deviations make an outlier.", "K")
+
+
+def axis_of(spec: Spec, axis: str | int | None) -> int:
+    """Its index in `spec.stack`. If just one axis has no name, it answers to any that the stack lacks."""
+    names = [each.name.lower() for each in spec.stack]
+    if not names:
+        raise UsageError("project needs a stack, and this image is one plane. combine reduces several files")
+    if axis is None:
+        others = [index for index, name in enumerate(names) if name != "channel"]
+        found = [names.index("z")] if "z" in names else others or list(range(len(names)))
+    elif isinstance(axis, int):
+        found = [axis] if axis < len(names) else []
+    else:
+        wanted = axis.lower() if axis.lower() in names else ""
+        found = [index for index, name in enumerate(names) if name == wanted]
+    if len(found) == 1:
+        return found[0]
+    axes = ", ".join(f"{each.name or index} ({each.length} planes)" for index, each in enumerate(spec.stack))
+    if axis is None:
+        raise UsageError(f"the stack has the axes {axes}; choose one with {option('axis')}")
+    hint = did_you_mean(str(axis), filter(None, names))
+    raise UsageError(f"the stack has no axis {axis}, only {axes}{'.' * bool(hint)}{hint}")
+
+
+def result_type(dtype: str, method: str) -> str:
+    if method in ("min", "max"):
+        return dtype
+    return "float64" if dtype in ("int32", "uint32", "float64") else "float32"
+
+
+def describe(spec: Spec, method: str, axis: str | int | None = None, **_: Any) -> Spec:
+    plane, dtype = spec.without(axis_of(spec, axis)), result_type(spec.dtype, method)
+    if method == "sum":
+        return derives(dtype)(plane)
+    return filters(None if method in ("min", "max") else dtype)(plane)
+
+
+def apply(stream: Stream, source: Plane, *, count: int, method: str, sigma: float, axis: Any = None) -> Plane:
+    """The source is `count` frames, one below the other. Whoever stacked them has heeded the axis."""
+    known = with_nan(stream, source)
+    dtype = result_type(known.pixels.dtype.name, method)
+    result = stream.load(__name__).reduce(known.pixels, count, method, float(sigma), dtype)
+    if method in ("min", "max") and known.stored is not None:
+        result = _as_stored(stream, result, source)
+    return Plane(result)
+
+
+@rule()
+def _filled(value: Any, void: Any) -> Any:
+    return where(isnan(value), void, value)
+
+
+def _as_stored(stream: Stream, floats: Array, source: Plane) -> Array:
+    """In the source's type, with its no-data value for NaN."""
+    assert isinstance(source.voids, tuple)
+    void, dtype = source.voids[0], source.pixels.dtype
+    if dtype.kind != "f":  # the least of the range that the type holds
+        void = math.ceil(max(void, -(256**dtype.itemsize) // 2 if dtype.kind == "i" else 0))
+    return _filled.apply(stream, floats, float(void), dtype=dtype.name)
+
+
+OPERATION = Operation(
+    "project",
+    HELP,
+    (METHOD, AXIS, SIGMA),
+    apply,
+    describe=describe,
+    reach="stack",
+    example="stack.tif flat.tif --method max",
+)
