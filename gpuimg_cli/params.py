@@ -46,7 +46,7 @@ class Number:
 class Numbers:
     """A fixed list of named numbers; on the command line, with commas between them."""
 
-    fields: tuple[tuple[str, Number], ...]
+    fields: tuple[tuple[str, Number | Integer], ...]
 
     def __str__(self) -> str:
         return ",".join(name for name, _ in self.fields)

@@ -13,7 +13,7 @@ from isal import igzip
 
 from ..arrays import working_type
 from ..model import Display, Spec
-from . import codec, fits_axes, fits_plain, fits_units, logs
+from . import codec, fits_axes, fits_parts, fits_plain, fits_units, logs
 from .buffers import Spool, take
 from .codec import Add, Allocate, Layout, spec_of
 from .fits_cards import Heritage, Values, mark_in, wcs_extensions
@@ -128,12 +128,12 @@ def writer(file: BinaryIO, spec: Spec, suffix: str, mark: Mark) -> Iterator[Add]
             return (np.atleast_3d(plane)[..., sample] for sample in range(spec.samples) for plane in spool)
 
         with logs.captured():
-            header = heritage.header(planes(), mark)
+            header, tables = fits_parts.fitted(heritage.header(planes(), mark), heritage)
             if (blank := _blank(spec)) is not None:
                 header["BLANK"] = blank
             if suffix.endswith(".fz"):
                 whole = np.fromiter(planes(), (spec.dtype, shape[-2:]), spec.samples * spec.planes)
-                file.write(_encoded(whole.reshape(shape), header, heritage, tiled=True) + heritage.wcs_tables)
+                file.write(_encoded(whole.reshape(shape), header, heritage, tiled=True) + tables)
                 return
             # astropy completes the header for a single pixel, and then it is told of the others.
             pixel = np.zeros([1] * len(shape), spec.dtype)
@@ -144,7 +144,7 @@ def writer(file: BinaryIO, spec: Spec, suffix: str, mark: Mark) -> Iterator[Add]
             output.write(cards)
             for plane in planes():
                 output.write(_stored(plane).data)
-            output.write(bytes(-spec.planes * spec.plane_bytes % BLOCK) + heritage.wcs_tables)
+            output.write(bytes(-spec.planes * spec.plane_bytes % BLOCK) + tables)
 
 
 def _blank(spec: Spec) -> int | None:

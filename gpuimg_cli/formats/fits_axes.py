@@ -5,9 +5,8 @@ import re
 from dataclasses import replace
 
 from ..model import Axis, Spec, World, units
-from .fits_cards import Values
+from .fits_cards import CELESTIAL, Values
 
-_CELESTIAL = re.compile(r"(RA--|DEC-|.LON|.LAT|..LN|..LT)-")
 _DEGREES = {"arcmin": 1 / 60, "arcsec": 1 / 3600, "mas": 1 / 3_600_000, "rad": 180 / math.pi}
 _NOT_LINEAR = re.compile(r".{4}-(LOG|TAB|GR[IA]|[FWVA]2[FWVA])")
 _NAMES = {
@@ -35,7 +34,7 @@ def described(spec: Spec, values: Values) -> Spec:
     spec = replace(spec, axes=tuple(reversed(axes)))
     if not values.has("CRVAL1", "CRVAL2"):
         return spec
-    linear = not any(_CELESTIAL.match(kind) or _NOT_LINEAR.match(kind) for kind in kinds)
+    linear = not any(CELESTIAL.match(kind) or _NOT_LINEAR.match(kind) for kind in kinds)
     world = World(
         ", ".join(kinds).strip(", ") or "linear",
         x_unit if x_unit == y_unit else f"{x_unit}, {y_unit}",
@@ -49,7 +48,7 @@ def described(spec: Spec, values: Values) -> Spec:
 def _unit(values: Values, number: int) -> tuple[str, float]:
     """An axis's unit, and what turns the numbers of its cards into that."""
     unit = values.text(f"CUNIT{number}")
-    if _CELESTIAL.match(values.text(f"CTYPE{number}")):
+    if CELESTIAL.match(values.text(f"CTYPE{number}")):
         return "deg", next((size for name, size in _DEGREES.items() if unit.lower().startswith(name)), 1)
     return units.named(unit), 1
 

@@ -9,8 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from astropy.io import fits  # type: ignore[import-untyped]
 
+from ..model import Axis
 from .marks import Mark
 
+#: The start of a CTYPE that is a longitude or a latitude.
+CELESTIAL = re.compile(r"(RA--|DEC-|.LON|.LAT|..LN|..LT)-")
 #: Cards about the file's layout or the stored numbers, which the output has anew or not at all.
 _STALE = re.compile(
     r"SIMPLE|XTENSION|BITPIX|NAXIS\d*|EXTEND|NEXTEND|[PG]COUNT|INHERIT"
@@ -53,6 +56,17 @@ class Heritage(NamedTuple):
     primary_cards: str = ""  # a primary header without data describes the whole observation
     wcs_tables: bytes = b""  # whole extensions that the cards refer to
     summed: bool = False
+    #: What is left of the image that the cards describe: x, y, width and height of its planes, and the
+    #: numbers of the axes that it has lost, each as they were counted by then.
+    box: tuple[int, int, int, int] | None = None
+    lost_axes: tuple[int, ...] = ()
+
+    def cropped(self, x: int, y: int, width: int, height: int) -> "Heritage":
+        left, top = self.box[:2] if self.box else (0, 0)
+        return self._replace(box=(left + x, top + y, width, height))
+
+    def without(self, axes: tuple[Axis, ...], index: int) -> "Heritage":
+        return self._replace(lost_axes=(*self.lost_axes, len(axes) - index))
 
     def header(self, planes: Iterable[np.ndarray], mark: Mark) -> fits.Header:
         """For `planes`, which the steps in the mark made of the input."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, Protocol, runtime_checkable
 
 from .units import converted
 
@@ -42,6 +42,15 @@ class World:
     pixel: tuple[float, ...] = (0, 0)
     #: How far the position moves for a pixel along x, y and z. Empty where it is unknown, or not linear.
     steps: tuple[tuple[float, ...], ...] = ()
+
+
+@runtime_checkable
+class Geometric(Protocol):
+    """A format's header that says something of the axes, and so follows a spec's changes of them."""
+
+    def cropped(self, x: int, y: int, width: int, height: int) -> Geometric: ...
+
+    def without(self, axes: tuple[Axis, ...], index: int) -> Geometric: ...
 
 
 @dataclass(frozen=True)
@@ -134,8 +143,26 @@ class Spec:
 
     def without(self, index: int) -> Spec:
         """Of what is left when this axis of the stack is picked from, or reduced."""
-        names = () if self.axes[index].name == "channel" else self.channel_names
-        return replace(self, axes=self.axes[:index] + self.axes[index + 1 :], channel_names=names)
+        name, world, header = self.axes[index].name, self.world, self.header
+        if world and (name == "z" or len(self.stack) == 1):  # what is left lies where the first plane did
+            world = replace(world, pixel=world.pixel[:2], steps=world.steps[:2])
+        return replace(
+            self,
+            axes=self.axes[:index] + self.axes[index + 1 :],
+            channel_names=() if name == "channel" else self.channel_names,
+            world=world,
+            header=header.without(self.axes, index) if isinstance(header, Geometric) else header,
+        )
+
+    def cropped(self, x: int, y: int, width: int, height: int) -> Spec:
+        """Of this box of each plane. Every pixel stays where it is in the world."""
+        world, header = self.world, self.header
+        return replace(
+            self,
+            axes=(*self.stack, replace(self.axes[-2], length=height), replace(self.axes[-1], length=width)),
+            world=world and replace(world, pixel=(world.pixel[0] - x, world.pixel[1] - y, *world.pixel[2:])),
+            header=header.cropped(x, y, width, height) if isinstance(header, Geometric) else header,
+        )
 
     def spaced(self, y: float | None, x: float | None, unit: str) -> Spec:
         """With this height and width of a pixel."""

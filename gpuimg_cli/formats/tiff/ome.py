@@ -99,10 +99,20 @@ def description(spec: Spec, letters: str, creator: str) -> str | None:
             pixels.attrib |= {key: str(axis.spacing), f"{key}Unit": unit}
     for channel, name in zip(pixels.findall("Channel"), spec.channel_names, strict=False):
         channel.set("Name", "".join(filter(str.isprintable, name)))
-    if (world := spec.world) and world.frame == _STAGE:
+    if (world := spec.world) and world.frame == _STAGE and (position := _on_stage(spec, world)):
         plane = ElementTree.SubElement(pixels, "Plane", TheZ="0", TheT="0", TheC="0")
-        for name, value in zip("XY", world.position, strict=True):
+        for name, value in zip("XY", position, strict=True):
             plane.set(f"Position{name}", str(value))
             plane.set(f"Position{name}Unit", _LENGTHS.get(world.unit, "reference frame"))
     text = ElementTree.tostring(root, "us-ascii").decode().replace(' default="http', ' xmlns="http')
     return '<?xml version="1.0" encoding="UTF-8"?>' + text
+
+
+def _on_stage(spec: Spec, world: World) -> list[float] | None:
+    """Where the first pixel lies. After a crop, that is known only with a pixel size in the stage's unit."""
+    position = []
+    for axis, pixel, place in zip(reversed(spec.axes), world.pixel, world.position, strict=False):
+        if (spacing := axis.spacing_in(world.unit)) is None and pixel:
+            return None
+        position.append(place - pixel * (spacing or 0))
+    return position

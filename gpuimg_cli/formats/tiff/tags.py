@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias, cast
 import numpy as np
 from tifffile import TIFF, TiffFile, TiffPage
 
-from ...model import Spec, World, units
+from ...model import Axis, Spec, World, units
 from ..marks import Mark
 
 #: Values by their tags' codes: text as `str`, and a fraction as a pair.
@@ -43,6 +43,17 @@ class Heritage(NamedTuple):
     map_tags: tuple[tuple[int, Any], ...] = ()
     #: ImageJ's mode, its lookup tables, and the names of its slices.
     imagej: tuple[tuple[str, Any], ...] = ()
+
+    def cropped(self, x: int, y: int, width: int, height: int) -> "Heritage":
+        return self._replace(map_tags=tuple(_moved(dict(self.map_tags), x, y).items()))
+
+    def without(self, axes: tuple[Axis, ...], index: int) -> "Heritage":
+        stale = ["Labels"] * (axes[index].length > 1) + ["mode", "LUTs"] * (axes[index].name == "channel")
+        letters = self.letters if len(self.letters) == len(axes) - 2 else ""
+        return self._replace(
+            letters=letters[:index] + letters[index + 1 :],
+            imagej=tuple((key, value) for key, value in self.imagej if key not in stale),
+        )
 
 
 def inherited(spec: Spec, **more: Any) -> Spec:
@@ -124,6 +135,21 @@ def _on_map(spec: Spec, found: Found) -> Spec:
     frame = f"EPSG:{code}" if code and code != 32767 else "map"
     world = World(frame, unit, (*position,), (pixel[0] - shift, pixel[1] - shift), ((*across,), (*down,)))
     return replace(spec.spaced(math.hypot(*down), math.hypot(*across), unit), world=world)
+
+
+def _moved(found: Found, x: int, y: int) -> Found:
+    """The map's tags for an image that starts at this pixel. A matrix stands alone, as GeoTIFF demands."""
+    if _MATRIX in found:
+        matrix = np.array(found[_MATRIX], float).reshape(4, 4)
+        matrix[:, 3] += matrix[:, 0] * x + matrix[:, 1] * y
+        others = {code: value for code, value in found.items() if code not in (_SCALE, _TIE_POINT)}
+        return others | {_MATRIX: tuple(matrix.ravel().tolist())}
+    if _TIE_POINT in found:
+        points = np.array(found[_TIE_POINT], float).ravel()
+        points[3::6] += found[_SCALE][0] * x
+        points[4::6] -= found[_SCALE][1] * y
+        return found | {_TIE_POINT: tuple(points.tolist())}
+    return found
 
 
 def resolution(spec: Spec, unit: str) -> tuple[float, float] | None:
