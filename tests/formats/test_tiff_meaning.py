@@ -343,6 +343,20 @@ def test_a_hyperstack_comes_out_as_one(path, flavour, name, dtype, written):
         assert_same(tiff.asarray(), pixels)
 
 
+def test_omes_xml_has_no_character_by_number_since_bio_formats_would_drop_it_all(path):
+    hyperstack(path, "ome")
+    xml = tifffile.tiffcomment(convert(load(path), path.with_name("b.ome.tif")))
+    assert "&#" not in xml and 'Name="GFP \u00b5"' in xml and 'PhysicalSizeXUnit="\u00b5m"' in xml
+
+
+@pytest.mark.parametrize(("version", "depth"), [("1.54f", 1), ("1.11a", None), ("", None)])
+def test_imagej_itself_leaves_out_a_spacing_of_one(path, version, depth):
+    description = f"ImageJ={version}\nimages=2\nslices=2\nunit=micron\n"
+    write(path, noise((2, 6, 7)), description=description, resolution=(4, 4), resolutionunit=1)
+    assert facts(path)["spacing"] == (depth, 0.25, 0.25)
+    assert facts(convert(load(path), path))["spacing"] == (depth, 0.25, 0.25)
+
+
 def test_an_order_of_axes_that_imagej_lacks_stays(path):
     hyperstack(path, "ome", axes="CZTYX")
     output = convert(load(path), path.with_name("b.tif"))

@@ -15,7 +15,7 @@ from .tags import Found, Heritage
 
 #: The axes in the one order that ImageJ has, with the keys of their lengths.
 _COUNTS = {"time": "frames", "z": "slices", "channel": "channels"}
-_FRAME = "ImageJ"
+_FRAME, _VERSION = "ImageJ", "1.11a"
 #: The calibration functions of a stored value and the coefficients, by ImageJ's numbers.
 _FUNCTIONS: dict[int, Callable[[np.ndarray, list[float]], np.ndarray]] = {
     **dict.fromkeys(range(4), polyval),
@@ -72,7 +72,9 @@ def described(spec: Spec, found: Found) -> Spec:
     sizes = {"time": (_number(lines, "finterval"), _unit(lines.get("tunit", "s")))}
     if unit:
         sizes |= {"x": (x, unit), "y": (y, _unit(lines.get("yunit", unit)))}
-        sizes["z"] = abs(_number(lines, "spacing") or 0), _unit(lines.get("zunit", unit))
+        # ImageJ leaves out a spacing of 1. Libraries, with no version or with ours, omit an unknown one.
+        implied = 0 if "spacing" in lines or lines.get("ImageJ", "") in ("", _VERSION) else 1
+        sizes["z"] = abs(_number(lines, "spacing") or implied), _unit(lines.get("zunit", unit))
     spec = replace(spec, axes=tuple(axis.spaced(*sizes.get(axis.name, (None, ""))) for axis in spec.axes))
     origin = [_number(lines, f"{name}origin") or 0 for name in "xy"]
     if any(origin):
@@ -105,7 +107,7 @@ def holds(spec: Spec) -> bool:
 
 def description(spec: Spec, heritage: Heritage) -> str:
     axes, unit = {axis.name: axis for axis in spec.axes}, spec.axes[-1].unit
-    lines: dict[str, Any] = {"ImageJ": "1.11a", "images": spec.planes}
+    lines: dict[str, Any] = {"ImageJ": _VERSION, "images": spec.planes}
     lines |= {key: axes[name].length for name, key in _COUNTS.items() if name in axes}
     if sum(name in axes for name in _COUNTS) > 1:
         lines["hyperstack"] = "true"

@@ -77,7 +77,7 @@ def _spaced(axis: Axis, pixels: ElementTree.Element) -> Axis:
     return axis.spaced(abs(float(pixels.get(key, 0))), units.named(pixels.get(f"{key}Unit", unit)))
 
 
-def description(spec: Spec, letters: str, creator: str) -> str | None:
+def description(spec: Spec, letters: str, creator: str) -> bytes | None:
     """None for axes that OME cannot hold. Those without a name become z, time and channel, in that order."""
     free = (letter for letter in "ZTC" if letter not in letters)
     letters = "".join(next(free, "Q") if letter in "IQ" else letter for letter in reversed(letters))[::-1]
@@ -104,8 +104,9 @@ def description(spec: Spec, letters: str, creator: str) -> str | None:
         for name, value in zip("XY", position, strict=True):
             plane.set(f"Position{name}", str(value))
             plane.set(f"Position{name}Unit", _LENGTHS.get(world.unit, "reference frame"))
-    text = ElementTree.tostring(root, "us-ascii").decode().replace(' default="http', ' xmlns="http')
-    return '<?xml version="1.0" encoding="UTF-8"?>' + text
+    # Bio-Formats drops all of the XML for one character that is given by its number, as in "&#181;m".
+    text = ElementTree.tostring(root, "unicode").replace(' default="http', ' xmlns="http', 1)
+    return f'<?xml version="1.0" encoding="UTF-8"?>{text}'.encode()
 
 
 def _on_stage(spec: Spec, world: World) -> list[float] | None:
