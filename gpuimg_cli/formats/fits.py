@@ -131,6 +131,7 @@ def writer(file: BinaryIO, spec: Spec, suffix: str, mark: Mark) -> Iterator[Add]
             header, tables = fits_parts.fitted(heritage.header(planes(), mark), heritage)
             if (blank := _blank(spec)) is not None:
                 header["BLANK"] = blank
+            header.update(fits_axes.lacking_names(spec, Values(header)))
             if suffix.endswith(".fz"):
                 whole = np.fromiter(planes(), (spec.dtype, shape[-2:]), spec.samples * spec.planes)
                 file.write(_encoded(whole.reshape(shape), header, heritage, tiled=True) + tables)

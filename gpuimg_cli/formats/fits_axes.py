@@ -97,5 +97,16 @@ def cards(spec: Spec) -> dict[str, str | float]:
     return found
 
 
+def lacking_names(spec: Spec, values: Values) -> dict[str, str]:
+    """For axes that the image has gained, as by a file for each channel, unless the WCS has a fixed count."""
+    return {
+        f"CTYPE{number}": axis.name.upper()
+        for number, axis in enumerate(reversed(spec.stack), 3)
+        if axis.name
+        and _fits_a_card(axis.name)
+        and not (values.text(f"CTYPE{number}") or values.has("WCSAXES"))
+    }
+
+
 def _fits_a_card(text: str) -> bool:
     return text.isascii() and text.isprintable()

@@ -44,7 +44,7 @@ def imagej(path, array, axes, **metadata):
 
 def with_wcs(path, array):
     cards = {"OBJECT": "M13", "CTYPE1": "RA---TAN", "CTYPE2": "DEC--TAN", "CRVAL1": 10.0, "CRVAL2": 20.0}
-    fits.writeto(path, array, fits.Header(cards | {"CTYPE3": "TIME"} if array.ndim > 2 else cards))
+    fits.writeto(path, array, fits.Header(cards | {"CTYPE3": "FREQ"} if array.ndim > 2 else cards))
 
 
 FIRST_FILES = {
@@ -52,7 +52,7 @@ FIRST_FILES = {
     "plane.tif": ((), tifffile.imwrite),
     "plane.fits": ((), with_wcs),
     "stack.npy": ((3,), np.save),
-    "time.fits": ((3,), with_wcs),
+    "cube.fits": ((3,), with_wcs),
     "z.tif": ((3,), lambda path, array: imagej(path, array, "ZYX", spacing=2, unit="um")),
     "channels.tif": ((3,), lambda path, array: imagej(path, array, "CYX", Labels=["p", "q", "r"])),
     "time.ome.tif": ((3,), lambda path, array: tifffile.imwrite(path, array, metadata={"axes": "TYX"})),
@@ -69,7 +69,7 @@ def test_it_is_written_with_its_axes(tmp_path, name, suffix):
     image = assembled(paths, [Axis("time", 2), *CHANNELS], channel_names=["dna", "actin"])
     assert (image.path, image.format) == (paths[0], formats.for_name(paths[0]))
     names = [axis.name for axis in image.spec.stack]
-    assert names == ["time", "channel", *("z" if name == "z.tif" else "" for _ in stack)]
+    assert names == ["time", "channel", *({"z.tif": "z", "cube.fits": "freq"}.get(name, "") for _ in stack)]
     assert_same(whole(image), pixels)
     again = formats.inspect(convert(image, tmp_path / f"out{suffix}"))
     assert_same(again.array(), pixels)

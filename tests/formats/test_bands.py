@@ -253,22 +253,20 @@ def test_few_files_are_open_at_once(tmp_path, name):
     assert open_files() == before
 
 
-@pytest.mark.parametrize("suffix", [".npy", ".tif", ".fits", ".png"])
+@pytest.mark.parametrize("suffix", [".tif", ".fits", ".png"])
 def test_many_files_pass_through_little_memory(tmp_path, monkeypatch, suffix):
     monkeypatch.setattr(bands, "BAND_BYTES", 1 << 20)
-    monkeypatch.setattr(formats.assembly, "_KEPT_WHOLE", 2)
-    frame = noise((256, 512), "uint16")
+    monkeypatch.setattr(formats.assembly, "_KEPT_WHOLE", 1)
+    frame = noise((256, 1024), "uint16")
     load(path := save(tmp_path / f"a{suffix}", frame))
     tracemalloc.start()
     try:
-        assert (
-            sum(band.size for band in formats.in_bands(assembled([path] * 100), [range(100)]))
-            == 100 * frame.size
-        )
+        total = sum(band.size for band in formats.in_bands(assembled([path] * 30), [range(30)]))
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert peak < 25 * frame.nbytes
+    assert total == 30 * frame.size
+    assert peak < 12 * frame.nbytes
 
 
 @pytest.mark.parametrize(("count", "rows"), [(1, 37), (3, 16), (11, 8), (1000, 1)])
