@@ -3,12 +3,19 @@
 The table is 64-bit numbers: a record for each label, with a field for each quantity. The background's record
 holds only the highest label met, taken as unsigned. All fields start at 0 and rise, so a least value is kept
 inverted: a place as its distance from the far edge, a key with its bits flipped. From `TOTAL` on come the
-digits: those of the sum, and one more of each moment.
+digits: those of the sum, and then either one more of each moment or as many of the sum of squares.
+
+For parents the table has other records. The background's also says whether the hash table was too small.
 """
 
 import numpy as np
 
+from .fixed import is_wide
+
 AREA, SUM_X, SUM_Y, LEFT, TOP, RIGHT, BOTTOM, KNOWN, LEAST, GREATEST, TOTAL = range(11)
+#: The winner is its count of pixels, and below that 32 bits of its key, flipped.
+PRESENT, WINNER = HIGHEST, CROWDED = 0, 1
+PARENT_FIELDS = 2
 
 #: A thread owns a patch of pixels, one for each bit of a word. A block owns a tile of patches.
 PATCH_WIDTH, PATCH_HEIGHT = 4, 8
@@ -17,7 +24,12 @@ TILE_WIDTH, TILE_HEIGHT = 128, 64
 
 def digits(dtype: np.dtype) -> int:
     """How many digits a sample has in fixed point."""
-    return 1 if dtype.itemsize <= 2 else 2
+    return 2 if is_wide(dtype) else 1
+
+
+def squares(dtype: np.dtype) -> tuple[int, int]:
+    """The first field of the sum of squares, and that after the record."""
+    return TOTAL + digits(dtype), TOTAL + 2 * digits(dtype)
 
 
 def moments(dtype: np.dtype) -> tuple[int, int, int]:

@@ -11,7 +11,7 @@ from ...backends.jit import inline, jit
 from ...backends.scans import run_end
 from . import fixed
 from .fixed import DIGIT, DIGIT_BITS
-from .tallies import Intensities, Outlines, Tallies
+from .tallies import Intensities, Outlines, Spreads, Tallies
 
 #: A band's tables are worth their memory only if it has so many pixels for each label.
 _PIXELS_PER_LABEL = 16
@@ -21,26 +21,61 @@ _LONGEST_RUN = 2**15
 _moment = inline(fixed.moment)
 
 
-def tally(labels: np.ndarray, highest: int, grey: np.ndarray | None) -> Callable[[], Tallies]:
-    bands = min(max(labels.size // (_PIXELS_PER_LABEL * (highest + 1)), 1), len(bands_of(labels.shape)))
-
-    def fill(loop: jit, start: Any, *args: Any) -> np.ndarray:
-        """The tables that a loop makes of rows like `start`, by band, column and label."""
-        tables = np.tile(start, (bands, highest, 1))
-        over_bands(loop, bands, labels, *args, tables)
-        return tables.transpose(0, 2, 1)
-
-    found = fill(_outline, np.array([0, 0, 0, *labels.shape[::-1], 0, 0], np.int64))
-    outlines = Outlines(*found[:, :3].sum(0), *found[:, 3:5].min(0), *found[:, 5:].max(0))
+def tally(
+    labels: np.ndarray, highest: int, grey: np.ndarray | None, known: np.ndarray
+) -> Callable[[], Tallies]:
+    outlines = _outlines(labels, highest)
     if grey is None:
         return lambda: (outlines, None)
-
     grey = grey.view(np.uint8) if grey.dtype == bool else grey
-    found = fill(_bound, np.array([0, np.inf, -np.inf]), grey)
-    known, least, greatest = found[:, 0].sum(0), found[:, 1].min(0), found[:, 2].max(0)
+    count, least, greatest = _bounds(known, highest, grey)
     scales = fixed.scales(least, greatest) if grey.dtype.kind == "f" else np.ones(highest)
-    sums = fill(_weigh, np.zeros(8, np.int64), grey, scales).sum(0)
-    return lambda: (outlines, Intensities(known, least, greatest, *np.split(sums, [2, 5])))
+    sums = _fill(_weigh, known, highest, np.zeros(8, np.int64), grey, scales).sum(0)
+    return lambda: (outlines, Intensities(count, least, greatest, *np.split(sums, [2, 5])))
+
+
+def spread(labels: np.ndarray, highest: int, grey: np.ndarray, known: np.ndarray) -> Callable[[], Spreads]:
+    grey = grey.view(np.uint8) if grey.dtype == bool else grey
+    area, (count, least, greatest) = _outlines(labels, highest).area, _bounds(known, highest, grey)
+    frames = np.stack(fixed.frames(least, greatest, grey.dtype), 1)
+    sums = _fill(_add_powers, known, highest, np.zeros(4, np.int64), grey, frames).sum(0)
+    return lambda: Spreads(area, count.astype(np.int64), least, greatest, sums[:2], sums[2:])
+
+
+def elect(labels: np.ndarray, highest: int, parents: np.ndarray) -> Callable[[], np.ndarray]:
+    def runs(top: int, bottom: int) -> np.ndarray:
+        """The label, the parent and the length of each run of one pair within an object."""
+        own, under = labels[top:bottom].ravel(), parents[top:bottom].ravel()
+        starts = np.flatnonzero(np.append(True, (own[1:] != own[:-1]) | (under[1:] != under[:-1])))
+        found = np.array([own[starts], under[starts], np.diff(starts, append=len(own))], np.int64)
+        return found.compress(found[0], 1)
+
+    label, parent, length = np.hstack(over_bands(runs, labels.shape))
+    lowest = parent.min(initial=0)
+    pairs, places = np.unique(label << 32 | parent - lowest, return_inverse=True)
+    votes = np.bincount(places, length * (parent != 0))
+    label, parent = pairs >> 32, (pairs & 0xFFFFFFFF) + lowest
+    order = np.lexsort((-votes, label))  # it is stable, and the pairs are in order
+    winners = parent[order[np.diff(label, prepend=0) > 0]]
+    return lambda: winners
+
+
+def _fill(loop: jit, labels: np.ndarray, highest: int, start: np.ndarray, *args: Any) -> np.ndarray:
+    """The tables that a loop makes of rows like `start`, by band, column and label."""
+    bands = min(max(labels.size // (_PIXELS_PER_LABEL * (highest + 1)), 1), len(bands_of(labels.shape)))
+    tables = np.tile(start, (bands, highest, 1))
+    over_bands(loop, bands, labels, *args, tables)
+    return tables.transpose(0, 2, 1)
+
+
+def _outlines(labels: np.ndarray, highest: int) -> Outlines:
+    found = _fill(_outline, labels, highest, np.array([0, 0, 0, *labels.shape[::-1], 0, 0], np.int64))
+    return Outlines(*found[:, :3].sum(0), *found[:, 3:5].min(0), *found[:, 5:].max(0))
+
+
+def _bounds(labels: np.ndarray, highest: int, grey: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    found = _fill(_bound, labels, highest, np.array([0, np.inf, -np.inf]), grey)
+    return found[:, 0].sum(0), found[:, 1].min(0), found[:, 2].max(0)
 
 
 @inline
@@ -109,3 +144,26 @@ def _weigh(
                     for digit in range(2):
                         found[2 + place + digit] += along[digit]
                         found[5 + place + digit] += down[digit]
+
+
+@jit
+def _add_powers(
+    labels: np.ndarray, grey: np.ndarray, frames: np.ndarray, tables: np.ndarray, band: int, _: int
+) -> None:
+    """Two digits of the sum, and two of the sum of squares."""
+    for y in _rows(labels, band, len(tables)):
+        row, values, end = labels[y], grey[y], 0
+        while end < len(row):
+            x, end = end, _run_end(row, end)
+            if row[x]:
+                found, frame = tables[band, row[x] - 1], frames[row[x] - 1]
+                scale, origin, zoom = frame[0], frame[1], frame[2]
+                low, high, low_square, high_square = found[0], found[1], found[2], found[3]
+                for at in range(x, end):
+                    scaled = values[np.uintp(at)] * scale
+                    zoomed = (scaled - origin) * zoom
+                    units = int(scaled) if scaled == scaled else 0
+                    square = int(zoomed * zoomed) if zoomed == zoomed else 0
+                    low, low_square = low + (units & DIGIT), low_square + (square & DIGIT)
+                    high, high_square = high + (units >> DIGIT_BITS), high_square + (square >> DIGIT_BITS)
+                found[0], found[1], found[2], found[3] = low, high, low_square, high_square

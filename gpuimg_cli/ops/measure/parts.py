@@ -103,12 +103,12 @@ class Weights(Part):
             along = total * (x % TILE_WIDTH) + sum(dx * column for dx, column in enumerate(columns))
             down = total * (y % TILE_HEIGHT) + sum(dy * row for dy, row in enumerate(rows))
             for number in total, along, down:
-                words += [number & (1 << CUT) - 1, number >> CUT] if self.cut else [number]
+                words += _cut(number) if self.cut else [number]
         return words, []
 
     def terms(self, words: Iterator[Any], left: Any, top: Any) -> Terms:
         def number() -> Any:
-            return next(words) + (i64(next(words)) << CUT) if self.cut else i64(next(words))
+            return _joined(words) if self.cut else i64(next(words))
 
         for place in range(layout.digits(self.dtype)):
             total = number()
@@ -117,4 +117,35 @@ class Weights(Part):
                 yield from enumerate(fixed.moment(total, number(), origin), field + place)
 
 
-PARTS = {"area": Area, "outline": Outline, "ends": Ends, "weights": Weights}
+class Powers(Part):
+    """The sums of the samples and of their squares. Wide ones need `Ends` to have run in an earlier pass."""
+
+    reads_grey = True
+
+    def __init__(self, dtype: np.dtype) -> None:
+        super().__init__(dtype)
+        self.words = 4 * layout.digits(dtype)
+
+    def vote(self, pixels: Any, values: Numbers, read: Any, **_: Any) -> tuple[Numbers, Numbers]:
+        dtype = self.dtype
+        ends: Any = (read(layout.LEAST), read(layout.GREATEST)) if fixed.is_wide(dtype) else None
+        scale = patches.scale(ends[0], ends[1], dtype) if dtype.kind == "f" else None
+        rows = patches.digits(values, pixels, scale, dtype) + patches.squares(
+            values, pixels, ends, scale, dtype
+        )
+        return [word for digits in rows for word in _cut(sum(map(i64, digits)))], []
+
+    def terms(self, words: Iterator[Any], left: Any, top: Any) -> Terms:
+        for field in range(layout.TOTAL, layout.squares(self.dtype)[-1]):
+            yield field, _joined(words)
+
+
+def _cut(number: Any) -> Numbers:
+    return [number & (1 << CUT) - 1, number >> CUT]
+
+
+def _joined(words: Iterator[Any]) -> Any:
+    return next(words) + (i64(next(words)) << CUT)
+
+
+PARTS = {"area": Area, "outline": Outline, "ends": Ends, "weights": Weights, "powers": Powers}

@@ -22,8 +22,7 @@ from ...backends.cuda.intrinsics import (
 )
 from ...backends.cuda.keys import from_key, key_type, to_key
 from ...backends.cuda.samples import load_samples
-from . import layout
-from .fixed import BITS, DIGIT, DIGIT_BITS, LEAST_EXPONENT
+from .fixed import BITS, DIGIT, DIGIT_BITS, LEAST_EXPONENT, ZOOMED_BITS, is_wide
 from .layout import PATCH_HEIGHT, PATCH_WIDTH
 
 FIRST_COLUMN, FIRST_ROW = 0x11111111, 0xF
@@ -64,14 +63,24 @@ def ends(values: Sequence[Any], pixels: Any, dtype: np.dtype) -> list[Any]:
     return [least ^ every, greatest]
 
 
+def _values_of(ends: Sequence[Any], dtype: np.dtype) -> list[Any]:
+    flipped, greatest = ends
+    return [f64(from_key(key, dtype)) for key in (flipped ^ np.iinfo(key_type(dtype)).max, greatest)]
+
+
+def _biased_exponent(magnitude: Any) -> Any:
+    return i32(reinterpret(magnitude, np.float64, np.uint64) >> _FRACTION_BITS)
+
+
+def _power_of_two(exponent: Any) -> Any:
+    return reinterpret(i64(_BIAS + exponent) << _FRACTION_BITS, np.int64, np.float64)
+
+
 def scale(flipped: Any, greatest: Any, dtype: np.dtype) -> Any:
     """`fixed.scales` of these `ends`, made from the exponent's bits."""
-    keys = flipped ^ np.iinfo(key_type(dtype)).max, greatest
-    largest = maximum(*(abs(f64(from_key(key, dtype))) for key in keys))
-    biased = i32(reinterpret(largest, np.float64, np.uint64) >> _FRACTION_BITS)
+    biased = _biased_exponent(maximum(*map(abs, _values_of((flipped, greatest), dtype))))
     exponent = maximum(biased - _BIAS + 1 - BITS, LEAST_EXPONENT)
-    bits = select(biased < _INFINITE, i64(_BIAS - exponent) << _FRACTION_BITS, 0)
-    return reinterpret(bits, np.int64, np.float64)
+    return select(biased < _INFINITE, _power_of_two(-exponent), 0.0)
 
 
 def digits(values: Sequence[Any], pixels: Any, scale: Any, dtype: np.dtype) -> list[list[Any]]:
@@ -80,6 +89,23 @@ def digits(values: Sequence[Any], pixels: Any, scale: Any, dtype: np.dtype) -> l
     if dtype.kind == "f":
         scaled = [f64(value) * scale for value in units]
         units = [i64(select(each == each, each, 0)) for each in scaled]
-    if layout.digits(dtype) == 1:
-        return [units]
+    return _in_two(units) if is_wide(dtype) else [units]
+
+
+def squares(values: Sequence[Any], pixels: Any, ends: Any, scale: Any, dtype: np.dtype) -> list[list[Any]]:
+    """As `digits`, of the squares. Only wide samples need their object's `ends`, for `fixed.frames`."""
+    counts = [pixels & 1 << bit != 0 for bit in range(len(values))]
+    if not is_wide(dtype):
+        whole = [u32(select(one, value, 0)) for one, value in zip(counts, values, strict=True)]
+        return [[u32(each * each) for each in whole]]
+    origin, top, *scaled = (
+        f64(each) if scale is None else f64(each) * scale for each in (*_values_of(ends, dtype), *values)
+    )
+    zoom = _power_of_two(ZOOMED_BITS - 1 + _BIAS - _biased_exponent(maximum(top - origin, 1.0)))
+    zoomed = [(each - origin) * zoom for each in scaled]
+    units = [i64(select(one & (t == t), t * t, 0.0)) for one, t in zip(counts, zoomed, strict=True)]
+    return _in_two(units)
+
+
+def _in_two(units: Sequence[Any]) -> list[list[Any]]:
     return [[i32(each & DIGIT) for each in units], [i32(each >> DIGIT_BITS) for each in units]]

@@ -25,7 +25,7 @@ class Outlines(NamedTuple):
 
 
 class Intensities(NamedTuple):
-    #: How many pixels are not NaN. Where none is, the ends are arbitrary.
+    #: How many pixels have data. Where none has, the ends are arbitrary.
     known: np.ndarray
     least: np.ndarray
     greatest: np.ndarray
@@ -33,6 +33,17 @@ class Intensities(NamedTuple):
     total: np.ndarray
     moment_x: np.ndarray
     moment_y: np.ndarray
+
+
+class Spreads(NamedTuple):
+    """As above. Each sum has at most two digits, and `fixed` says what is squared."""
+
+    area: np.ndarray
+    known: np.ndarray
+    least: np.ndarray
+    greatest: np.ndarray
+    total: np.ndarray
+    squares: np.ndarray
 
 
 Tallies = tuple[Outlines, Intensities | None]
@@ -63,24 +74,61 @@ def columns(tallies: Tallies, shape: tuple[int, ...], numbers: np.ndarray | None
 @np.errstate(all="ignore")
 def _intensity_columns(found: Intensities, floats: bool) -> Columns:
     total = fixed.to_floats(found.total)
-    mean, weight = total / found.known, np.where(total, total, np.nan)
-    if floats:
-        least, greatest = (
-            np.where(found.known > 0, end.astype(np.float64) + 0.0, np.nan)
-            for end in (found.least, found.greatest)
-        )
-        exponents, finite = fixed.exponents(least, greatest), ~np.isinf(least) & ~np.isinf(greatest)
-        mean, total = (
-            np.where(finite, np.ldexp(each, exponents), least + greatest) for each in (mean, total)
-        )
-    else:
-        least, greatest = found.least.astype(np.int64), found.greatest.astype(np.int64)
-        total = np.ascontiguousarray(fixed.to_integers(found.total))
+    weight = np.where(total, total, np.nan)
     return {
         "weighted_x": fixed.to_floats(found.moment_x) / weight + 0.0,
         "weighted_y": fixed.to_floats(found.moment_y) / weight + 0.0,
-        "mean": mean,
-        "min": least,
-        "max": greatest,
-        "sum": total,
+        **(_of_floats if floats else _of_integers)(found, total),
     }
+
+
+@np.errstate(all="ignore")
+def spread_columns(found: Spreads, dtype: np.dtype) -> Columns:
+    if not found.area.all():
+        found = Spreads(*(rows.compress(found.area, -1) for rows in found))
+    if not fixed.is_wide(dtype):
+        made = _of_integers(found, fixed.to_integers(found.total).astype(float))
+        return made | {"std": _narrow_deviation(found, made["mean"], made["sum"])}
+    made = (_of_floats if dtype.kind == "f" else _of_integers)(found, fixed.to_floats(found.total))
+    return made | {"std": _wide_deviation(found, dtype)}
+
+
+def _of_floats(found: Intensities | Spreads, total: np.ndarray) -> Columns:
+    """The `total` is in units."""
+    least, greatest = (
+        np.where(found.known > 0, end.astype(np.float64) + 0.0, np.nan)
+        for end in (found.least, found.greatest)
+    )
+    exponents, finite = fixed.exponents(least, greatest), ~np.isinf(least) & ~np.isinf(greatest)
+    mean, total = (
+        np.where(finite, np.ldexp(each, exponents), least + greatest) for each in (total / found.known, total)
+    )
+    return {"mean": mean, "min": least, "max": greatest, "sum": total}
+
+
+def _of_integers(found: Intensities | Spreads, total: np.ndarray) -> Columns:
+    least, greatest = found.least.astype(np.int64), found.greatest.astype(np.int64)
+    if not found.known.all():
+        least, greatest = (
+            np.ma.array(end * (found.known > 0), mask=found.known == 0) for end in (least, greatest)
+        )
+    whole = np.ascontiguousarray(fixed.to_integers(found.total))
+    return {"mean": total / found.known, "min": least, "max": greatest, "sum": whole}
+
+
+def _narrow_deviation(found: Spreads, mean: np.ndarray, total: np.ndarray) -> np.ndarray:
+    """The sums are moved, exactly, to the whole number nearest to the mean. So next to nothing cancels."""
+    centre = np.rint(mean).astype(np.int64)
+    rest = total - centre * found.known
+    squares = fixed.to_integers(found.squares) - centre * (total + rest)
+    return np.sqrt(squares / found.known - np.square(rest / found.known))
+
+
+def _wide_deviation(found: Spreads, dtype: np.dtype) -> np.ndarray:
+    """An infinity makes it NaN, as in NumPy."""
+    least, greatest = found.least.astype(np.float64), found.greatest.astype(np.float64)
+    scale, origin, zoom = fixed.frames(least, greatest, dtype)
+    high, low = np.divmod(origin.astype(np.int64), 1 << fixed.DIGIT_BITS)
+    mean = fixed.to_floats(found.total - found.known * np.array([low, high])) / found.known * zoom
+    variance = np.maximum(fixed.to_floats(found.squares) / found.known - np.square(mean), 0)
+    return np.where((found.known > 0) & (scale > 0), np.sqrt(variance) / zoom / scale, np.nan)
