@@ -24,8 +24,8 @@ _parsing = threading.Lock()
 #: How NumPy ends a header, and how gpuimg does, with one space of the padding moved.
 _PLAIN, _SIGNED = b", } ", b",  }"
 _DOUBT = (
-    "its last channel is taken as alpha and left unfiltered, since NPY cannot say what it is; "
-    "channels on the first axis are all filtered"
+    "NPY cannot say what a last channel is. It is taken as alpha and left unfiltered; "
+    "channels on the first axis are all filtered."
 )
 
 

@@ -2,6 +2,7 @@
 
 import math
 import struct
+import zlib
 
 import numpy as np
 import pytest
@@ -163,6 +164,29 @@ def test_one_page_with_the_xml_of_its_stack(path):
     assert_same(read(write(path, noise((6, 7)), description=ome_xml((4, 6, 7), "a.tif"))), noise((6, 7)))
 
 
+@STORAGE
+def test_one_page_with_the_shape_of_its_stack(path, storage):
+    write(path, noise((6, 7)), description='{"shape": [10, 6, 7], "axes": "ZYX"}', **storage)
+    assert_same(read(path), noise((6, 7)))
+    assert "speaks of 10 planes" in load(path).notices[0]
+
+
+def test_axes_that_leave_out_planes_lose_none_in_silence(path):
+    write(path, noise((6, 6, 7)), description=f"{IMAGEJ}images=6\nchannels=2\nslices=2\n")
+    assert_same(read(path), noise((6, 6, 7)))
+    assert "speaks of 4 planes" in load(path).notices[0]
+    write(path, noise((5, 6, 7)), description=ome_xml((2, 6, 7), "a.tif"))
+    assert load(path).notices == ("pages that its OME metadata does not list were left unread (3)",)
+
+
+def test_a_lone_strip_whose_count_was_left_at_zero(path):
+    rewrite_tag(write(path, noise((6, 7))), 279, lambda entry: entry[:8] + bytes(4))
+    assert_same(read(path), noise((6, 7)))
+    path.write_bytes(path.read_bytes()[:-1])
+    with pytest.raises(FileError, match="cut off"):
+        read(path)
+
+
 def page_by_page(path, planes, **options):
     with tifffile.TiffWriter(path) as writer:
         for plane in planes:
@@ -232,11 +256,67 @@ def test_a_whole_stack_may_end_in_black_or_in_padding(path, kind):
     assert_same(read(path), planes)
 
 
-def test_a_cut_stack_that_has_one_page_is_no_stale_description(path):
-    tifffile.imwrite(path, noise((5, 9, 11)), imagej=True, truncate=True)
+@pytest.mark.parametrize("imagej", [True, False])
+def test_a_cut_stack_that_has_one_page_is_no_stale_description(path, imagej):
+    tifffile.imwrite(path, noise((5, 9, 11)), imagej=imagej, truncate=True)
     path.write_bytes(path.read_bytes()[:-300])
     with pytest.raises(FileError, match="TIFF file is"):
         read(path)
+
+
+DEFLATED = pytest.mark.parametrize(
+    ("shape", "dtype", "storage"),
+    [
+        ((64, 80), "uint8", {}),
+        ((64, 80), "int16", {"rowsperstrip": 7, "byteorder": ">", "predictor": True}),
+        ((64, 80, 3), "uint8", {"rowsperstrip": 5, "photometric": "rgb", "predictor": True}),
+        ((64, 80), "float32", {"rowsperstrip": 32, "predictor": True}),
+        ((64, 80), "uint16", {"tile": (32, 32)}),
+    ],
+    ids=str,
+)
+
+
+@DEFLATED
+def test_deflates_checksums_are_heeded(path, shape, dtype, storage):
+    pixels = (noise(shape) // 16).astype(dtype)
+    assert_same(read(write(path, pixels, compression="zlib", **storage)), pixels)
+    data = path.read_bytes()
+    for at in range(len(data) // 2, len(data) - 50, len(data) // 20):
+        for rest in b"\x28" * 40 + data[at + 40 :], bytes(len(data) - at):
+            path.write_bytes(data[:at] + rest)
+            with pytest.raises(FileError, match="TIFF file is"):
+                read(path)
+
+
+@DEFLATED
+def test_sound_strips_are_inflated_only_once(path, monkeypatch, shape, dtype, storage):
+    storage = storage | {"predictor": dtype != "float32" and "predictor" in storage}
+    write(path, noise(shape, dtype), compression="zlib", **storage)
+    monkeypatch.delattr("isal.isal_zlib.decompressobj")
+    assert_same(read(path), noise(shape, dtype))
+
+
+@pytest.mark.parametrize(
+    "deflated",
+    [
+        lambda rows: zlib.compress(rows.ljust(4 * 7, b"\1")),
+        lambda rows: zlib.compress(rows) + bytes(3),
+    ],
+    ids=["further rows", "padding"],
+)
+def test_a_sound_strip_need_not_end_in_the_sum_of_its_rows(path, deflated):
+    strips = (deflated(noise((6, 7))[top : top + 4].tobytes()) for top in (0, 4))
+    write(path, strips, shape=(6, 7), dtype="uint8", compression="zlib", rowsperstrip=4)
+    assert_same(read(path), noise((6, 7)))
+
+
+def test_a_malformed_size_in_omes_xml_costs_no_other(path):
+    sizes = 'PhysicalSizeX="0,5" PhysicalSizeY="" TimeIncrement="2"'
+    write(
+        path, noise((2, 6, 7)), description=ome_xml((2, 6, 7), "a.tif").replace('PhysicalSizeX="0.5"', sizes)
+    )
+    assert facts(path)["spacing"] == (2, None, 0.5)
 
 
 def test_corrupt_jpeg_strips_are_refused(path):
@@ -341,6 +421,14 @@ def test_a_hyperstack_comes_out_as_one(path, flavour, name, dtype, written):
     with tifffile.TiffFile(output) as tiff:
         assert (tiff.series[0].kind, tiff.series[0].axes) == (written, "TZCYX")
         assert_same(tiff.asarray(), pixels)
+
+
+@pytest.mark.parametrize(("shape", "axes"), [((6, 7), "YX"), ((2, 3, 6, 7), "TZYX")])
+def test_a_lone_channel_keeps_its_name(path, shape, axes):
+    metadata = {"axes": axes, "Channel": {"Name": ["DAPI"]}}
+    write(path, noise(shape), ome=True, metadata=metadata)
+    before = facts(path)
+    assert facts(convert(load(path), path)) == before and before["channel_names"] == ("DAPI",)
 
 
 def test_omes_xml_has_no_character_by_number_since_bio_formats_would_drop_it_all(path):

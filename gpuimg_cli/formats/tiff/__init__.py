@@ -16,13 +16,13 @@ from ..codec import Allocate, Layout, no_such_series, spec_of
 from ..marks import Mark
 from ..orientation import UPRIGHT, upright, upright_shape
 from ..raster import Raster
-from . import imagej, ome, pages, pieces, plain, samples, tags
+from . import deflate, imagej, ome, pages, pieces, plain, samples, tags
 from .tags import AXIS_NAMES, Heritage
 from .writing import writer
 
 __all__ = ["Reader", "writer"]
 
-_BY_LIBTIFF = (COMPRESSION.LZW, COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE, COMPRESSION.PACKBITS)
+_BY_LIBTIFF = (COMPRESSION.LZW, COMPRESSION.PACKBITS, *deflate.KINDS)
 
 
 class Reader(codec.Reader):
@@ -111,7 +111,10 @@ class Reader(codec.Reader):
         if series.keyframe.compression == COMPRESSION.JPEG:
             self._check_jpeg(cast(TiffPage, series[number]))
         if _suits_libtiff(series):
-            return imagecodecs.tiff_decode(read_whole(self.file).data, out=out)
+            out = imagecodecs.tiff_decode((data := read_whole(self.file)).data, out=out)
+            if series.keyframe.compression in deflate.KINDS:
+                deflate.check(series.keyframe, data, out)
+            return out
         return cast(TiffPage, series[number]).asarray(out=out, maxworkers=1)
 
     def _check_jpeg(self, page: TiffPage) -> None:
@@ -126,6 +129,7 @@ def _suits_libtiff(series: TiffPageSeries) -> bool:
     page = series.keyframe
     return (
         page.compression in _BY_LIBTIFF
+        and not (page.compression in deflate.KINDS and (page.is_tiled or page.fillorder != 1))
         and page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
         and "PhotometricInterpretation" in page.tags
         and page.bitspersample == 8 * series.dtype.itemsize

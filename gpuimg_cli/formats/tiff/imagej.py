@@ -84,6 +84,8 @@ def described(spec: Spec, found: Found) -> Spec:
     labels = [label.partition("\n")[0] for label in np.atleast_1d(private.get("Labels", [])).tolist()]
     kept = {"mode": lines.get("mode"), "Labels": labels, "LUTs": private.get("LUTs")}
     spec = tags.inherited(spec, hyperstack=True, imagej=tuple(kept.items()))
+    if lines.get("channels") == "1" and len(labels) == spec.planes and len({*labels}) == 1 and labels[0]:
+        return replace(spec, channel_names=(labels[0],))
     return replace(spec, channel_names=_channel_names(spec, labels))
 
 
@@ -109,6 +111,8 @@ def description(spec: Spec, heritage: Heritage) -> str:
     axes, unit = {axis.name: axis for axis in spec.axes}, spec.axes[-1].unit
     lines: dict[str, Any] = {"ImageJ": _VERSION, "images": spec.planes}
     lines |= {key: axes[name].length for name, key in _COUNTS.items() if name in axes}
+    if len(spec.channel_names) == 1:
+        lines["channels"] = 1  # ImageJ never says so, which tells this name from the label of any slice
     if sum(name in axes for name in _COUNTS) > 1:
         lines["hyperstack"] = "true"
     if "channel" in axes:

@@ -74,7 +74,11 @@ def _pixels(root: ElementTree.Element, series: TiffPageSeries) -> ElementTree.El
 
 def _spaced(axis: Axis, pixels: ElementTree.Element) -> Axis:
     key, unit = _SPACINGS.get(axis.name, ("", ""))
-    return axis.spaced(abs(float(pixels.get(key, 0))), units.named(pixels.get(f"{key}Unit", unit)))
+    try:
+        spacing = float(pixels.get(key, "").replace(",", "."))
+    except ValueError:
+        return axis
+    return axis.spaced(abs(spacing), units.named(pixels.get(f"{key}Unit", unit)))
 
 
 def description(spec: Spec, letters: str, creator: str) -> bytes | None:

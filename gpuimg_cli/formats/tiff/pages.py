@@ -21,6 +21,7 @@ _NEEDED = {0, 270, 273, 274, 277, 278, 279, 284, 317, 320, 330, 338, 339, 347, 4
 _NEEDED |= {*range(254, 267), *range(322, 326), 32997, 33628, 33629}
 _BROKEN_TAG = re.compile(r"<TiffTag\.fromfile> raised .*TiffTag (\d+) @")
 _NO_COUNTS = re.compile("missing data ByteCounts tag|incorrect StripByteCounts count")
+_SHAPE = re.compile(r'"shape": *\[(.*?)\]')
 _LOST_PLANES = "ImageJ series metadata invalid"
 #: So many bytes after a page's last are padding, and no further plane.
 _PADDING = 8
@@ -59,7 +60,7 @@ def opened(file: BinaryIO, size: int, notices: list[str]) -> TiffFile:
     if stated:
         notices.append(f"its description speaks of {stated} planes; it has {count}, and no more were read")
     if stated or ome.spans_files(xml):
-        tiff = reopened(is_ome=False, is_imagej=False)
+        tiff = reopened(is_ome=False, is_imagej=False, is_shaped=False)
     elif (own := ome.without_files(xml)) != xml:
         tiff = reopened(omexml=own)
     if _lacks_counts(tiff.pages.first):
@@ -146,16 +147,23 @@ def _stale_count(tiff: TiffFile, count: int | None, size: int) -> int:
     first = tiff.pages.first
     if tiff.is_ome:
         stated = ome.count_planes(tiff.ome_metadata or "") if count == 1 else 0
+    elif shape := _SHAPE.search(first.shaped_description or ""):
+        planes, rest = divmod(math.prod(map(int, re.findall(r"\d+", shape[1]))), max(first.size, 1))
+        stated = planes if count == 1 and not rest else 0
     else:
         found = tiff.imagej_metadata or {}
         stated = found.get("images") or math.prod(found.get(axis, 1) for axis in ("slices", "frames"))
+        by_axes = math.prod(found.get(axis, 1) for axis in ("channels", "slices", "frames"))
+        stated = by_axes if stated == count and 1 < by_axes < stated else stated
     if count is None or not isinstance(stated, int) or stated <= 1 or count == stated:
         return 0
     return 0 if count == 1 and first.is_final and size - _end(first) > _PADDING else stated
 
 
 def _lacks_counts(page: TiffPage) -> bool:
-    return page.compression == COMPRESSION.NONE and not ({279, 325} & {tag.code for tag in page.tags})
+    """Some writers leave 0 for the bytes of a lone strip."""
+    unstated = page.databytecounts == (0,) or not ({279, 325} & {tag.code for tag in page.tags})
+    return page.compression == COMPRESSION.NONE and unstated
 
 
 def _work_out_counts(page: TiffPage) -> None:
@@ -204,5 +212,7 @@ def unread(tiff: TiffFile, main: TiffPageSeries, picked: bool) -> Iterator[str]:
         yield f"further series of the same size, such as stage positions, were left unread ({alike}){hint}"
     if len(others) > alike:
         yield f"further images of another size or kind were left unread ({len(others) - alike}){hint}"
+    if main.kind == "ome" and (beyond := len(tiff.pages) - sum(map(len, tiff.series))) > 0:
+        yield f"pages that its OME metadata does not list were left unread ({beyond})"
     if len(main.levels) > 1:
         yield f"smaller copies of the image were left unread ({len(main.levels) - 1})"
