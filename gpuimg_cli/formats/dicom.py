@@ -120,6 +120,8 @@ def _inflated(file: BinaryIO, most: int) -> Iterator[BinaryIO]:
     with SpooledTemporaryFile(2 * _MOST_HEADER_BYTES) as body:
         while body.tell() < most and not inflater.eof and (data := file.read(_DEFLATED_PIECE)):
             body.write(inflater.decompress(data))
+        if body.tell() < most and not inflater.eof:  # zeros, too, inflate to something
+            raise EOFError
         body.seek(0)
         yield cast(BinaryIO, body)
 

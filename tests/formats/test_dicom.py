@@ -297,3 +297,13 @@ def test_only_the_codecs_warnings_are_dropped():
             warnings.warn("Doe^Jane", stacklevel=1)
         warnings.warn("the caller's", stacklevel=1)
     assert [str(warning.message) for warning in caught] == ["the caller's"]
+
+
+def test_a_deflated_file_whose_end_is_still_zeros_is_cut_off(tmp_path):
+    path = store(
+        tmp_path / "a.dcm", image(noise((64, 64), "uint16") >> 12, uid.DeflatedExplicitVRLittleEndian)
+    )
+    data = path.read_bytes()
+    path.write_bytes(data[:-500].ljust(len(data), b"\0"))
+    with pytest.raises(FileError, match="cut off"):
+        read(path)

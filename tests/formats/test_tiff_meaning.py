@@ -3,6 +3,7 @@
 import math
 import struct
 import zlib
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -516,6 +517,14 @@ def test_a_map_keeps_its_place(path):
 def test_the_value_for_no_data(path, dtype, text, value):
     write(path, noise((6, 7), dtype), extratags=[(42113, "s", 0, text)])
     np.testing.assert_equal(facts(path)["no_data"], value and (value, value))
+
+
+@pytest.mark.parametrize("name", ["a.tif", "a.ome.tif"])
+@pytest.mark.parametrize("ends", [(-3024, -2000), (0, 20), (-7, -7)])
+def test_a_range_of_no_data_is_read_back(tmp_path, name, ends):
+    with formats.writer(tmp_path / name, replace(formats.spec_of((6, 7), "int16"), no_data=ends)) as add:
+        add(noise((6, 7), "int16"))
+    assert facts(tmp_path / name)["no_data"] == ends
 
 
 def test_the_colour_profile_and_a_premultiplied_alpha_stay(path):

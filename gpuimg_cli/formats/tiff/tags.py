@@ -100,7 +100,7 @@ def described(spec: Spec, found: Found) -> Spec:
 
 def _no_data(found: Found, dtype: np.dtype) -> tuple[float, float] | None:
     """A value that the type does not hold marks no pixel."""
-    stated = re.search(r'"NODATA_RANGE">(\S+) (\S+)<', str(found.get(_GDAL_ITEMS)))
+    stated = re.search(r'"NODATA_RANGE">(\S+) ([^\s<]+)<', str(found.get(_GDAL_ITEMS)))
     try:
         least, greatest = map(float, stated.groups() if stated else [found[_NO_DATA].replace(",", ".")] * 2)
     except (KeyError, ValueError, AttributeError):
