@@ -2,7 +2,6 @@
 
 import math
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -23,15 +22,16 @@ def reduce(stack: np.ndarray, count: int, method: str, sigma: float, dtype: str)
     width = min(lines * CACHE_LINE // frames.itemsize, WIDEST_TILE, len(result))
     tile, rows = Scratch(count * width, frames.dtype), Scratch((7, WIDEST_TILE), np.float64)
     last = np.array([np.inf if frames.dtype.kind == "f" else 0], frames.dtype)  # what NaN is sorted as
-    work: tuple[Callable[..., Any], *tuple[Any, ...]] = {
+    loops: dict[str, tuple[Any, ...]] = {
         "median": (_medians, tile, last, rows),
         "mean": (_sums, True, rows),
         "sum": (_sums, False, rows),
         "min": (_extremes, np.fmin, -0.0),
         "max": (_extremes, np.fmax, 0.0),
         "clipped": (_clipped_means, sigma, tile, last, rows),
-    }[method]
-    over_bands(work[0], (len(result), count), frames, result, *work[1:])
+    }
+    loop, *arguments = loops[method]
+    over_bands(loop, (len(result), count), frames, result, *arguments)
     return result.reshape(-1, *stack.shape[1:])
 
 
@@ -73,7 +73,7 @@ def _medians(
         _load(frames, left, width, last[0], tile, counts)
         _sort(tile, len(frames), width)
         for x in range(width):
-            result[left + x] = _plain(_median(tile[x::width], 0, int(counts[x]))) if counts[x] else np.nan
+            result[left + x] = _plain(_median(tile[x::width], int(counts[x]))) if counts[x] else np.nan
 
 
 @jit
@@ -92,21 +92,20 @@ def _clipped_means(
         _load(frames, left, right - left, last[0], tile, counts)
         _sort(tile, len(frames), right - left)
         lows[:], highs[:] = -_LARGEST, _LARGEST
+        final_lows[:], final_highs[:] = -_LARGEST, _LARGEST
         for _ in range(ROUNDS):
             _tally(frames, left, right, lows, highs, counts, totals)
             _deviate(frames, left, right, lows, highs, counts, totals, squares)
             settled = True
             for x in range(right - left):
-                low, high, column, kept = -_LARGEST, _LARGEST, tile[x :: right - left], int(counts[x])
-                if kept:
-                    first = 0
-                    while column[first] < lows[x]:
-                        first += 1
-                    centre, reach = _median(column, first, kept), sigma * math.sqrt(squares[x] / kept)
-                    low, high = max(centre - reach, low), min(centre + reach, high)
-                    settled &= low <= column[first] and column[first + kept - 1] <= high
-                final_lows[x], final_highs[x] = low, high
-                lows[x], highs[x] = max(lows[x], low), min(highs[x], high)
+                if counts[x]:
+                    ranked, kept = tile[x :: right - left], int(counts[x])
+                    column = ranked[_below(ranked, lows[x]) :]
+                    centre, reach = _median(column, kept), sigma * math.sqrt(squares[x] / kept)
+                    low, high = max(centre - reach, -_LARGEST), min(centre + reach, _LARGEST)
+                    settled &= low <= column[0] and column[kept - 1] <= high
+                    final_lows[x], final_highs[x] = low, high
+                    lows[x], highs[x] = max(lows[x], low), min(highs[x], high)
             if settled:
                 break
         _tally(frames, left, right, final_lows, final_highs, counts, totals)
@@ -189,7 +188,17 @@ def _swap(lesser: np.ndarray, greater: np.ndarray) -> None:
 
 
 @inline
-def _median(ranked: np.ndarray, first: int, count: int) -> float:
-    lower, upper = np.float64(ranked[first + (count - 1) // 2]), np.float64(ranked[first + count // 2])
+def _below(ranked: np.ndarray, low: float) -> int:
+    """How many values are less than `low`. One has to be no less."""
+    count = 0
+    while ranked[count] < low:
+        count += 1
+    return count
+
+
+@inline
+def _median(ranked: np.ndarray, count: int) -> float:
+    """Of the first so many."""
+    lower, upper = np.float64(ranked[(count - 1) // 2]), np.float64(ranked[count // 2])
     both = 0.0 + lower + upper
     return lower / 2 + upper / 2 if math.isinf(both) else both / 2

@@ -56,15 +56,15 @@ def _median(column: list[float]) -> float:
 
 
 def _clipped(column: list[float], sigma: float) -> float:
-    """As in astropy, the last bounds decide on all the values, and there are none once no value is left."""
+    """As in astropy, the last bounds decide on all the values, also on those that earlier ones left out."""
     kept = finite = [value for value in column if math.isfinite(value)]
+    if not finite:
+        return math.nan
     for _ in range(ROUNDS):
-        if not kept:
-            return _mean(finite)
         centre, mean = _median(kept), _mean(kept)
         reach = sigma * math.sqrt(_mean([(value - mean) * (value - mean) for value in kept]))
         low, high = centre - reach, centre + reach
         before, kept = kept, [value for value in kept if low <= value <= high]
-        if len(kept) == len(before):
+        if len(kept) in (0, len(before)):
             break
     return _mean([value for value in finite if low <= value <= high])

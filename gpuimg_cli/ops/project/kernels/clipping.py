@@ -33,10 +33,10 @@ def clipping(dtype: np.dtype) -> Any:
     @device
     def clipped_mean(column: Column, sigma: float) -> Any:
         low, high = -_LARGEST, _LARGEST
-        kept = finite = tally(column, low, high)
+        kept = tally(column, low, high)
         for _ in strided(0, ROUNDS, 1):
             if not kept[0]:
-                return mean_of(finite)
+                break
             squares = add_squares(column, f64(0), (kept, mean_of(kept)))
             low, high = _bounds(median(column, kept), squares, kept[0], sigma)
             least, greatest = number_of(kept[2], column), number_of(kept[3], column)

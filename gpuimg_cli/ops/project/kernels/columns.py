@@ -14,6 +14,7 @@ from ....backends.cuda.intrinsics import (
     i64,
     maximum,
     minimum,
+    only_if,
     select,
     strided,
     unrolled,
@@ -32,9 +33,10 @@ _BATCH = 8
 def load(column: Column, frame: Any, may_be_beyond: bool) -> tuple[Any, Any]:
     """A value, and whether the stack has such a frame."""
     stack, first, step, count = column
-    if may_be_beyond:
-        return stack[first + i64(minimum(frame, count - 1)) * step], frame < count
-    return stack[first + i64(frame) * step], True
+    if not may_be_beyond:
+        return stack[first + i64(frame) * step], True
+    value = only_if(present := frame < count, lambda: stack[first + i64(frame) * step])
+    return cast(select(present, value, 0), stack.dtype), present
 
 
 def folding(visit: Callable[..., Any]) -> Any:

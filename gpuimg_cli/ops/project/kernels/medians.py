@@ -30,6 +30,8 @@ _DIGITS = 1 << _DIGIT_BITS
 #: A block's histograms lie side by side, so that no two threads of a warp meet in a bank. Each has one more
 #: bin, for the values that are out of the running.
 _BINS = (_DIGITS + 1) * THREADS
+#: The card has no instruction for the lesser of two float64, and one comparison can serve both ends.
+_BY_COMPARISON = Network(lambda a, b: select(a < b, a, b), lambda a, b: select(a < b, b, a))
 
 
 @unrolled
@@ -46,6 +48,7 @@ def by_network(dtype: np.dtype, size: int) -> Any:
     """
     floating = dtype.kind == "f"
     ends = (-np.inf, np.inf) if floating else (int(np.iinfo(dtype).min), int(np.iinfo(dtype).max))
+    network = _BY_COMPARISON if dtype.itemsize == 8 else Network(minimum, maximum)
     certain = max((each for each in NETWORKS[dtype.itemsize] if each < size), default=0) + 1
 
     @unrolled
@@ -56,7 +59,7 @@ def by_network(dtype: np.dtype, size: int) -> Any:
             known = present & (value == value) if floating else present
             values.append(select(known, value, select(even, greatest, least)))
             even = even ^ known ^ True
-        lower, upper = Network(minimum, maximum).ranked(values, range(size // 2 - 1, size // 2 + 1))
+        lower, upper = network.ranked(values, range(size // 2 - 1, size // 2 + 1))
         return _midway(lower, select(even, upper, lower))
 
     return median
@@ -115,7 +118,8 @@ def by_selection(dtype: np.dtype) -> Any:
         """How many values equal `lower`, and the next greater key."""
         equal, nearest = found
         its = to_key(value, dtype)
-        return equal + i32(present & (its == lower)), select(its > lower, minimum(nearest, its), nearest)
+        nearer = present & (lower < its) & (its < nearest)
+        return equal + i32(present & (its == lower)), select(nearer, its, nearest)
 
     @device
     def median(column: Column, tally: Tally) -> Any:
