@@ -5,11 +5,11 @@ The names in `__all__` are the whole public interface. Every submodule is privat
 
 from . import timing as _timing  # noqa: F401  (first, since it starts the clock)
 from .api import FUNCTIONS as _FUNCTIONS
-from .api import describe, measure, read, run, write
+from .api import combine, describe, measure, project, read, run, write
 from .errors import BackendError, FileError, GpuimgError, UsageError
 
 __version__ = "0.2.0"
 __all__ = ["BackendError", "FileError", "GpuimgError", "UsageError"]
-__all__ += ["describe", "measure", "read", "run", "write", *_FUNCTIONS]
+__all__ += ["combine", "describe", "measure", "project", "read", "run", "write", *_FUNCTIONS]
 
 globals().update(_FUNCTIONS)

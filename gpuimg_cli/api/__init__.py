@@ -2,5 +2,6 @@
 
 from .files import describe, read, write
 from .functions import FUNCTIONS, measure, run
+from .stacks import combine, project
 
-__all__ = ["FUNCTIONS", "describe", "measure", "read", "run", "write"]
+__all__ = ["FUNCTIONS", "combine", "describe", "measure", "project", "read", "run", "write"]

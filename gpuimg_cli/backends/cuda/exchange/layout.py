@@ -27,8 +27,15 @@ def gather(stream: CudaStream, view: View, copy: bool = False) -> Image:
     return image
 
 
+def tall(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """The shape of a stack's planes, one below the other."""
+    leading, plane = split_shape(shape)
+    return math.prod(leading) * plane[0], *plane[1:]
+
+
 def room_for(shape: tuple[int, ...], dtype: np.dtype) -> int:
     """The bytes of a C-contiguous result that kernels may write in whole tiles."""
+    shape = tall(shape)
     size = -(-shape[0] // TALLEST_TILE) * TALLEST_TILE * math.prod(shape[1:]) * dtype.itemsize
     return -(-size // TILE_BYTES) * TILE_BYTES
 

@@ -9,8 +9,8 @@ import numpy as np
 from ..backend import CudaBackend
 from ..stream import CudaStream, Image
 from . import dlpack
-from .layout import deliver, gather, to_host
-from .views import DEFAULT_STREAM, Layout, View, foreign_view
+from .layout import deliver, gather, tall, to_host
+from .views import DEFAULT_STREAM, Layout, View, foreign_view, layout_of
 
 #: A stream takes dropped results back for its next calls, unless it has so many blocks to free already.
 _SPARES = 2
@@ -85,9 +85,10 @@ class GpuArray:
             raise BufferError(f"{self!r} cannot be shared with the DLPack device {dl_device}.")
         if copy:
             with self._backend.stream() as own:
-                join(own, [view := self._view()])
-                twin = GpuArray(self._backend, own, self._layout, self._size)
-                deliver(gather(own, view), twin._view(), roomy=True)
+                join(own, [source := self._view()])
+                target = (twin := GpuArray(self._backend, own, self._layout, self._size))._view()
+                source.layout = target.layout = layout_of(tall(self.shape), (), self.dtype, 0)
+                deliver(gather(own, source), target, roomy=True)
             return twin.__dlpack__(max_version=max_version)
         self._share(None if stream == _UNORDERED else c_void_p(stream or DEFAULT_STREAM))
         # NumPy makes the capsule, of an array that nothing reads. Unlike a callback in Python, its deleter
