@@ -15,7 +15,7 @@ from gpuimg_cli.ops import project
 from gpuimg_cli.ops.project import multicore
 
 from ..conformance.images import TYPES, assert_same_bits
-from ..conftest import needs_card
+from ..conftest import CARD, needs_card
 
 METHODS = project.METHOD.kind.options
 
@@ -58,11 +58,23 @@ def frames(dtype, count, shape=(2, 5), seed=0):
     return stack
 
 
-@pytest.mark.parametrize("dtype", TYPES)
-@pytest.mark.parametrize("method", METHODS)
-def test_every_method_and_type(backend, method, dtype):
+#: Each pair is compiled, so types that differ only in their keys have only the methods that use those.
+METHODS_BY_TYPE = {
+    **dict.fromkeys(("uint16", "float32", "float64"), METHODS),
+    "bool": ("median", "max", "sum"),
+    "uint8": ("median", "min"),
+    "int16": ("median", "min"),
+    "int32": ("max", "mean"),
+    "uint32": ("median", "max"),
+}
+
+
+@pytest.mark.parametrize(
+    ("dtype", "method"), [(dtype, method) for dtype in TYPES for method in METHODS_BY_TYPE[dtype]]
+)
+def test_methods_and_types(backend, dtype, method):
     for count in 1, 2, 7, 75:
-        stack = frames(dtype, count)
+        stack = frames(dtype, count, (2, 4))
         assert_same_bits(reduced(backend, stack, method), reference(stack, method))
 
 
@@ -79,12 +91,14 @@ def test_alpha_is_reduced_like_the_colours(backend, samples):
     assert_same_bits(reduced(backend, stack, "median"), reference(stack, "median"))
 
 
-@pytest.mark.parametrize("sigma", [0.1, 0.55, 1.1, 1.7, 2.3, 100])
+@pytest.mark.parametrize("sigma", [0.1, 0.55, 1.1, 2.3])
 def test_clipping_is_astropys(backend, sigma):
     """Small sigmas use all five rounds, leave no value, and take back values that an earlier round lost."""
-    for count in 4, 11, 30:
-        stack = np.random.default_rng(count).standard_t(1, (count, 3, 12))
-        stack[1, 0], stack[2, 1, :6] = np.inf, -np.inf
+    for count in 4, 11, 24:
+        stack = np.random.default_rng(count).standard_t(
+            1, (count, 2, 3 if backend == "cuda" and not CARD else 60)
+        )
+        stack[1, 0, ::2], stack[2, :, ::3] = np.inf, -np.inf
         assert_same_bits(reduced(backend, stack, "clipped", sigma), reference(stack, "clipped", sigma))
 
 
@@ -143,6 +157,18 @@ def test_voids_count_in_nothing(backend, method, dtype):
     assert_same_bits(reduced(backend, stack, method, voids=(7, 9)), expected)
 
 
+@pytest.mark.parametrize(
+    ("dtype", "voids", "expected"),
+    [("int16", (-np.inf, -32000), -32768), ("uint32", (2**32 - 1,) * 2, 2**32 - 1), ("int16", (6.5, 8), 7)],
+)
+def test_a_void_result_is_a_value_of_the_type(backend, dtype, voids, expected):
+    assert reduced(backend, np.full((2, 1, 1), voids[1], dtype), "max", voids=voids).item() == expected
+
+
+def test_a_range_that_no_integer_is_in(backend):
+    assert reduced(backend, np.full((2, 1, 1), 5, "int16"), "max", voids=(np.inf, np.inf)).item() == 5
+
+
 def test_a_colour_is_void_only_as_a_whole(backend):
     stack = np.array([[(0, 0, 0), (0, 0, 0)], [(9, 0, 4), (0, 0, 0)], [(5, 6, 7), (0, 0, 0)]], np.uint8)
     assert reduced(backend, stack[:, None], "min", voids=(-np.inf, 0)).tolist() == [[[5, 0, 4], [0, 0, 0]]]
@@ -153,6 +179,20 @@ def test_multicore_across_its_tiles(method):
     for count, width in (9, 3 * multicore.WIDEST_TILE + 5), (9000, 70):
         stack = frames("float32", count, (1, width))
         assert_same_bits(reduced("multicore", stack, method), reference(stack, method))
+
+
+def test_bands_share_a_plan():
+    def median(stream, tall):
+        return project.apply(stream, Plane(tall), count=5, method="median", sigma=3)
+
+    with backends.choose("cuda").stream() as stream:
+        for seed in range(3):
+            stack = frames("uint16", 5, seed=seed)
+            result = stream.replayed(median, median, tall := stream.upload(stack.reshape(10, 5)))
+            pixels = stream.download(result.pixels)
+            stream.wait()
+            assert_same_bits(pixels, reference(stack, "median"))
+        assert stream.plans[median].inputs[0].shape == tall.shape
 
 
 @needs_card

@@ -6,7 +6,7 @@ from typing import Any
 from ...backends.base import Stream
 from ...errors import UsageError, did_you_mean, option
 from ...model import Array, Plane, Spec
-from ...operation import Operation, Param, derives, filters
+from ...operation import Operation, Param, filters
 from ...params import Choice, Integer, Number
 from ...traverse import isnan, rule, where
 from ..no_data import with_nan
@@ -79,11 +79,16 @@ def result_type(dtype: str, method: str) -> str:
     return "float64" if dtype in ("int32", "uint32", "float64") else "float32"
 
 
-def describe(spec: Spec, method: str, axis: str | int | None = None, **_: Any) -> Spec:
-    plane, dtype = spec.without(axis_of(spec, axis)), result_type(spec.dtype, method)
+def combined(frame: Spec, method: str) -> Spec:
+    """Of what the method makes of frames like this one."""
+    dtype = result_type(frame.dtype, method)
     if method == "sum":
-        return derives(dtype)(plane)
-    return filters(None if method in ("min", "max") else dtype)(plane)
+        return frame.derived(dtype)
+    return filters(None if method in ("min", "max") else dtype)(frame)
+
+
+def describe(spec: Spec, method: str, axis: str | int | None = None, **_: Any) -> Spec:
+    return combined(spec.without(axis_of(spec, axis)), method)
 
 
 def apply(stream: Stream, source: Plane, *, count: int, method: str, sigma: float, axis: Any = None) -> Plane:
@@ -92,7 +97,7 @@ def apply(stream: Stream, source: Plane, *, count: int, method: str, sigma: floa
     dtype = result_type(known.pixels.dtype.name, method)
     result = stream.load(__name__).reduce(known.pixels, count, method, float(sigma), dtype)
     if method in ("min", "max") and known.stored is not None:
-        result = _as_stored(stream, result, source)
+        return Plane(_as_stored(stream, result, source), voids=source.voids)
     return Plane(result)
 
 
@@ -106,7 +111,8 @@ def _as_stored(stream: Stream, floats: Array, source: Plane) -> Array:
     assert isinstance(source.voids, tuple)
     void, dtype = source.voids[0], source.pixels.dtype
     if dtype.kind != "f":  # the least of the range that the type holds
-        void = math.ceil(max(void, -(256**dtype.itemsize) // 2 if dtype.kind == "i" else 0))
+        least = -(256**dtype.itemsize) // 2 if dtype.kind == "i" else 0
+        void = math.ceil(min(max(void, least), least + 256**dtype.itemsize - 1))
     return _filled.apply(stream, floats, float(void), dtype=dtype.name)
 
 
