@@ -24,6 +24,7 @@ LAYERS = [
     "formats",
     "ops",
     "operation",
+    "formula",
     "traverse",
     "backends",
     "params",

@@ -10,7 +10,20 @@ The python backend calls the rule in plain loops. The others call it once, on st
 compile what it did to them. Importing this package loads neither NumPy nor a compiler.
 """
 
-from .rules import rule
+from . import maths
+from .rules import Coordinate, lone_sample, rule
 from .words import clip, is_float, isnan, real, single, sqrt, where
 
-__all__ = ["clip", "is_float", "isnan", "real", "rule", "single", "sqrt", "where"]
+__all__ = [
+    "Coordinate",
+    "clip",
+    "is_float",
+    "isnan",
+    "lone_sample",
+    "maths",
+    "real",
+    "rule",
+    "single",
+    "sqrt",
+    "where",
+]

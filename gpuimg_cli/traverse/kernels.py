@@ -1,6 +1,6 @@
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..backends.cuda.intrinsics import (
     kernel,
     minimum,
     only_if,
+    quotient,
     reinterpret,
     select,
     split,
@@ -60,6 +61,12 @@ def tiled(walk: Walk, width: int, height: int) -> Any:
     return kernel(names[walk.rule.name])
 
 
+def as_in_a_rule(function: Callable[..., Sequence[Any]], *values: Any) -> list[Any]:
+    """For a kernel of another kind: the floats that a function in a rule's words makes of these values."""
+    results = function(*map(_number, values))
+    return [cast(each.value if isinstance(each, StandIn) else each, np.float64) for each in results]
+
+
 def _number(value: Any) -> Any:
     """The simulator computes with plain numbers."""
     return StandIn(value) if isinstance(value, Value) else np.asarray(value).item()
@@ -71,6 +78,10 @@ def _load(
     """What the rule gets for an operand, at each item of the tile."""
     if kind.form == "table":
         return [[Table(operand) if isinstance(operand, Address) else operand.array.tolist()] * width] * height
+    if kind.form == "x":
+        return [[_number(operand + quotient(x + dx, walk.step)) for dx in range(width)]] * height
+    if kind.form == "y":
+        return [[_number(operand + y + dy)] * width for dy in range(height)]
     if kind.form != "image":
         return [[_number(operand[0] if kind.form == "scalar" else operand)] * width] * height
     radius, rows = walk.rule.radius, []

@@ -21,7 +21,7 @@ _INDEX = np.dtype(np.int64)
 def run(stream: Stream, walk: Walk, operands: Sequence[Any], shape: tuple[int, ...]) -> np.ndarray:
     result = np.empty(shape, walk.result.dtype)
     arrays = [
-        np.ascontiguousarray(operand, kind.dtype if kind.form == "number" else None)
+        np.ascontiguousarray(operand, None if kind.form in ("image", "table") else kind.dtype)
         for kind, operand in zip(walk.operands, operands, strict=True)
     ]
     addresses = [array.ctypes.data for array in (result, *arrays)]
@@ -56,6 +56,9 @@ def _row(walk: Walk, result: Address, operands: list[Address], height: Any, widt
     rows = [_clamp(centre + dy, 0, height - 1) * items for dy in around]
 
     def read(kind: Operand, operand: Address, columns: list[Any]) -> Any:
+        if kind.form in ("x", "y"):
+            place = y if kind.form == "y" else columns[radius] // step
+            return StandIn(convert(place + operand[0], np.int32))
         if kind.form != "image":
             return Table(operand) if kind.form == "table" else StandIn(operand[0])
         group = walk.group(kind)

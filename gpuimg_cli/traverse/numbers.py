@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from collections.abc import Callable
@@ -12,7 +13,7 @@ import numpy as np
 from ..backends import values
 from ..backends.values import Address, Value, convert
 from .rules import Walk
-from .words import clip, is_float, isnan, real, single, where
+from .words import clip, is_float, isnan, single, where
 
 Bounds = tuple[int, int]
 Operator = Callable[[Any, Any], Any]
@@ -22,43 +23,70 @@ class StandIn:
     """An integer knows its bounds, and takes 64 bits where it needs them. So it never wraps."""
 
     def __init__(
-        self, value: Any, bounds: Bounds | None = None, rounded: Callable[[], Value] | None = None
+        self,
+        value: Any,
+        bounds: Bounds | None = None,
+        rounded: Callable[[], Value] | None = None,
+        integer: StandIn | None = None,
     ) -> None:
         self.value = value
         self.bounds = bounds or (None if value.dtype.kind == "f" else values.bounds(value))
         #: Works out `single(self)` in float32. For one step on float32 values, two roundings are as one.
         self._rounded = rounded
+        #: The integer that this float was made of, if it equals that. Steps that are exact go on with it.
+        self._integer = integer
+
+    @property
+    def narrowest(self) -> StandIn:
+        return self if self._integer is None else self._integer
 
     @property
     def fits_float32(self) -> bool:
-        return max(map(abs, self.bounds)) <= 2**24 if self.bounds else self.value.dtype == np.float32
+        bounds = self.narrowest.bounds
+        return max(map(abs, bounds)) <= 2**24 if bounds else self.value.dtype == np.float32
 
     def is_float(self) -> bool:
         return not self.bounds
 
     def real(self) -> StandIn:
-        return StandIn(convert(self.value, np.float64))
+        if not self.bounds:
+            return self
+        exact = max(map(abs, self.bounds)) <= 2**53
+        return StandIn(convert(self.value, np.float64), integer=self if exact else None)
 
     def single(self) -> StandIn:
         if self._rounded:
             return StandIn(self._rounded())
-        return StandIn(convert((self if self.fits_float32 else self.real()).value, np.float32))
+        return StandIn(convert((self.narrowest if self.fits_float32 else self.real()).value, np.float32))
 
     def sqrt(self) -> StandIn:
         return _in_floats(_root, self)
 
+    def whole_by(self, name: str) -> StandIn:
+        """Rounded by "floor", "ceil" or "rint"."""
+        return self.real() if self.narrowest.bounds else StandIn(values.library(name, self.value))
+
+    def from_library(self, name: str, *numbers: Any) -> StandIn:
+        return _in_floats(functools.partial(values.library, name), *map(_stand_in, numbers), one_step=False)
+
     def where(self, chosen: Any, otherwise: Any) -> StandIn:
-        holds = self.value != 0
+        holds = self.narrowest.value != 0
         a, b = _side(holds, chosen), _side(holds ^ True, otherwise)
-        bounds = a.bounds and b.bounds and (min(a.bounds + b.bounds), max(a.bounds + b.bounds))
-        return StandIn(values.select(holds, *_held(a, b)), bounds)
+        picked = values.select(holds, *_held(a, b))
+        if (first := a.narrowest.bounds) and (second := b.narrowest.bounds):
+            integer = StandIn(picked, (min(first + second), max(first + second)))
+            return integer if a.bounds and b.bounds else integer.real()
+        if not (a._rounded or b._rounded):
+            return StandIn(picked)
+        rounded = values.select(holds, a.single().value, b.single().value)
+        return StandIn(picked, rounded=lambda: rounded)
 
     def __neg__(self) -> StandIn:
         return _arithmetic(operator.sub)(0, self) if self.bounds else StandIn(-self.value)
 
     def __abs__(self) -> StandIn:
         if not self.bounds:
-            return StandIn(abs(self.value))
+            return StandIn(abs(self.value)) if self._integer is None else abs(self._integer).real()
         bounds = 0, max(map(abs, self.bounds))
         return StandIn(abs(convert(self.value, _integer_type(self.bounds, bounds))), bounds)
 
@@ -86,10 +114,15 @@ def _fitted(number: Any, dtype: np.dtype) -> Any:
     if dtype.kind == "b":
         return number != 0
     if dtype.kind == "f":
-        rounded = single(number) if dtype.itemsize == 4 else real(number)
+        rounded = single(number) if dtype.itemsize == 4 else _double(number)
         return where(isnan(rounded), math.nan, rounded) if is_float(number) else rounded
     clipped = clip(number, np.iinfo(dtype).min, np.iinfo(dtype).max)
     return where(isnan(number), 0, clipped) if dtype.kind == "i" else clipped
+
+
+def _double(number: Any) -> Any:
+    """In a register of 64 bits."""
+    return StandIn(convert(number.value, np.float64)) if isinstance(number, StandIn) else float(number)
 
 
 def _stand_in(number: Any) -> StandIn:
@@ -123,6 +156,7 @@ def _integer_type(*bounds: Bounds) -> type:
 
 def _held(a: StandIn, b: StandIn) -> tuple[Any, Any]:
     """In one type that holds both."""
+    a, b = a.narrowest, b.narrowest
     if a.value.dtype == b.value.dtype == bool:
         return a.value, b.value
     floats = np.float32 if a.fits_float32 and b.fits_float32 else np.float64
@@ -132,7 +166,7 @@ def _held(a: StandIn, b: StandIn) -> tuple[Any, Any]:
 
 def _in_floats(work: Callable[..., Value], *operands: StandIn, one_step: bool = True) -> StandIn:
     def in_type(dtype: type) -> Value:
-        return work(*(convert(operand.value, dtype) for operand in operands))
+        return work(*(convert(operand.narrowest.value, dtype) for operand in operands))
 
     narrow = one_step and all(operand.fits_float32 for operand in operands)
     return StandIn(in_type(np.float64), rounded=(lambda: in_type(np.float32)) if narrow else None)
@@ -158,9 +192,18 @@ def _arithmetic(work: Operator) -> Operator:
             bounds = _corners(work, a.bounds, b.bounds)
             dtype = _integer_type(a.bounds, b.bounds, bounds)
             return StandIn(work(convert(a.value, dtype), convert(b.value, dtype)), bounds)
+        if _as_in_integers(work, a.narrowest.bounds, b.narrowest.bounds):
+            return emit(a.narrowest, b.narrowest).real()
         return _in_floats(work, a, b)
 
     return emit
+
+
+def _as_in_integers(work: Operator, a: Bounds | None, b: Bounds | None) -> bool:
+    """Whether 32-bit integers give what floats do. They lack the -0.0 that a product may be."""
+    if not (a and b) or work is operator.truediv or (work is operator.mul and min(a + b) < 0):
+        return False
+    return max(map(abs, a + b + _corners(work, a, b))) < 2**31
 
 
 def _division(work: Operator) -> Operator:

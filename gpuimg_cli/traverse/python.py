@@ -14,8 +14,7 @@ from .rules import Operand, Walk
 def run(stream: Stream, walk: Walk, operands: Sequence[Any], shape: tuple[int, ...]) -> np.ndarray:
     result, function = np.empty(shape, walk.result.dtype), walk.function()
     for y in progress.rows(len(result)):
-        row = len(result) - 1 - y if walk.flipped else y
-        along = [_along(walk, *pair, row) for pair in zip(walk.operands, operands, strict=True)]
+        along = [_along(walk, *pair, y) for pair in zip(walk.operands, operands, strict=True)]
         _store(np.array(list(map(function, *along)), np.float64).reshape(shape[1:]), result[y])
     return result
 
@@ -28,13 +27,16 @@ def _store(samples: np.ndarray, row: np.ndarray) -> None:
 
 
 def _along(walk: Walk, kind: Operand, operand: Any, y: int) -> Iterable[Any]:
-    """What the rule gets for this operand, at each item of a row."""
-    if kind.form != "image":
-        return itertools.repeat(np.asarray(operand).tolist())
+    """What the rule gets for this operand, at each item of a row of the result."""
     radius, step = walk.rule.radius, walk.step
+    if kind.form == "x":
+        return (operand + item // step for item in itertools.count())
+    if kind.form != "image":
+        return itertools.repeat(operand + y if kind.form == "y" else np.asarray(operand).tolist())
+    centre = len(operand) - 1 - y if walk.flipped else y
     shifted = []
     for dy in range(-radius, radius + 1):
-        row = operand[min(max(y + dy, 0), len(operand) - 1)]
+        row = operand[min(max(centre + dy, 0), len(operand) - 1)]
         items = row.reshape((-1, kind.channels) if walk.by_pixel else -1).tolist()
         padded = items[:step] * radius + items + items[-step:] * radius
         shifted += [padded[dx * step : dx * step + len(items)] for dx in range(2 * radius + 1)]

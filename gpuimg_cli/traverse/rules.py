@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ..backends.base import Stream
 from ..model import Array
@@ -37,9 +37,10 @@ class Rule:
     ) -> Array:
         """A new image of type `dtype`, with as many `channels` as the first operand unless that is given.
 
-        That operand is an image. The others are images of its size, numbers, the card's scalars, or tables:
-        flat NumPy arrays that the rule indexes. Their values may change at no cost, while each new constant
-        compiles the rule again. With `flipped` the result's rows come in the opposite order.
+        That operand is an image. The others are images of its size, numbers, the card's scalars, a
+        `Coordinate`, or tables: flat NumPy arrays that the rule indexes. Their values may change at no cost,
+        while each new constant compiles the rule again. With `flipped` the result's rows come in the opposite
+        order.
 
         An integer `dtype` clips to its range, cuts a fraction off, and takes NaN as 0. Any NaN is NumPy's.
         """
@@ -47,7 +48,8 @@ class Rule:
         kinds = tuple([_kind(operand, size) for operand in operands])
         walk = _walk(self, kinds, dtype, channels or kinds[0][2], flipped, tuple(constants.items()))
         shape = size if walk.result.channels == 1 else (*size, walk.result.channels)
-        return stream.load(__package__).run(stream, walk, operands, shape)
+        given = [each.origin if isinstance(each, Coordinate) else each for each in operands]
+        return stream.load(__package__).run(stream, walk, given, shape)
 
 
 def rule(radius: int = 0, pixels: bool = False) -> Callable[[Callable[..., Any]], Rule]:
@@ -59,14 +61,29 @@ def rule(radius: int = 0, pixels: bool = False) -> Callable[[Callable[..., Any]]
     return lambda function: Rule(function, radius, pixels)
 
 
+class Coordinate(NamedTuple):
+    """An operand that is the column or the row of the result's pixel."""
+
+    axis: Literal["x", "y"]
+    #: That of the first pixel.
+    origin: int = 0
+
+
+def lone_sample(stream: Stream, image: Any) -> Any:
+    """An image of one sample as an operand. It stays where it is, so a replayed plan reads it anew."""
+    return image.view(image.dtype) if stream.backend_name == "cuda" else image[0, 0]
+
+
 class Operand(NamedTuple):
-    #: "image", "table", "number", or "scalar" for a number that lies on the card.
+    #: "image", "table", "number", "scalar" for a number that lies on the card, or a coordinate's "x" or "y".
     form: str
     dtype: str
     channels: int = 0
 
 
 def _kind(operand: Any, size: tuple[int, ...]) -> tuple[str, Any, int]:
+    if isinstance(operand, Coordinate):
+        return operand.axis, "int32", 0
     shape = getattr(operand, "shape", None)
     if shape is None and hasattr(operand, "dtype"):
         return "scalar", operand.dtype, 0

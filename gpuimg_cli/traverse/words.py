@@ -15,6 +15,10 @@ Number = Any
 _PLAIN = (int, float)
 
 
+def is_plain(number: Number) -> bool:
+    return isinstance(number, _PLAIN)
+
+
 def where(condition: Number, chosen: Any, otherwise: Any) -> Number:
     """A side that is costly and rare, or that may divide by zero, can be a function of no arguments."""
     if not isinstance(condition, _PLAIN):

@@ -19,19 +19,23 @@ def _emptied(pixel: Any, void: Any) -> Any:
     return [*(where(void, math.nan, value) for value in _colours(pixel)), *pixel[len(_colours(pixel)) :]]
 
 
-def _is_void(pixel: Any) -> Any:
+def is_void(pixel: Any) -> Any:
     return functools.reduce(operator.or_, map(isnan, _colours(pixel)))
+
+
+def is_within(pixel: Any, least: Any, greatest: Any) -> Any:
+    inside = ((least <= value) & (value <= greatest) for value in _colours(pixel))
+    return functools.reduce(operator.and_, inside)
 
 
 @rule(pixels=True)
 def _emptied_in_range(pixel: Any, least: Any, greatest: Any) -> Any:
-    inside = ((least <= value) & (value <= greatest) for value in _colours(pixel))
-    return _emptied(pixel, functools.reduce(operator.and_, inside))
+    return _emptied(pixel, is_within(pixel, least, greatest))
 
 
 @rule(pixels=True)
 def _emptied_like(pixel: Any, other: Any) -> Any:
-    return _emptied(pixel, _is_void(other))
+    return _emptied(pixel, is_void(other))
 
 
 def with_nan(stream: Stream, plane: Plane) -> Plane:
@@ -68,7 +72,7 @@ def as_stored(stream: Stream, result: Array, source: Plane) -> Array:
 
 @rule(pixels=True)
 def _known(pixel: Any) -> Any:
-    return [where(_is_void(pixel), 0, 1)]
+    return [where(is_void(pixel), 0, 1)]
 
 
 def known(stream: Stream, floats: Array) -> Array:

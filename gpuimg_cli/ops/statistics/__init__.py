@@ -69,7 +69,7 @@ def _filled(value: Any, least: Any) -> Any:
 
 def quantiles(stream: Stream, image: Array, fractions: Sequence[float]) -> list[float] | None:
     """The values at these fractions of the sorted samples, on the line between the two nearest."""
-    count, pairs = _neighbours(stream, image, fractions)
+    count, pairs = neighbours(stream, image, fractions)
     if not count:
         return None
     weights = [fraction * (count - 1) % 1 for fraction in fractions]
@@ -98,7 +98,7 @@ def _is_narrow(image: Array) -> bool:
     return image.dtype.itemsize <= 2
 
 
-def _neighbours(stream: Stream, image: Array, fractions: Sequence[float]) -> tuple[int, list[Any]]:
+def neighbours(stream: Stream, image: Array, fractions: Sequence[float]) -> tuple[int, list[Any]]:
     """The count of samples, and for each fraction the two whose ranks enclose `fraction * (count - 1)`."""
     backend = stream.load(__name__)
     if not _is_narrow(image):

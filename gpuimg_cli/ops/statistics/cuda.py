@@ -53,7 +53,7 @@ def float_counts(image: Image) -> tuple[Buffer, Buffer]:
 
 
 def neighbours(image: Image, fractions: Sequence[float]) -> tuple[int, list[Any]]:
-    keys, ranks = _select(image, fractions)
+    keys, ranks = select(image, fractions)
     found, count = image.stream.fetch(keys), int(image.stream.get(ranks)[-1])
     values = from_keys(found, image.dtype).tolist()
     return count, list(zip(values[::2], values[1::2], strict=True))
@@ -70,11 +70,11 @@ def median_and_deviation(image: Image) -> tuple[Scalar, Scalar]:
 
 def _median(image: Image) -> Scalar:
     median = Scalar(image.stream, 1, np.float32 if image.dtype == np.float32 else np.float64)
-    image.stream.launch(kernels.halfway, 1, image, *_select(image, [0.5]), median, threads=32)
+    image.stream.launch(kernels.halfway, 1, image, *select(image, [0.5]), median, threads=32)
     return median
 
 
-def _select(image: Image, fractions: Sequence[float]) -> tuple[Buffer, Buffer]:
+def select(image: Image, fractions: Sequence[float]) -> tuple[Buffer, Buffer]:
     """The two keys around each fraction, and their ranks with the count of samples after them.
 
     This is radix selection: each pass counts the keys in the window around a rank, and fixes one more digit.

@@ -3,7 +3,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ...backends.cuda.kernel import Kernels
-from ...backends.cuda.stream import Image
+from ...backends.cuda.stream import Buffer, Image
 from ..measure.fixed import DIGIT_BITS
 from ..measure.layout import PATCH_HEIGHT, PATCH_WIDTH, digits
 from ..statistics.cuda import from_keys
@@ -17,6 +17,12 @@ _BLOCKS_PER_MULTIPROCESSOR = 4
 
 
 def add_up(grey: Image, colours: Image, under: Image | None) -> Callable[[], Sums]:
+    fetched, dtype = grey.stream.fetch(totals_of(grey, colours, under)), np.dtype(grey.sample_type)
+    return lambda: _read(fetched, dtype)
+
+
+def totals_of(grey: Image, colours: Image, under: Image | None) -> Buffer:
+    """The numbers of `layout`, on the card."""
     stream, dtype = grey.stream, np.dtype(grey.sample_type)
     totals = stream.zeros(layout.size(digits(dtype)), np.int64)
     patches = -(-grey.width // PATCH_WIDTH) * -(-grey.height // PATCH_HEIGHT)
@@ -25,8 +31,7 @@ def add_up(grey: Image, colours: Image, under: Image | None) -> Callable[[], Sum
     for parts in passes:
         kernel = kernels.add_up(dtype.name, colours.channels, under is not None, *parts)
         stream.launch_blocks(kernel, blocks, grey, colours, under or grey, totals, threads=_THREADS)
-    fetched = stream.fetch(totals)
-    return lambda: _read(fetched, dtype)
+    return totals
 
 
 def _read(totals: np.ndarray, dtype: np.dtype) -> Sums:
