@@ -46,9 +46,11 @@ class Value:
         self.llvm, self.dtype = llvm, dtype
 
     def __neg__(self) -> Value:
-        if self.dtype.kind == "f":
-            return Value(Target.builder.fneg(self.llvm), self.dtype)
-        return _arithmetic("sub")(0, self)
+        if self.dtype.kind != "f":
+            return _arithmetic("sub")(0, self)
+        if Target.arch:  # the card's LLVM is older than `fneg`
+            return assembly(f"neg.{suffix(self.dtype)} $0, $1;", self.dtype, self)
+        return Value(Target.builder.fneg(self.llvm), self.dtype)
 
     def __abs__(self) -> Value:
         return library("fabs", self) if self.dtype.kind == "f" else select(_less(self, 0), -self, self)
