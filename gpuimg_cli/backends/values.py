@@ -200,10 +200,22 @@ def _divmod(a: Any, b: Any) -> tuple[Any, Any]:
     return _instruction("sdiv", a, b) - rounded_up, rest + select(rounded_up, b, 0)
 
 
+def _fmod(a: Any, b: Any) -> Value:
+    """C's, which is exact. The libraries go bit by bit, so they get only huge quotients, infinities and NaN.
+
+    A small quotient's floor is right or one too high. Either way the rest is a float, which `fma` finds.
+    """
+    quotient: Any = library("floor", abs(a / b))
+    rest: Any = library("fma", -quotient, abs(b), abs(a))
+    hard = ((quotient < 2.0 ** (np.finfo(a.dtype).nmant - 2)) & (abs(b) < np.inf)) ^ True
+    easy = library("copysign", select(rest < 0, rest + abs(b), rest), a)
+    return select(hard, only_if(hard, lambda: library("fmod", a, b)), easy)
+
+
 def _divmod_of_floats(a: Any, b: Any) -> tuple[Value, Value]:
     """By CPython's steps. A divisor of 0 gives what NumPy gives."""
     zero = convert(0, a.dtype)
-    rest: Any = library("fmod", a, b)
+    rest: Any = _fmod(a, b)
     rounded_up = (rest != 0) & ((b < 0) ^ (rest < 0))
     nearly = (a - rest) / b - rounded_up
     whole: Any = library("floor", nearly)

@@ -14,7 +14,7 @@ from gpuimg_cli.ops import calc, no_data, threshold
 from gpuimg_cli.ops.calc import calculation
 
 from ..conformance.images import TYPES, assert_same_bits, noise, with_holes
-from ..conftest import CARD
+from ..conftest import CARD, needs_card
 from ..formula.expressions import by_numpy, generated
 
 NAN = math.nan
@@ -99,6 +99,16 @@ def test_the_libraries_agree_but_for_the_last_bits(backend):
     formulas = [f"{name}({{a}})" for name in ("exp", "log", "log10", "sin", "cos")]
     actual, expected = each_of(backend, [*formulas, "atan2({a}, {b})", "hypot({a}, {b})", "{a}**({b} * 3)"])
     np.testing.assert_allclose(actual, expected, rtol=1e-15, atol=1e-323)
+
+
+@pytest.mark.parametrize("backend", ["multicore", pytest.param("cuda", marks=needs_card)])
+def test_division_rounds_down_at_and_beside_whole_quotients(backend):
+    rng, shape = np.random.default_rng(0), (200, 500)
+    w = rng.normal(size=shape) * 2.0 ** rng.choice([-1070, -1030, -20, 0, 0, 30, 900], shape)
+    v = w * np.rint(rng.normal(size=shape) * 2.0 ** rng.integers(0, 60, shape))
+    v = np.where(rng.random(shape) < 0.5, v, np.nextafter(v, rng.choice([-np.inf, np.inf], shape)))
+    text = "v // w if y % 2 else v % w"
+    assert_same_bits(pixels(backend, text, v, "float64", w=w), by_numpy(text, v=v, w=w))
 
 
 def test_integers_have_a_negative_zero_and_never_wrap(backend):
