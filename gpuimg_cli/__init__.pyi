@@ -8,7 +8,7 @@ The names in `__all__` are the whole public interface. Every submodule is privat
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Protocol, TypeAlias, TypeVar, overload
 
 from numpy.typing import ArrayLike, NDArray
@@ -23,6 +23,9 @@ __all__ = [
     "GpuimgError",
     "UsageError",
     "background",
+    "calc",
+    "combine",
+    "crop",
     "describe",
     "distance",
     "fill_holes",
@@ -33,6 +36,7 @@ __all__ = [
     "mask",
     "measure",
     "median",
+    "project",
     "read",
     "run",
     "scale",
@@ -98,8 +102,9 @@ def write(
 
 def measure(
     labels: _Array,
-    intensities: _Array | None = None,
+    intensities: _Array | Mapping[str, _Array] | None = None,
     *,
+    parent: _Array | None = None,
     backend: _Backend = None,
 ) -> dict[str, NDArray[Any]]:
     """A table with a row for each label, as a dict of NumPy columns.
@@ -108,7 +113,9 @@ def measure(
     intensities there are weighted_x, weighted_y, mean, min, max and sum too.
 
     labels: Whole numbers, with 0 for the background.
-    intensities: An image of the same height and width, whose grey is measured.
+    intensities: An image of the same height and width, whose grey is measured. Or a dict of such: the first
+    gives the columns above, and each adds mean_NAME, min_NAME, max_NAME, sum_NAME and std_NAME.
+    parent: Other labels. The column parent has the one under most of each object, or 0.
     """
 
 @overload
@@ -116,6 +123,8 @@ def run(
     image: _OnGpu,
     steps: str,
     *,
+    images: Mapping[str, _Array] | None = None,
+    outputs: None = None,
     window: _Window = None,
     backend: _Backend = None,
     out: None = None,
@@ -123,13 +132,19 @@ def run(
 ) -> _GpuArray:
     """Apply a chain of steps, written as on the command line: "median | label --min-area 15".
 
-    The image stays on the backend from the first step to the last. A step's --markers or --mask names a file.
+    The images stay on the backend from the first step to the last. The channels c0, c1 and so on lie along
+    the image's last axis, or along its first if the last is longer than 4.
+
+    images: The further arrays that the chain names, as a dict.
+    outputs: Names of the chain. The result is then a dict of those images.
     """
 @overload
 def run(
     image: ArrayLike,
     steps: str,
     *,
+    images: Mapping[str, _Array] | None = None,
+    outputs: None = None,
     window: _Window = None,
     backend: _Backend = None,
     out: None = None,
@@ -137,13 +152,19 @@ def run(
 ) -> NDArray[Any]:
     """Apply a chain of steps, written as on the command line: "median | label --min-area 15".
 
-    The image stays on the backend from the first step to the last. A step's --markers or --mask names a file.
+    The images stay on the backend from the first step to the last. The channels c0, c1 and so on lie along
+    the image's last axis, or along its first if the last is longer than 4.
+
+    images: The further arrays that the chain names, as a dict.
+    outputs: Names of the chain. The result is then a dict of those images.
     """
 @overload
 def run(
-    image: _Array,
+    image: ArrayLike | _OnGpu,
     steps: str,
     *,
+    images: Mapping[str, _Array] | None = None,
+    outputs: None = None,
     window: _Window = None,
     backend: _Backend = None,
     out: _Out,
@@ -151,7 +172,51 @@ def run(
 ) -> _Out:
     """Apply a chain of steps, written as on the command line: "median | label --min-area 15".
 
-    The image stays on the backend from the first step to the last. A step's --markers or --mask names a file.
+    The images stay on the backend from the first step to the last. The channels c0, c1 and so on lie along
+    the image's last axis, or along its first if the last is longer than 4.
+
+    images: The further arrays that the chain names, as a dict.
+    outputs: Names of the chain. The result is then a dict of those images.
+    """
+@overload
+def run(
+    image: _OnGpu,
+    steps: str,
+    *,
+    images: Mapping[str, _Array] | None = None,
+    outputs: Sequence[str],
+    window: _Window = None,
+    backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
+) -> dict[str, _GpuArray]:
+    """Apply a chain of steps, written as on the command line: "median | label --min-area 15".
+
+    The images stay on the backend from the first step to the last. The channels c0, c1 and so on lie along
+    the image's last axis, or along its first if the last is longer than 4.
+
+    images: The further arrays that the chain names, as a dict.
+    outputs: Names of the chain. The result is then a dict of those images.
+    """
+@overload
+def run(
+    image: ArrayLike,
+    steps: str,
+    *,
+    images: Mapping[str, _Array] | None = None,
+    outputs: Sequence[str],
+    window: _Window = None,
+    backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
+) -> dict[str, NDArray[Any]]:
+    """Apply a chain of steps, written as on the command line: "median | label --min-area 15".
+
+    The images stay on the backend from the first step to the last. The channels c0, c1 and so on lie along
+    the image's last axis, or along its first if the last is longer than 4.
+
+    images: The further arrays that the chain names, as a dict.
+    outputs: Names of the chain. The result is then a dict of those images.
     """
 
 @overload
@@ -222,7 +287,7 @@ def mask(
     """
 @overload
 def mask(
-    image: _Array,
+    image: ArrayLike | _OnGpu,
     *,
     ring: _Numbers | Sequence[_Numbers] | None = None,
     spoke: _Numbers | Sequence[_Numbers] | None = None,
@@ -300,7 +365,7 @@ def median(
     """
 @overload
 def median(
-    image: _Array,
+    image: ArrayLike | _OnGpu,
     *,
     size: int = 3,
     window: _Window = None,
@@ -369,7 +434,7 @@ def laplace(
     """
 @overload
 def laplace(
-    image: _Array,
+    image: ArrayLike | _OnGpu,
     *,
     neighbors: Literal[4, 8] = 8,
     window: _Window = None,
@@ -479,7 +544,7 @@ def watershed(
     """
 @overload
 def watershed(
-    image: _Array,
+    image: ArrayLike | _OnGpu,
     *,
     sigma: float = 0,
     gradient: bool = False,
@@ -587,7 +652,7 @@ def label(
     """
 @overload
 def label(
-    image: _Array,
+    image: ArrayLike | _OnGpu,
     *,
     threshold: float | str = 0,
     invert: bool = False,
@@ -664,7 +729,7 @@ def gaussian(
     """
 @overload
 def gaussian(
-    image: _Array,
+    image: ArrayLike | _OnGpu,
     *,
     sigma: float = 1,
     window: _Window = None,
@@ -727,7 +792,7 @@ def gradient(
     """
 @overload
 def gradient(
-    image: _Array,
+    image: ArrayLike | _OnGpu,
     *,
     window: _Window = None,
     backend: _Backend = None,
@@ -794,7 +859,7 @@ def scale(
     """
 @overload
 def scale(
-    image: _Array,
+    image: ArrayLike | _OnGpu,
     *,
     gain: float = 1,
     offset: float = 0,
@@ -870,7 +935,7 @@ def background(
     """
 @overload
 def background(
-    image: _Array,
+    image: ArrayLike | _OnGpu,
     *,
     tile: int = 64,
     window: _Window = None,
@@ -947,7 +1012,7 @@ def threshold(
     """
 @overload
 def threshold(
-    image: _Array,
+    image: ArrayLike | _OnGpu,
     *,
     level: float | str = "otsu",
     invert: bool = False,
@@ -1013,7 +1078,7 @@ def fill_holes(
     """
 @overload
 def fill_holes(
-    image: _Array,
+    image: ArrayLike | _OnGpu,
     *,
     window: _Window = None,
     backend: _Backend = None,
@@ -1074,7 +1139,7 @@ def distance(
     """
 @overload
 def distance(
-    image: _Array,
+    image: ArrayLike | _OnGpu,
     *,
     window: _Window = None,
     backend: _Backend = None,
@@ -1153,7 +1218,7 @@ def split(
     """
 @overload
 def split(
-    image: _Array,
+    image: ArrayLike | _OnGpu,
     *,
     sigma: float = 2,
     radius: int = 5,
@@ -1178,5 +1243,291 @@ def split(
     window: First map (center, width), or with "auto" the full range of values, to uint8.
     backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
     out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+
+@overload
+def calc(
+    image: _OnGpu,
+    *,
+    formula: str | None = None,
+    type: Literal["bool", "uint8", "uint16", "int16", "int32", "uint32", "float32", "float64"] | None = None,
+    images: Mapping[str, _Array] | None = None,
+    window: _Window = None,
+    backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
+) -> _GpuArray:
+    """Work out a formula of your own for each pixel, such as (v - dark) / flat.
+
+    A formula has Python's numbers, operators and a if c else b. Its names are v for the input, any named image,
+    x, y, z, width, height, nan and pi. Its functions are abs, min, max, clip, floor, ceil, round, sqrt, exp, log,
+    log10, sin, cos, atan2, hypot and isnan; and over the whole plane mean, median, std, lowest, highest and otsu.
+
+    The arithmetic is NumPy's on float64. The result is float32, or bool for a condition. Each colour is worked
+    out by itself, and alpha stays as it is. What depends on a pixel with no data has none, unless isnan tests it.
+
+    formula: What to work out for each pixel.
+    type: The result's type. Integers round to even, and saturate.
+    images: The further arrays that the formula names, as a dict.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+@overload
+def calc(
+    image: ArrayLike,
+    *,
+    formula: str | None = None,
+    type: Literal["bool", "uint8", "uint16", "int16", "int32", "uint32", "float32", "float64"] | None = None,
+    images: Mapping[str, _Array] | None = None,
+    window: _Window = None,
+    backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
+) -> NDArray[Any]:
+    """Work out a formula of your own for each pixel, such as (v - dark) / flat.
+
+    A formula has Python's numbers, operators and a if c else b. Its names are v for the input, any named image,
+    x, y, z, width, height, nan and pi. Its functions are abs, min, max, clip, floor, ceil, round, sqrt, exp, log,
+    log10, sin, cos, atan2, hypot and isnan; and over the whole plane mean, median, std, lowest, highest and otsu.
+
+    The arithmetic is NumPy's on float64. The result is float32, or bool for a condition. Each colour is worked
+    out by itself, and alpha stays as it is. What depends on a pixel with no data has none, unless isnan tests it.
+
+    formula: What to work out for each pixel.
+    type: The result's type. Integers round to even, and saturate.
+    images: The further arrays that the formula names, as a dict.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+@overload
+def calc(
+    image: ArrayLike | _OnGpu,
+    *,
+    formula: str | None = None,
+    type: Literal["bool", "uint8", "uint16", "int16", "int32", "uint32", "float32", "float64"] | None = None,
+    images: Mapping[str, _Array] | None = None,
+    window: _Window = None,
+    backend: _Backend = None,
+    out: _Out,
+    wait: bool = True,
+) -> _Out:
+    """Work out a formula of your own for each pixel, such as (v - dark) / flat.
+
+    A formula has Python's numbers, operators and a if c else b. Its names are v for the input, any named image,
+    x, y, z, width, height, nan and pi. Its functions are abs, min, max, clip, floor, ceil, round, sqrt, exp, log,
+    log10, sin, cos, atan2, hypot and isnan; and over the whole plane mean, median, std, lowest, highest and otsu.
+
+    The arithmetic is NumPy's on float64. The result is float32, or bool for a condition. Each colour is worked
+    out by itself, and alpha stays as it is. What depends on a pixel with no data has none, unless isnan tests it.
+
+    formula: What to work out for each pixel.
+    type: The result's type. Integers round to even, and saturate.
+    images: The further arrays that the formula names, as a dict.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+
+@overload
+def crop(
+    image: _OnGpu,
+    *,
+    box: _Numbers | None = None,
+    window: _Window = None,
+    backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
+) -> _GpuArray:
+    """Cut out a box.
+
+    X and Y are the box's first column and row, from 0, and all of it has to lie in the image. Values, types and
+    the numbers of labels stay as they are. A WCS, a map's or a stage's position and a scan's origin move with it.
+
+    box: The part to keep, in pixels. It is required.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+@overload
+def crop(
+    image: ArrayLike,
+    *,
+    box: _Numbers | None = None,
+    window: _Window = None,
+    backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
+) -> NDArray[Any]:
+    """Cut out a box.
+
+    X and Y are the box's first column and row, from 0, and all of it has to lie in the image. Values, types and
+    the numbers of labels stay as they are. A WCS, a map's or a stage's position and a scan's origin move with it.
+
+    box: The part to keep, in pixels. It is required.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+@overload
+def crop(
+    image: ArrayLike | _OnGpu,
+    *,
+    box: _Numbers | None = None,
+    window: _Window = None,
+    backend: _Backend = None,
+    out: _Out,
+    wait: bool = True,
+) -> _Out:
+    """Cut out a box.
+
+    X and Y are the box's first column and row, from 0, and all of it has to lie in the image. Values, types and
+    the numbers of labels stay as they are. A WCS, a map's or a stage's position and a scan's origin move with it.
+
+    box: The part to keep, in pixels. It is required.
+    window: First map (center, width), or with "auto" the full range of values, to uint8.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the image lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+
+@overload
+def project(
+    stack: _OnGpu | Sequence[_OnGpu],
+    *,
+    method: Literal["median", "mean", "sum", "min", "max", "clipped"] = "max",
+    axis: int | None = None,
+    sigma: float = 3,
+    backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
+) -> _GpuArray:
+    """Reduce a stack along one axis, by the methods of `combine`.
+
+    stack: An array of three axes or more, or a list of planes of one shape and type.
+    method: "median", "mean", "sum", "min", "max" or "clipped".
+    axis: Its number, as in NumPy. By default the first.
+    sigma: For clipped: how many standard deviations make an outlier.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the stack lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+@overload
+def project(
+    stack: ArrayLike,
+    *,
+    method: Literal["median", "mean", "sum", "min", "max", "clipped"] = "max",
+    axis: int | None = None,
+    sigma: float = 3,
+    backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
+) -> NDArray[Any]:
+    """Reduce a stack along one axis, by the methods of `combine`.
+
+    stack: An array of three axes or more, or a list of planes of one shape and type.
+    method: "median", "mean", "sum", "min", "max" or "clipped".
+    axis: Its number, as in NumPy. By default the first.
+    sigma: For clipped: how many standard deviations make an outlier.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the stack lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+@overload
+def project(
+    stack: ArrayLike | _OnGpu | Sequence[_OnGpu],
+    *,
+    method: Literal["median", "mean", "sum", "min", "max", "clipped"] = "max",
+    axis: int | None = None,
+    sigma: float = 3,
+    backend: _Backend = None,
+    out: _Out,
+    wait: bool = True,
+) -> _Out:
+    """Reduce a stack along one axis, by the methods of `combine`.
+
+    stack: An array of three axes or more, or a list of planes of one shape and type.
+    method: "median", "mean", "sum", "min", "max" or "clipped".
+    axis: Its number, as in NumPy. By default the first.
+    sigma: For clipped: how many standard deviations make an outlier.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the stack lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+
+@overload
+def combine(
+    stack: _OnGpu | Sequence[_OnGpu],
+    *,
+    method: Literal["median", "mean", "sum", "min", "max", "clipped"] = "median",
+    sigma: float = 3,
+    backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
+) -> _GpuArray:
+    """Make one image of many, pixel by pixel.
+
+    min and max keep the type. The other methods give float32, or float64 from 32-bit integers and float64. Of
+    an even count the median is the mean of the middle two. clipped is the mean after astropy's sigma_clip.
+    NaN counts in no statistic, and a pixel that is NaN in every frame stays so.
+
+    stack: An array whose first axis counts the frames, or a list of frames of one shape and type.
+    method: "median", "mean", "sum", "min", "max" or "clipped".
+    sigma: For clipped: how many standard deviations make an outlier.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the stack lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+@overload
+def combine(
+    stack: ArrayLike,
+    *,
+    method: Literal["median", "mean", "sum", "min", "max", "clipped"] = "median",
+    sigma: float = 3,
+    backend: _Backend = None,
+    out: None = None,
+    wait: bool = True,
+) -> NDArray[Any]:
+    """Make one image of many, pixel by pixel.
+
+    min and max keep the type. The other methods give float32, or float64 from 32-bit integers and float64. Of
+    an even count the median is the mean of the middle two. clipped is the mean after astropy's sigma_clip.
+    NaN counts in no statistic, and a pixel that is NaN in every frame stays so.
+
+    stack: An array whose first axis counts the frames, or a list of frames of one shape and type.
+    method: "median", "mean", "sum", "min", "max" or "clipped".
+    sigma: For clipped: how many standard deviations make an outlier.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the stack lies. It is filled and returned.
+    wait: With False, a call on a GPU array returns once its work is queued on the current stream.
+    """
+@overload
+def combine(
+    stack: ArrayLike | _OnGpu | Sequence[_OnGpu],
+    *,
+    method: Literal["median", "mean", "sum", "min", "max", "clipped"] = "median",
+    sigma: float = 3,
+    backend: _Backend = None,
+    out: _Out,
+    wait: bool = True,
+) -> _Out:
+    """Make one image of many, pixel by pixel.
+
+    min and max keep the type. The other methods give float32, or float64 from 32-bit integers and float64. Of
+    an even count the median is the mean of the middle two. clipped is the mean after astropy's sigma_clip.
+    NaN counts in no statistic, and a pixel that is NaN in every frame stays so.
+
+    stack: An array whose first axis counts the frames, or a list of frames of one shape and type.
+    method: "median", "mean", "sum", "min", "max" or "clipped".
+    sigma: For clipped: how many standard deviations make an outlier.
+    backend: "auto", "cuda", "multicore" or "python". By default GPUIMG_BACKEND, else "auto".
+    out: An array of the result's shape and type, where the stack lies. It is filled and returned.
     wait: With False, a call on a GPU array returns once its work is queued on the current stream.
     """

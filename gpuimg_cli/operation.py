@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from .backends.base import Stream
     from .model import Plane
 
-#: What a pixel of the result depends on: the input's pixels up to so many rows and columns away, its own
-#: and a "reduction" of the image to a few numbers, the "whole" image, or its place in every plane of a "stack".
+#: What a pixel of the result depends on: the input's pixels up to so many rows and columns away, its own and
+#: a "reduction" of the image to a few numbers, the "whole" image, or its place in every plane of a "stack".
 Reach: TypeAlias = int | Literal["reduction", "whole", "stack"]
 
 
@@ -73,8 +73,8 @@ class Operation:
     validate: Callable[..., None] | None = None
     #: settle(spec, **params) gives new values for the parameters that defer to the image's header.
     settle: Callable[..., dict[str, Any]] | None = None
-    #: reads(**params) names the images that it takes besides its input. As `images`, `describe` gets their
-    #: specs and `apply` their planes. It then gets every plane as it is stored, and minds the voids itself.
+    #: reads(**params) gives the names in its formula. As `images`, `describe` gets the specs of those that
+    #: are images, and `apply` their planes. It then gets every plane as stored, and minds the voids itself.
     reads: Callable[..., tuple[str, ...]] | None = None
     #: What follows the command's name in the example of its help.
     example: str = "in.png out.png"
@@ -91,7 +91,10 @@ class Operation:
     @property
     def labels(self) -> bool:
         """Whether its result is labels, not intensities."""
-        return self.step().describe(Spec.of_plane((1, 1), "uint8")).kind != "values"
+        try:
+            return self.step().describe(Spec.of_plane((1, 1), "uint8")).kind != "values"
+        except UsageError:  # it needs a parameter, or a stack
+            return False
 
     def step(self, **given: Any) -> Step:
         """This operation with checked parameters, and the defaults for those not given."""
@@ -123,6 +126,10 @@ class Step:
         names = {param.name for param in self.operation.params if param.kind is layer}
         return {name: value for name, value in self.values if name in names and value is not None}
 
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return self.operation.reads(**dict(self.values)) if self.operation.reads else ()
+
     def given(self, **values: Any) -> Step:
         """With other values, unchecked. Before `apply`, each layer becomes an image on the backend so."""
         return replace(self, values=tuple((dict(self.values) | values).items()))
@@ -131,11 +138,14 @@ class Step:
         settle = self.operation.settle
         return self.given(**settle(spec, **dict(self.values))) if settle else self
 
-    def describe(self, spec: Spec) -> Spec:
-        return self.operation.describe(spec, **dict(self.values))
+    def describe(self, spec: Spec, images: Mapping[str, Spec] = {}) -> Spec:
+        return self.operation.describe(spec, **self._arguments(images))
 
-    def apply(self, stream: Stream, source: Plane) -> Plane:
-        return self.operation.apply(stream, source, **dict(self.values))
+    def apply(self, stream: Stream, source: Plane, images: Mapping[str, Plane] = {}) -> Plane:
+        return self.operation.apply(stream, source, **self._arguments(images))
+
+    def _arguments(self, images: Mapping[str, object]) -> dict[str, Any]:
+        return dict(self.values, images=images) if self.operation.reads else dict(self.values)
 
 
 def filters(dtype: str | None = None) -> Callable[..., Spec]:

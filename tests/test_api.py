@@ -14,12 +14,12 @@ from scipy import ndimage
 
 import gpuimg_cli as gpuimg
 from gpuimg_cli import formats
-from gpuimg_cli.ops import OPERATIONS
 from gpuimg_cli.ops.measure import COLUMNS
 from tools import reference, stub
 
 from .conformance.images import assert_same_bits, noise
 from .formats import dicom_files
+from .operations import OPERATIONS
 
 #: Each function's parameters. A released one keeps its name and its default, and its place unless after *.
 SIGNATURES = {
@@ -37,7 +37,9 @@ SIGNATURES = {
     "fill_holes": "image, *",
     "distance": "image, *",
     "split": "image, *, sigma=2, radius=5",
-    "run": "image, steps, *",
+    "calc": "image, *, formula=None, type=None, images=None",
+    "crop": "image, *, box=None",
+    "run": "image, steps, *, images=None, outputs=None",
 }
 FUNCTIONS = [operation.identifier for operation in OPERATIONS.values()]
 
@@ -57,7 +59,7 @@ def test_the_public_names_and_their_signatures():
         },
         "combine": "(stack, *, method='median', sigma=3, backend=None, out=None, wait=True)",
         "project": "(stack, *, method='max', axis=None, sigma=3, backend=None, out=None, wait=True)",
-        "measure": "(labels, intensities=None, *, backend=None)",
+        "measure": "(labels, intensities=None, *, parent=None, backend=None)",
         "read": "(path, *, max_pixels=500000000, hdu=None, series=None)",
         "describe": "(path, *, hdu=None, series=None)",
         "write": "(path, image, *, render='auto', like=None)",

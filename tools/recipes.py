@@ -15,13 +15,13 @@ PAGE = ROOT / "docs" / "recipes.md"
 def commands(page):
     """The words after each `gpuimg` in the page's code, and the output that comments below it promise."""
     text = page.read_text(encoding="utf-8").replace("\\\n", " ")
-    found = re.findall(r"^ *(?:\$ )?gpuimg (.*)\n((?: +# .*\n)*)", text, re.MULTILINE)
+    found = re.findall(r"^ *(?:\$ )?gpuimg ((?:'[^']*'|[^'\n])*)\n((?: +# .*\n)*)", text, re.MULTILINE)
     return [(shlex.split(line, comments=True), re.findall(r"# (.*)", below)) for line, below in found]
 
 
 def pictures():
     """The names of the page's pictures. Its commands write each of them into out/."""
-    return re.findall(r"\]\(pictures/(.+)\)", PAGE.read_text(encoding="utf-8"))
+    return re.findall(r"\]\(pictures/([^)]+)\)", PAGE.read_text(encoding="utf-8"))
 
 
 def main():

@@ -5,7 +5,7 @@ import textwrap
 
 import gpuimg_cli as gpuimg
 from gpuimg_cli import params
-from gpuimg_cli.ops import OPERATIONS
+from gpuimg_cli.ops import OPERATIONS, combine
 
 HEAD = '''# Made from the operations' declarations by `make docs`.
 # fmt: off
@@ -14,7 +14,7 @@ HEAD = '''# Made from the operations' declarations by `make docs`.
 """{doc}"""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Protocol, TypeAlias, TypeVar, overload
 
 from numpy.typing import ArrayLike, NDArray
@@ -42,7 +42,10 @@ _Backend: TypeAlias = Literal["auto", "cuda", "multicore", "python"] | None
 OTHERS = {
     "image": "_Array",
     "labels": "_Array",
-    "intensities": "_Array | None",
+    "intensities": "_Array | Mapping[str, _Array] | None",
+    "parent": "_Array | None",
+    "images": "Mapping[str, _Array] | None",
+    "outputs": "None",
     "steps": "str",
     "window": "_Window",
     "backend": "_Backend",
@@ -54,6 +57,7 @@ OTHERS = {
     "like": "str | os.PathLike[str] | None",
     "render": 'Literal["auto", "raw"]',
 }
+_NAMES = "Sequence[str]"
 RETURNS = {
     "describe": "dict[str, Any]",
     "read": "NDArray[Any]",
@@ -87,22 +91,24 @@ def definition(name, types, returns):
     for each in inspect.signature(function).parameters.values():
         if each.kind is each.KEYWORD_ONLY and "    *," not in lines:
             lines.append("    *,")
-        default = (
-            "" if each.default is each.empty or types[each.name] == "_Out" else f" = {spelled(each.default)}"
-        )
+        required = each.default is each.empty or types[each.name] in ("_Out", _NAMES)
+        default = "" if required else f" = {spelled(each.default)}"
         lines.append(f"    {each.name}: {types[each.name]}{default},")
     doc = textwrap.indent(f'"""{inspect.getdoc(function)}\n"""', "    ")
     return "\n".join([*lines, f") -> {returns}:", doc])
 
 
-def overloads(name, types):
+def overloads(name, types, first="image"):
     """An array on the GPU can pass for NumPy's kind too, so it comes first."""
-    forms = (
-        definition(name, types | {"image": "_OnGpu", "out": "None"}, "_GpuArray"),
-        definition(name, types | {"image": "ArrayLike", "out": "None"}, "NDArray[Any]"),
-        definition(name, types | {"out": "_Out"}, "_Out"),
-    )
-    return "\n".join(f"@overload\n{form}" for form in forms)
+    on_gpu = "_OnGpu" + " | Sequence[_OnGpu]" * (first == "stack")
+    forms = [
+        (types | {first: on_gpu, "out": "None"}, "_GpuArray"),
+        (types | {first: "ArrayLike", "out": "None"}, "NDArray[Any]"),
+        (types | {first: f"ArrayLike | {on_gpu}", "out": "_Out"}, "_Out"),
+    ]
+    if name == "run":
+        forms += [(each | {"outputs": _NAMES}, f"dict[str, {result}]") for each, result in forms[:2]]
+    return "\n".join(f"@overload\n{definition(name, *form)}" for form in forms)
 
 
 def text():
@@ -110,9 +116,12 @@ def text():
     parts = [definition(name, OTHERS, returns) for name, returns in RETURNS.items()] + [
         overloads("run", OTHERS)
     ]
-    for operation in OPERATIONS.values():
+    for operation in (*OPERATIONS.values(), combine.OPERATION):
         types = OTHERS | {param.name: type_of(param) for param in operation.params}
-        parts.append(overloads(operation.identifier, types))
+        if operation.reach == "stack":
+            parts.append(overloads(operation.name, types | {"axis": "int | None"}, "stack"))
+        else:
+            parts.append(overloads(operation.identifier, types))
     return HEAD.format(doc=gpuimg.__doc__, names=names) + "\n" + "\n\n".join(parts) + "\n"
 
 

@@ -19,8 +19,8 @@ from ..errors import UsageError
 from ..model import Spec
 from .arrays import check_out, host_array, plane_shape
 
-#: Makes the node of the result from a node for each array, by the names that errors call them.
-Recipe = Callable[[dict[str, Node]], Node]
+#: Makes the nodes of the results from a node for each array, by the names that errors call them.
+Recipe = Callable[[dict[str, Node]], list[Node]]
 
 
 class _Call:
@@ -35,10 +35,17 @@ class _Call:
                     f"{name} has the shape {shape}, and {names[0]} has {first}. "
                     "Give them one height and width."
                 )
-        spec = (result := recipe(sources)).spec
-        self._graph = Graph([*sources.values()], [result])
-        self.shape = first if first[2:] == (1,) and spec.kind == "values" else spec.plane_shape
-        self.dtype = np.dtype(spec.dtype)
+        results = recipe(sources)
+        self._graph = Graph([*sources.values()], results)
+        #: Of each result. A lone channel keeps its axis.
+        self.forms = [
+            (
+                spec.plane_shape + (1,) * (first[2:] == (1,) and spec.kind == "values" and spec.samples == 1),
+                np.dtype(spec.dtype),
+            )
+            for spec in (result.spec for result in results)
+        ]
+        self.shape, self.dtype = self.forms[0]
         self.layout = exchange.layout_of(self.shape, (), self.dtype, 0)
         self.room = exchange.room_for(self.shape, self.dtype)
         self._has_out = out is not None
@@ -46,7 +53,16 @@ class _Call:
             check_out(out, self.shape, self.dtype)
 
     def compute(self, stream: Any, *inputs: Any) -> Any:
-        return self._graph.run(stream, *_gathered(stream, inputs, copy=False))[0]
+        return self.compute_all(stream, *inputs)[0]
+
+    def compute_all(self, stream: Any, *inputs: Any) -> list[Any]:
+        return self._graph.run(stream, *_gathered(stream, inputs, copy=False))
+
+    def fill_all(self, stream: Stream, *arrays: Any) -> None:
+        """The targets come first."""
+        count = len(self.forms)
+        for plane, target in zip(self.compute_all(stream, *arrays[count:]), arrays, strict=False):
+            exchange.deliver(plane.pixels, target, roomy=True)
 
     def fill(self, stream: Stream, target: View, *inputs: Any) -> None:
         exchange.deliver(self.compute(stream, *inputs).pixels, target, roomy=not self._has_out)
@@ -102,9 +118,45 @@ def _on_host(call: _Call, backend: Backend, given: list[Any], views: list[View],
     if out is not None:
         out[...] = pixels.reshape(call.shape)
         return out
-    if any(np.may_share_memory(pixels, each) for each in given if isinstance(each, np.ndarray)):
-        pixels = pixels.copy()
+    pixels = _own(pixels, given)
     return pixels if pixels.shape == call.shape else pixels.reshape(call.shape)
+
+
+def images_from(recipe: Recipe, arrays: dict[str, Any], backend: str | None, wait: bool) -> list[Any]:
+    """As `image_from`, for several results. No two share their memory."""
+    given, layouts, views = _taken(arrays)
+    call, chosen = _call(recipe, (*arrays,), layouts, None), _backend(backend, arrays, given, views)
+    if not views or given[0] is not views[0]:
+        with chosen.stream() as stream:
+            inputs = _inputs(stream, given, views)
+            planes = stream.replayed(call.compute_all, call.compute_all, *inputs)
+            results = [stream.download(plane.pixels, pooled=False) for plane in planes]
+        for number, (shape, _) in enumerate(call.forms):
+            results[number] = _own(results[number], [*given, *results[:number]]).reshape(shape)
+        return results
+    with (loan := chosen.stream(None, views[0].stream)) as stream:
+        wait = exchange.join(stream, views, wait)
+        results = [
+            GpuArray(
+                chosen,
+                stream,
+                exchange.layout_of(shape, (), dtype, 0),
+                exchange.room_for(shape, dtype),
+                not wait,
+            )
+            for shape, dtype in call.forms
+        ]
+        stream.replayed(
+            call.fill_all, call.fill_all, *(each._view() for each in results), *_uploaded(stream, given)
+        )
+        loan.waits = wait
+    return results
+
+
+def _own(pixels: np.ndarray, others: list[Any]) -> np.ndarray:
+    """A step may hand its input straight on."""
+    shared = any(np.may_share_memory(pixels, each) for each in others if isinstance(each, np.ndarray))
+    return pixels.copy() if shared else pixels
 
 
 def table_from(recipe: Recipe, arrays: dict[str, Any], backend: str | None) -> Any:

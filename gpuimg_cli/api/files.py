@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import backends, formats
-from ..engine import layers
+from ..engine.output import losses
 from ..errors import UsageError, for_python
 from ..model import Plane, Spec
 from ..operation import Param
@@ -77,15 +77,15 @@ def _part(hdu: Any, series: Any) -> tuple[str | None, int | None]:
 
 
 def read_layer(path: str) -> NDArray[Any]:
-    """The file that a step of a chain names. A palette gives its indices."""
+    """The file that a step of a chain names. A palette gives its indices, and no data is 0."""
     file = formats.inspect(Path(path), formats.DEFAULT_MAX_PIXELS)
     if file.spec.planes > 1:
         raise UsageError(
             f"{path}: it has {file.spec.planes} planes, and the image has one; name a file of one"
         )
-    (pixels,) = layers.planes_of(file)
+    (pixels,), voids = file.planes(indices=True), file.spec.no_data_in_band
     _tell(path, file.notices)
-    return pixels
+    return pixels * ((pixels < voids[0]) | (voids[1] < pixels)) if voids else pixels
 
 
 @for_python
@@ -112,11 +112,11 @@ def write(
     planes = list(array.reshape(-1, *spec.plane_shape))
     if (format := formats.for_name(file)) and len(planes) == 1:
         with backends.choose("multicore").stream() as stream:
-            shown = rendered(
-                stream, plane := Plane(planes[0], voids=spec.no_data_in_band), plane, mode, format
-            )
+            plane = Plane(planes[0], voids=spec.no_data_in_band)
+            shown = rendered(stream, plane, plane, mode, format, spec.display)
             planes = [stream.download(shown.pixels)]
         _tell(path, shown.notices)
+    _tell(path, losses(spec, format) if format and like is not None else ())
     with formats.writer(file, spec, "write") as add:
         for pixels in planes:
             add(pixels)
@@ -144,11 +144,14 @@ def _spec_like(array: NDArray[Any], path: Any) -> Spec:
             f"The image has the shape {array.shape}, and {path} has {model.shape}. "
             "like needs the file's shape, or that of a part along its first axes."
         )
-    axes = model.axes[dropped:]
-    names = model.channel_names if len(axes) == len(model.axes) or "channel" in (a.name for a in axes) else ()
-    spec = replace(model, axes=axes, channel_names=names)
-    spec = spec if dtype == model.dtype else spec.derived(dtype)
-    return spec.holding(array.shape[len(axes) - 2 :], dtype)
+    spec = model
+    for _ in range(dropped):
+        spec = spec.without(0)
+    if dtype != model.dtype:
+        spec, voids = spec.derived(dtype), model.no_data_in_band
+        if voids and array.dtype.kind == "f" and ((voids[0] <= array) & (array <= voids[1])).any():
+            spec = replace(spec, no_data=voids)  # it still has the file's value there
+    return spec.holding(array.shape[len(spec.stack) :], dtype)
 
 
 def _tell(path: object, notices: Iterable[str]) -> None:

@@ -3,18 +3,19 @@
 import functools
 import inspect
 import pickle
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import ModuleType
 from typing import Any
 
 from .. import chain
-from ..engine import Node, chained, layers, measuring
+from ..chain import Builder
+from ..engine import Node, measuring
 from ..errors import UsageError, did_you_mean, for_python, in_python
-from ..operation import Operation, Param, Step
-from ..ops import OPERATIONS
+from ..operation import Operation, Param
+from ..ops import OPERATIONS, calc
 from ..ops.window import WINDOW
 from ..params import flag, layer
-from .files import read_layer
+from .chains import Recipe
 
 #: What every function takes after its own parameters: the default, and the help.
 _SHARED: dict[str, tuple[Any, str]] = {
@@ -29,26 +30,15 @@ _SHARED: dict[str, tuple[Any, str]] = {
         "With False, a call on a GPU array returns once its work is queued on the current stream.",
     ),
 }
+_IMAGES = {"images": (None, "The further arrays that the formula names, as a dict.")}
 _WAIT = Param("wait", flag, True, "")
 
 
-class _Chain:
-    """Checked steps, as a recipe for `calls`. Their layers are the names of further arrays."""
-
-    def __init__(self, steps: Sequence[Step]) -> None:
-        self.steps = steps
-        self.layers = layers.paths(steps)
-
-    def __call__(self, sources: dict[str, Node]) -> Node:
-        image, *further = sources.values()
-        return chained(self.steps, image, dict(zip(self.layers, further, strict=True)))[-1]
-
-
-def _remembered(check: Callable[..., _Chain]) -> Callable[..., _Chain]:
+def _remembered(check: Callable[..., Recipe]) -> Callable[..., Recipe]:
     """The key is the arguments' pickle. Unlike a hash, it takes lists, and tells 0.0 from -0.0."""
-    known: dict[bytes, _Chain] = {}
+    known: dict[bytes, Recipe] = {}
 
-    def recall(*arguments: Any) -> _Chain:
+    def recall(*arguments: Any) -> Recipe:
         try:
             key = pickle.dumps(arguments)
         except Exception:  # no parameter takes such a value, as the check will say
@@ -71,13 +61,17 @@ def _calls() -> ModuleType:
 
 
 @_remembered
-def _parsed(steps: Any, window: Any) -> _Chain:
+def _parsed(steps: Any, window: Any, given: tuple[str, ...], outputs: Any, text: str | None) -> Recipe:
+    """The `text` of a chain's file is only there to tell when that has changed."""
     if not isinstance(steps, str):
         raise UsageError(f"steps takes text, such as 'median --size 5 | label', not {type(steps).__name__}.")
-    first = chain.windowed(window)
+    listed = isinstance(outputs, list | tuple) and outputs and all(isinstance(each, str) for each in outputs)
+    if outputs is not None and not listed:
+        raise UsageError(f'outputs takes a list of names, such as ["nuclei"], not {outputs!r}.')
+    builder = Builder(tuple(map(chain.checked_name, given)), window=WINDOW.check(window))
     speaking = in_python.set(False)  # a chain is in the command line's words
     try:
-        return _Chain(first + chain.parse(steps))
+        return Recipe(chain.parse(steps, builder), given, outputs)
     finally:
         in_python.reset(speaking)
 
@@ -87,6 +81,8 @@ def run(
     image: Any,
     steps: str,
     *,
+    images: Mapping[str, Any] | None = None,
+    outputs: Sequence[str] | None = None,
     window: Any = None,
     backend: str | None = None,
     out: Any = None,
@@ -94,29 +90,61 @@ def run(
 ) -> Any:
     """Apply a chain of steps, written as on the command line: "median | label --min-area 15".
 
-    The image stays on the backend from the first step to the last. A step's --markers or --mask names a file.
+    The images stay on the backend from the first step to the last. The channels c0, c1 and so on lie along
+    the image's last axis, or along its first if the last is longer than 4.
+
+    images: The further arrays that the chain names, as a dict.
+    outputs: Names of the chain. The result is then a dict of those images.
     """
-    parsed = _parsed(steps, window)
-    arrays = {"image": image} | {repr(path): read_layer(path) for path in parsed.layers}
-    return _calls().image_from(parsed, arrays, backend, out, _checked(wait))
+    text = chain.read(steps[1:]) if isinstance(steps, str) and steps[:1] == "@" else None
+    recipe, wait = _parsed(steps, window, _names("images", images), outputs, text), _checked(wait)
+    arrays = recipe.arrays(image, images or {}, backend=backend, wait=wait)
+    if outputs is None:
+        return _calls().image_from(recipe, arrays, backend, out, wait)
+    if out is not None:
+        raise UsageError("out takes one result, and outputs asks for several. Give one of the two.")
+    return dict(zip(outputs, _calls().images_from(recipe, arrays, backend, wait), strict=True))
+
+
+def _names(parameter: str, images: Any) -> tuple[str, ...]:
+    if images is None:
+        return ()
+    if not (isinstance(images, Mapping) and all(isinstance(name, str) for name in images)):
+        raise UsageError(f'{parameter} takes a dict of names and arrays, such as {{"flat": array}}.')
+    return tuple(images)
 
 
 @for_python
-def measure(labels: Any, intensities: Any = None, *, backend: str | None = None) -> dict[str, Any]:
+def measure(
+    labels: Any, intensities: Any = None, *, parent: Any = None, backend: str | None = None
+) -> dict[str, Any]:
     """A table with a row for each label, as a dict of NumPy columns.
 
     The columns are label, area, x, y, width, height, centroid_x, centroid_y and touches_border. With
     intensities there are weighted_x, weighted_y, mean, min, max and sum too.
 
     labels: Whole numbers, with 0 for the background.
-    intensities: An image of the same height and width, whose grey is measured.
+    intensities: An image of the same height and width, whose grey is measured. Or a dict of such: the first
+    gives the columns above, and each adds mean_NAME, min_NAME, max_NAME, sum_NAME and std_NAME.
+    parent: Other labels. The column parent has the one under most of each object, or 0.
     """
-    arrays = {"labels": labels} | ({} if intensities is None else {"intensities": intensities})
-    return _calls().table_from(_measuring, arrays, backend)
+    names = _names("intensities", intensities) if isinstance(intensities, Mapping) else ()
+    arrays = {"labels": labels} | ({} if parent is None else {"parent": parent})
+    if isinstance(intensities, Mapping):
+        arrays |= {f"intensities[{name!r}]": intensities[name] for name in names}
+    elif intensities is not None:
+        arrays["intensities"] = intensities
+    return _calls().table_from(_measuring(names), arrays, backend)
 
 
-def _measuring(sources: dict[str, Node]) -> Node:
-    return measuring.table(sources["labels"], sources.get("intensities"))
+@functools.lru_cache(256)
+def _measuring(names: tuple[str, ...]) -> Callable[[dict[str, Node]], list[Node]]:
+    def recipe(sources: dict[str, Node]) -> list[Node]:
+        images = [node for name, node in sources.items() if name.startswith("intensities")]
+        first, parent = next(iter(images), None), sources.get("parent")
+        return [measuring.table(sources["labels"], first, parent, *images[: len(names)], names=names)]
+
+    return recipe
 
 
 def _checked(wait: Any) -> bool:
@@ -124,24 +152,29 @@ def _checked(wait: Any) -> bool:
 
 
 def _function(operation: Operation) -> Callable[..., Any]:
-    keywords = {param.name: (param.default, param.help) for param in operation.params} | _SHARED
-    further = [param.name for param in operation.params if param.kind is layer]
+    takes_images = operation is calc.OPERATION
+    keywords = {param.name: (param.default, param.help) for param in operation.params}
+    keywords |= (_IMAGES if takes_images else {}) | _SHARED
+    layers = [param.name for param in operation.params if param.kind is layer]
 
     @_remembered
-    def checked(given: dict[str, Any]) -> _Chain:
+    def checked(given: dict[str, Any], names: tuple[str, ...]) -> Recipe:
         if strays := given.keys() - keywords.keys():
             way_out = did_you_mean(min(strays), keywords) or f" It takes {', '.join(keywords)}."
             raise UsageError(f"{operation.identifier} has no parameter {min(strays)!r}.{way_out}")
-        return _Chain(chain.steps_of(operation, **given))
+        for name in names if takes_images else ():
+            chain.checked_name(name)
+        return Recipe(Builder(names, window=given.pop("window", None)).single(operation, **given), names)
 
     def call(
         image: Any, *, backend: str | None = None, out: Any = None, wait: bool = True, **given: Any
     ) -> Any:
-        arrays = {"image": image}
-        for name in further:
+        images = given.pop("images", None) if takes_images else None
+        for name in layers:
             if given.get(name) is not None:
-                arrays[name], given[name] = given[name], name
-        return _calls().image_from(checked(given), arrays, backend, out, _checked(wait))
+                images, given[name] = {**(images or {}), name: given[name]}, name
+        recipe = checked(given, _names("images", images))
+        return _calls().image_from(recipe, recipe.arrays(image, images or {}), backend, out, _checked(wait))
 
     parameters = [inspect.Parameter("image", inspect.Parameter.POSITIONAL_OR_KEYWORD)]
     for name, (default, _) in keywords.items():
@@ -155,4 +188,8 @@ def _function(operation: Operation) -> Callable[..., Any]:
     return for_python(call)
 
 
-FUNCTIONS = {operation.identifier: _function(operation) for operation in OPERATIONS.values()}
+FUNCTIONS = {
+    operation.identifier: _function(operation)
+    for operation in OPERATIONS.values()
+    if operation.reach != "stack"
+}

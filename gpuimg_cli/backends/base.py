@@ -70,6 +70,10 @@ class Backend(ABC):
     def allocate(self, shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
         """An empty host array that this backend uploads fast. Dropping it returns it to a pool."""
 
+    def resident(self, array: np.ndarray) -> Any:
+        """What stands for an array that every stream will want, so that it is uploaded only once."""
+        return array
+
 
 @functools.cache
 def _imported(module: str) -> Any:

@@ -11,6 +11,7 @@ import math
 import os
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,8 @@ _DIGITS = 15
 _LEAST, _MOST, _DECIMALS = 1e-4, 1e14, 18
 #: So many rows are spelled at once. They stay in the cache, and no call holds the GIL for long.
 _ROWS = 4096
+#: It stands in for one within a cell, while lines are told by theirs. No UTF-8 has this byte.
+_LINE_BREAK = b"\xff"
 
 _FORMULA = re.compile(r"[=+\-@\s]")
 _QUOTED = re.compile(r'[,;"\t\r\n]')
@@ -39,23 +42,35 @@ def number(value: float | None) -> bytes:
     return b"%.*g" % (_DIGITS, value + 0.0) if isinstance(value, float | np.floating) else b"%d" % value
 
 
-def rows(start: bytes, columns: Sequence[np.ndarray]) -> Iterator[bytes]:
+def rows(start: bytes, columns: Sequence[Any]) -> Iterator[bytes]:
     """A line for each row of the columns, some thousands at a time. Each line has the cells `start` first.
+
+    After the first column, bytes stand for cells that every line has, each with its comma before it.
+    NaN and what is masked are empty cells.
 
     The characters of a line get fixed places, four to a word. Places that a number leaves empty hold zero
     bytes, which are dropped at the end.
     """
+    columns = [each.astype(float).filled(np.nan) if hasattr(each, "mask") else each for each in columns]
     for at in range(0, len(columns[0]), _ROWS):
         count = len(columns[0][at : at + _ROWS])
         words = []
-        for floats, alike in itertools.groupby(columns, lambda column: column.dtype.kind == "f"):
-            values = np.array([column[at : at + _ROWS] for column in alike], "f8" if floats else "i8")
-            words.append((_floats if floats else _integers)(values).reshape(-1, count))
+        for kind, alike in itertools.groupby(filter(len, columns), _kind):
+            if kind is bytes:
+                text = b"".join(alike).replace(b"\n", _LINE_BREAK)
+                words.append(np.frombuffer(text + bytes(-len(text) % 4), np.uint32)[:, None].repeat(count, 1))
+            else:
+                values: np.ndarray = np.array([column[at : at + _ROWS] for column in alike], kind)
+                words.append((_floats if kind is float else _integers)(values).reshape(-1, count))
         words.append(np.full((1, count), _word(b"\n")))
         places = np.concatenate(words)
         characters = places[places.any(axis=1)].T.copy().view(np.uint8)
         lines = characters[characters != 0].tobytes()
-        yield start + lines.replace(b"\n", b"\n" + start, count - 1)
+        yield start + lines.replace(b"\n", b"\n" + start, count - 1).replace(_LINE_BREAK, b"\n")
+
+
+def _kind(column: np.ndarray | bytes) -> type:
+    return bytes if isinstance(column, bytes) else float if column.dtype.kind == "f" else int
 
 
 def _word(characters: bytes) -> np.uint32:

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from .. import formats
@@ -14,19 +14,20 @@ from .jobs import NOWHERE, Job
 _STREAMS = ("/dev/std", "/dev/fd/", "/proc/")
 
 
-def refuse(jobs: Sequence[Job], layers: Sequence[str], reports: Mapping[str, str]) -> set[str]:
-    """`reports` has the further files that the command writes, by option. Gives the folders written to."""
+def refuse(jobs: Sequence[Job], common: Sequence[str], reports: Sequence[tuple[str, str]]) -> set[str]:
+    """`reports` has the option and the path of each further file to write. Gives the folders written to."""
+    named = [path for _, path in reports]
     folders = _folders_of_distinct(jobs)
     _refuse_misplaced(reports, folders)
     present = {folder for folder in folders if os.path.isdir(folder)}
-    targets = (target for _, target, *_ in jobs if target and split(target)[0] in present) if present else ()
-    replaced = {identity: path for path in (*targets, *reports.values()) if (identity := _identity(path))}
-    for source in (*layers, *(job.source for job in jobs)) if replaced else ():
+    targets = (path for job in jobs for path in job.targets if split(path)[0] in present) if present else ()
+    replaced = {identity: path for path in (*targets, *named) if (identity := _identity(path))}
+    for source in (*common, *(path for job in jobs for path in job.inputs)) if replaced else ():
         if (identity := _identity(source)) and (path := replaced.get(identity)):
-            if path in reports.values():
+            if path in named:
                 raise UsageError(f"{path} is an input, and so no place for a report. Give another name.")
             raise UsageError(f"{path} is both an input and an output. Write somewhere else.")
-    folders |= {split(path)[0] for path in reports.values()}
+    folders |= {split(path)[0] for path in named}
     for folder in folders:
         _refuse_unwritable(Path(folder))
     return folders
@@ -49,16 +50,18 @@ def _identity(path: str) -> int | str | None:
     return status.st_dev << 128 | status.st_ino
 
 
-def _folders_of_distinct(jobs: Iterable[Job]) -> set[str]:
+def _folders_of_distinct(jobs: Sequence[Job]) -> set[str]:
     """The outputs' folders. Two inputs with one output are refused, even by way of a linked folder."""
     by_real_path: defaultdict[str, dict[str, str]] = defaultdict(dict)
     makers: dict[str, dict[str, str]] = {}
-    for source, target, *_ in jobs:
-        if target is None:
-            continue
+    for source, target in ((job.source, target) for job in jobs for target in job.targets):
         folder, name = split(target)
         if folder not in makers:
             makers[folder] = by_real_path[os.path.realpath(folder)]
+        if makers[folder].get(name) == source and jobs[0].saves:
+            raise UsageError(
+                f"Two results of {source} would be written to {target}. Give each its own place."
+            )
         if name in makers[folder]:
             raise UsageError(
                 f"{makers[folder][name]} and {source} would both be written to {target}. "
@@ -68,9 +71,9 @@ def _folders_of_distinct(jobs: Iterable[Job]) -> set[str]:
     return set(makers)
 
 
-def _refuse_misplaced(reports: Mapping[str, str], folders: set[str]) -> None:
+def _refuse_misplaced(reports: Sequence[tuple[str, str]], folders: set[str]) -> None:
     options: dict[tuple[str, str], str] = {}
-    for option, name in reports.items():
+    for option, name in reports:
         path = Path(name)
         real = Path(os.path.realpath(path))
         if (
@@ -84,8 +87,9 @@ def _refuse_misplaced(reports: Mapping[str, str], folders: set[str]) -> None:
             example = "times.json" if option.endswith("json") else f"{option.lstrip('-')}.csv"
             what = f"{name or 'An empty path'} is no place for a report"
             raise UsageError(f"{what}. Give {option} a file of its own, such as {example}.")
-        if (other := options.setdefault(split(str(real)), option)) != option:
+        if other := options.get(place := split(str(real))):
             raise UsageError(f"{other} and {option} would both be written to {name}. Give each its own file.")
+        options[place] = option
 
 
 def _refuse_unwritable(folder: Path) -> None:

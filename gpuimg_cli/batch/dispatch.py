@@ -156,10 +156,10 @@ class Dispatch:
 
     def _clear_leftovers(self) -> None:
         """Those of workers that were killed."""
-        for folder in {split(job.target)[0] for job in self._jobs if job.target}:
+        for folder in {split(path)[0] for job in self._jobs for path in job.targets}:
             atomic.clear_leftovers(folder)
 
 
 def deadly(job: Job) -> Report:
     cause = "every worker that took it died; give them more memory, or try this file by itself"
-    return Report(job.source, f"{job.source}: {cause}")
+    return Report(job.source, f"{job.source}: {cause}", job.series, job.fields)

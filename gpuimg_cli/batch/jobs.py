@@ -3,13 +3,16 @@
 import functools
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from .. import formats
+from ..engine import Files
 from ..errors import FileError, UsageError
+from ..ops.combine import FRAMES
+from .patterns import Pattern, groups
 
 NOWHERE = "null:"
 
@@ -27,12 +30,32 @@ class Job(NamedTuple):
     guarded: bool = False
     #: Whether the target exists, and is to stay if it agrees with the result.
     checked: bool = False
+    #: Where the images of `--save` go.
+    saves: tuple[str | None, ...] = ()
+    #: Those of an image in several files. The source is the first.
+    files: Files | None = None
+    #: For each `--with` that is not the same for the whole batch.
+    partners: tuple[Files, ...] = ()
+    #: What its name has in the fields of `--match`.
+    fields: tuple[str, ...] = ()
+    #: Why it cannot be done, where the names of the files show that.
+    fault: str | None = None
+
+    @property
+    def inputs(self) -> list[str]:
+        own = self.files.paths if self.files else (self.source,)
+        return [*own, *(path for partner in self.partners for path in partner.paths)]
+
+    @property
+    def targets(self) -> list[str]:
+        return [path for path in (self.target, *self.saves) if path]
 
 
 @dataclass
 class Plan:
     jobs: list[Job] = field(default_factory=list)
     other_files: int = 0  # hidden, or no images
+    unmatched: int = 0
     subfolders: int = 0  # not entered
     links: int = 0  # to folders that are taken under another name
     failures: list[FileError] = field(default_factory=list)  # folders that cannot be read
@@ -57,42 +80,102 @@ class _Trees:
         return first
 
 
-def plan(inputs: Sequence[str], output: str, recursive: bool = False, format: str | None = None) -> Plan:
-    if not all((*inputs, output)):
+def plan(
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    recursive: bool = False,
+    format: str | None = None,
+    pattern: Pattern | None = None,
+) -> Plan:
+    """The first of the `outputs` is the command's, and the others those of `--save`."""
+    if not all((*inputs, *outputs)):
         raise UsageError("A path is empty. Name the current folder as a dot.")
     suffix = "." + format.lstrip(".") if format else None
     if suffix and not formats.for_suffix(suffix):
         raise _not_written(f"--format {format}")
-    sources, target = [Path(name) for name in inputs], Path(output)
-    if output != NOWHERE and not output.endswith(("/", os.sep)) and not os.path.isdir(target):
-        if len(sources) == 1 and not os.path.isdir(sources[0]):
-            return Plan([_file_to_file(sources[0], target, suffix)])
-        if os.path.exists(target) or formats.is_image(target):
-            raise UsageError(f"{output} names a file, and these inputs need a folder. Name one as OUTPUT.")
+    sources, result = [Path(name) for name in inputs], Plan()
+    lone = len(sources) == 1 and not os.path.isdir(sources[0])
+    files = [output for output in outputs if _is_file(output, lone)]
+    if files and not (lone or pattern):
+        raise _needs_folder(files[0])
+    for output in files:
+        _check_file(sources[0], output, suffix if len(files) == len({*outputs} - {NOWHERE}) else None)
 
-    result, folder, real_target = Plan(), _prefix(target), os.path.realpath(target)
-    trees = _Trees(sources) if recursive else None
-    for source in sources:
-        for path, name in _files(source, real_target, trees, suffix, result):
-            result.jobs.append(Job(path, None if output == NOWHERE else folder + name))
-    if result.failures and not result.jobs:
+    trees, written = _Trees(sources) if recursive else None, set(map(os.path.realpath, outputs))
+    found = [each for source in sources for each in _files(source, written, trees, suffix, result)]
+    if result.failures and not found:
         raise result.failures[0]
-    if not result.jobs:
-        hint = "add --recursive to go into its folders" if result.subfolders else "check the path"
+    hint = "add --recursive to go into its folders" if result.subfolders else "check the path"
+    if not found:
         raise FileError(f"{', '.join(inputs)}: no images; {hint}")
+
+    folders = {output: _prefix(Path(output)) for output in outputs if output not in (NOWHERE, *files)}
+
+    def job(path: str, name: str) -> Job:
+        paths = [
+            folders[each] + name if each in folders else str(Path(each)) if each in files else None
+            for each in outputs
+        ]
+        return Job(path, paths[0], guarded=bool(files), saves=tuple(paths[1:]))
+
+    if not pattern:
+        result.jobs = [job(*each) for each in found]
+        return result
+    names = dict(found)
+    images, result.unmatched = groups(pattern, names)
+    if not images:
+        example = f"such as {Path(found[0][0]).name}"
+        raise FileError(
+            f"{', '.join(inputs)}: no name fits {pattern.text}; check it against a name, {example}"
+        )
+    if files and len(images) > 1:
+        raise _needs_folder(files[0])
+    for paths, axes, fields, fault in images:
+        first = job(paths[0], names[paths[0]])
+        result.jobs.append(first._replace(files=Files(paths, axes), fields=fields, fault=fault))
     return result
 
 
-def _file_to_file(source: Path, target: Path, suffix: str | None) -> Job:
+def combined(inputs: Sequence[str], output: str, recursive: bool, pattern: Pattern | None) -> Plan:
+    """One job, whose first axis runs through all the images of the inputs."""
+    if not output or not (output == NOWHERE or _is_file(output, lone=True)):
+        raise UsageError(f"combine makes one image of many. Name a file as OUTPUT, not {output!r}.")
+    result = plan(inputs, [NOWHERE], recursive, None, pattern)
+    first, *_ = frames = result.jobs
+    if output != NOWHERE:
+        _check_file(Path(first.source), output, None)
+    if faulty := next((job for job in frames if job.fault), None):
+        raise FileError(f"{faulty.source}: {faulty.fault}")
+    if result.failures:
+        raise result.failures[0]
+    axes = (FRAMES, ("",) * len(frames)), *(first.files.axes if first.files else ())
+    files = Files(tuple(path for job in frames for path in job.inputs), axes)
+    target = None if output == NOWHERE else output
+    result.jobs = [Job(first.source, target, guarded=True, files=files, fields=("",) * len(first.fields))]
+    return result
+
+
+def _is_file(output: str, lone: bool) -> bool:
+    """`lone` is whether the input is one file."""
+    if output == NOWHERE or output.endswith(("/", os.sep)) or os.path.isdir(output):
+        return False
+    return lone or os.path.exists(output) or formats.is_image(Path(output))
+
+
+def _check_file(source: Path, output: str, suffix: str | None) -> None:
     try:
         source.stat()
     except OSError as error:
         raise _unreachable(source, error) from error
+    target = Path(output)
     if suffix and formats.for_suffix(suffix) != formats.for_name(target):
         raise UsageError(f"--format {suffix[1:]} is for folders, and {target} names a file. End it in /.")
     if not formats.for_name(target):
         raise _not_written(str(target))
-    return Job(str(source), str(target), guarded=True)
+
+
+def _needs_folder(output: str) -> UsageError:
+    return UsageError(f"{output} names a file, and these inputs need a folder. Name one as OUTPUT.")
 
 
 def _unreachable(path: Path, error: OSError) -> FileError:
@@ -129,7 +212,7 @@ def _renamed(name: str, ending: str, written: bool, suffix: str | None) -> str:
 
 
 def _files(
-    source: Path, output: str, trees: _Trees | None, suffix: str | None, tally: Plan
+    source: Path, outputs: Collection[str], trees: _Trees | None, suffix: str | None, tally: Plan
 ) -> Iterator[tuple[str, str]]:
     """Each image at or under `source`, with its path within the output folder. `trees` makes it recursive."""
 
@@ -150,7 +233,7 @@ def _files(
                     yield prefix + name, within + _renamed(name, ending, written, suffix)
                 else:
                     tally.other_files += 1
-            elif (inner := os.path.realpath(prefix + name)) != output:
+            elif (inner := os.path.realpath(prefix + name)) not in outputs:
                 by_link = linked or Path(inner) != Path(real, name)
                 if not trees:
                     tally.subfolders += inner != real
@@ -167,3 +250,7 @@ def _files(
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:
     return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
+
+
+def stem(name: str) -> str:
+    return name.removesuffix(_ending(name)[0])

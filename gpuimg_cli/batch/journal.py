@@ -4,7 +4,7 @@ Each run appends to a file of its own, so two commands need no lock. It copies t
 and removes the earlier files of its batch when it ends. Whatever goes wrong with a journal costs only time.
 
 A file is `_MAGIC` and then entries. An entry is a `_HEAD`, the CRC-32 of that, and three parts: the report's
-other fields as JSON, its rows of the table, and its rows of the summary.
+other fields as JSON, its rows of the tables, and its rows of the summary.
 """
 
 import hashlib
@@ -17,13 +17,13 @@ import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import fields
-from itertools import chain
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import BinaryIO, Self
 
 from .. import __version__
 from ..backends import cache
-from ..engine import Pipeline, layers
+from ..engine import Pipeline
 from .jobs import NOWHERE, Job
 from .report import Report
 from .rows import Rows
@@ -46,9 +46,7 @@ Stamp = tuple[int, ...]
 
 def wanted(pipeline: Pipeline, job: Job) -> bool:
     """Otherwise the output is all that there is to keep, or there is nothing."""
-    return pipeline.measures or bool(
-        not job.target and pipeline.steps and pipeline.steps[-1].operation.labels
-    )
+    return bool(pipeline.measures) or (not job.target and pipeline.chain.makes_labels(pipeline.chain.result))
 
 
 def input_stamp(path: str | Path) -> Stamp:
@@ -60,15 +58,19 @@ def input_stamp(path: str | Path) -> Stamp:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
+def input_stamps(paths: Iterable[str], folder: str = "") -> list[Stamp]:
+    return [input_stamp(os.path.join(folder, path)) for path in paths]  # noqa: PTH118
+
+
 def output_stamp(status: os.stat_result | None) -> Stamp:
     """It is taken before the file has its name, and a rename changes `st_ctime`."""
     return (status.st_ino, status.st_size, status.st_mtime_ns) if status else ()
 
 
-def name(job: Job, source: Stamp, output: Stamp) -> bytes:
-    """Of the entry that holds while the job's two files stay as they are."""
-    target = job.target and job.target.rpartition(os.sep)[2]
-    return _digest((job.source, target, job.series, job.first_plane, source, output))
+def name(job: Job, inputs: list[Stamp], outputs: list[Stamp]) -> bytes:
+    """Of the entry that holds while the job's files stay as they are."""
+    targets = [path.rpartition(os.sep)[2] for path in job.targets]
+    return _digest((job.inputs, job.fields, targets, job.series, job.first_plane, inputs, outputs))
 
 
 def _digest(facts: object) -> bytes:
@@ -77,9 +79,10 @@ def _digest(facts: object) -> bytes:
 
 def opening(name: bytes, report: Report) -> bytes:
     """An entry up to its rows. A worker makes it, so that the command has only to write."""
-    rest = json.dumps([report.pixels, report.counts, report.notices, report.advice]).encode()
-    checksum = _checksum(chain([rest], report.table, report.summary))
-    head = _HEAD.pack(name, len(rest), report.table.nbytes, report.summary.nbytes, checksum)
+    lengths = [rows.nbytes for rows in report.tables]
+    rest = json.dumps([report.pixels, report.counts, report.notices, report.advice, lengths]).encode()
+    checksum = _checksum(chain([rest], report.pieces()))
+    head = _HEAD.pack(name, len(rest), sum(lengths), report.summary.nbytes, checksum)
     return head + zlib.crc32(head).to_bytes(4, "little") + rest
 
 
@@ -109,10 +112,6 @@ def _write(file: BinaryIO, pieces: Sequence[bytes]) -> int:
     return os.writev(file.fileno(), pieces)
 
 
-def layer_stamps(pipeline: Pipeline) -> list[Stamp]:
-    return [input_stamp(path) for path in layers.paths(pipeline.steps)]
-
-
 def key(
     pipeline: Pipeline, stamps: Sequence[Stamp], paths: Sequence[str], tables: Sequence[str | None]
 ) -> str:
@@ -125,8 +124,9 @@ def key(
         __version__,
         sorted(set(map(os.path.realpath, places))),
         [path and os.path.realpath(path) for path in tables],
-        [(step.operation.name, step.values) for step in pipeline.steps],
-        [getattr(pipeline, each.name) for each in fields(pipeline) if each.name != "steps"],
+        [(step.operation.name, step.values, *refs) for step, *refs in pipeline.chain.links],
+        (pipeline.chain.result, pipeline.chain.start),
+        [getattr(pipeline, each.name) for each in fields(pipeline) if each.name != "chain"],
         stamps,
     )
     return _digest(facts).hex()
@@ -180,16 +180,18 @@ class Journal:
             file.seek(offset)
             found, parts = _read(file)
             if parts and found == name:
-                report = Report(job.source, series=job.series, entry=parts[0], replayed=True)
-                report.pixels, counts, report.notices, report.advice = json.loads(parts[0][_HEAD.size + 4 :])
+                report = Report(job.source, None, job.series, job.fields, entry=parts[0], replayed=True)
+                rest = json.loads(parts[0][_HEAD.size + 4 :])
+                report.pixels, counts, report.notices, report.advice, lengths = rest
                 report.counts = [(count, kind) for count, kind in counts]
-                report.table, report.summary = Rows(parts[1:2]), Rows(parts[2:])
+                ends = pairwise(accumulate(lengths, initial=0))
+                report.tables, report.summary = [Rows([parts[1][a:b]]) for a, b in ends], Rows(parts[2:])
                 return report
         return None
 
     def add(self, report: Report) -> None:
         """Reports that came together are written together, at half the cost. They then outlive a kill."""
-        for piece in chain([report.entry], report.table, report.summary) if report.entry else ():
+        for piece in chain([report.entry], report.pieces()) if report.entry else ():
             self._pending.append(piece)
             if len(self._pending) >= _PIECES or len(piece) > _SMALL:
                 self._flush()

@@ -1,6 +1,7 @@
 """What a batch gives back, wherever it runs."""
 
-from collections.abc import Generator
+import itertools
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -15,6 +16,8 @@ class Report:
     #: The whole message, if the file failed. There is then nothing else.
     error: str | None = None
     series: int | None = None
+    #: The job's.
+    fields: tuple[str, ...] = ()
     pixels: int = 0
     #: For each plane of labels, how many there are, and whether "objects" or "regions".
     counts: list[tuple[int, str]] = field(default_factory=list)
@@ -22,11 +25,11 @@ class Report:
     notices: list[str] = field(default_factory=list)
     #: Hints about the parameters. They hold for a whole batch.
     advice: list[str] = field(default_factory=list)
-    #: Its lines of the two tables.
-    table: Rows = field(default_factory=Rows)
+    #: Its lines of each table of objects, and of the summary.
+    tables: list[Rows] = field(default_factory=list)
     summary: Rows = field(default_factory=Rows)
-    #: The output, and the name under which the file that was there before is kept.
-    backup: tuple[str, str] | None = None
+    #: Outputs, each with the name under which the file that was there before is kept.
+    backups: list[tuple[str, str]] = field(default_factory=list)
     #: What goes before its rows in the journal, if there is one.
     entry: bytes = b""
     #: Whether it stands for an earlier run's work.
@@ -36,7 +39,11 @@ class Report:
 
     @property
     def nbytes(self) -> int:
-        return self.table.nbytes + self.summary.nbytes
+        return sum(rows.nbytes for rows in self.tables) + self.summary.nbytes
+
+    def pieces(self) -> Iterator[bytes]:
+        """Of all its rows."""
+        return itertools.chain(*self.tables, self.summary)
 
 
 class Engine(NamedTuple):

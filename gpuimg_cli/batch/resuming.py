@@ -44,18 +44,20 @@ def without_outputs(jobs: Sequence[Job]) -> list[Job]:
     ]
 
 
-def remaining(jobs: Sequence[Job], steps: str) -> list[Job]:
-    """For a batch without a journal: the jobs that have no output yet."""
+def remaining(jobs: Sequence[Job], histories: Sequence[str]) -> list[Job]:
+    """For a batch without a journal: the jobs that lack an output. `histories` has the steps of each."""
     left, kept = [], []
     for job in jobs:
-        if job.target and (status := _written(job.target)):
-            kept.append((status.st_mtime, job.target))
+        outputs = zip((job.target, *job.saves), histories, strict=True)
+        found = [(status.st_mtime, path, steps) for path, steps in outputs if (status := _written(path))]
+        if found and len(found) == len(job.targets):
+            kept += found
         else:
-            left.append(job)
+            left.append(job._replace(checked=True) if found else job)
     _tell_kept(len(kept))
     kept.sort()  # the outputs of one run now lie together, so a sample meets every run but the shortest
-    for _, target in kept[:: len(kept) // _ASKED + 1] + kept[-1:]:
-        if other := existing.other_steps(Path(target), steps):
+    for _, target, steps in kept[:: len(kept) // _ASKED + 1] + kept[-1:]:
+        if other := existing.other_steps(Path(str(target)), steps):
             way_out = "To make the outputs again, leave out --skip-existing."
             _log.info("%s is kept, though other steps made it: %s. %s", target, other, way_out)
             break
@@ -70,15 +72,15 @@ class Resumed:
     ) -> None:
         earlier.load()
         self._jobs, self._journal, self._start = jobs, earlier, start
-        #: For each job, the name of its entry; or else the stamp of the output that it finds.
-        self._found: list[bytes | Stamp] = []
+        #: For each job, the name of its entry; or else the stamps of the outputs that it finds.
+        self._found: list[bytes | list[Stamp]] = []
         left = []
         for job in jobs:
-            output = journal.output_stamp(_written(job.target))
-            name = journal.name(job, journal.input_stamp(job.source), output)
-            self._found.append(name if name in earlier else output)
+            outputs = _stamps(job)
+            name = b"" if job.fault else journal.name(job, journal.input_stamps(job.inputs), outputs)
+            self._found.append(name if name in earlier else outputs)
             if name not in earlier:
-                left.append(job._replace(checked=True) if output else job)
+                left.append(job._replace(checked=True) if any(outputs) else job)
         self._rest = start(left)
         self._worked = False
 
@@ -93,15 +95,16 @@ class Resumed:
                 if isinstance(found, bytes):
                     yield self._journal.report(found, job) or self._again(job)
                     replayed += 1
-                    kept += bool(job.target)
+                    kept += len(job.targets)
                     continue
                 report = next(rest)
                 self._worked |= not report.error
-                if found and found == journal.output_stamp(_written(job.target)):
-                    kept += 1
-                elif found and (replaced := replaced + 1) == 1:
-                    cause = "other steps made it, or it differs from the result that the tables describe"
-                    _log.info("Made %s again: %s. So is any other such output.", job.target, cause)
+                for path, before, now in zip(job.targets, found, _stamps(job), strict=True):
+                    if before and before == now:
+                        kept += 1
+                    elif before and (replaced := replaced + 1) == 1:
+                        cause = "other steps made it, or it differs from the result that the tables describe"
+                        _log.info("Made %s again: %s. So is any other such output.", path, cause)
                 yield report
             next(rest, None)  # a runner has its figures once it has ended
         _tell_kept(kept)
@@ -117,6 +120,10 @@ class Resumed:
 def _tell_kept(count: int) -> None:
     if count:
         _log.info("Kept %d existing output%s.", count, "s" * (count != 1))
+
+
+def _stamps(job: Job) -> list[Stamp]:
+    return [journal.output_stamp(_written(path)) for path in job.targets]
 
 
 def _written(path: str | None) -> os.stat_result | None:

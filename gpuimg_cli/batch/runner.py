@@ -5,24 +5,28 @@ from __future__ import annotations
 import contextvars
 import sys
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from operator import length_hint
 from pathlib import Path
 from queue import SimpleQueue
+from typing import TypeVar
 
 from .. import formats
-from ..backends.base import Backend
+from ..backends.base import Backend, Stream
+from ..chain import INPUT
 from ..cores import cores
-from ..engine import Decoded, Pipeline, Processed
-from ..errors import BackendError, FileError, GpuimgError, OutOfMemory
-from ..model import Spec
+from ..engine import Files, Pipeline, Reached
+from ..errors import BackendError, FileError, GpuimgError, OutOfMemory, UsageError
 from ..timing import Timings
 from . import existing, journal, tables
 from .budget import Budget
 from .jobs import Job
 from .report import Engine, Report
+from .rows import Rows
+
+_Result = TypeVar("_Result")
 
 #: The most bytes of pixels on the host, of inputs on the backend, and of tables' rows that wait for their
 #: turn. A file that is larger than a budget has it to itself.
@@ -96,7 +100,7 @@ class Batch:
 
     def _open(self) -> None:
         try:
-            self._pipeline.layers.check_values(backend := self._open_backend())
+            self._pipeline.check_markers(backend := self._open_backend())
             self._opened.set_result((backend, Budget(ON_BACKEND, backend.overlap)))
         except BaseException as error:
             self._opened.set_exception(error)
@@ -138,45 +142,51 @@ class Batch:
                 raise  # every other file would fail too
             message = _message(job, error, self._pipeline.folder)
             where = "" if job.series is None else f" (series {job.series})"
-            return Report(job.source, message + where, job.series)
+            return Report(job.source, message + where, job.series, job.fields)
 
     def _process(self, job: Job) -> Report:
-        """Rows are made before the output appears, so that is always one of a file that succeeded."""
-        pipeline, report = self._pipeline, Report(job.source, series=job.series)
-        target = formats.for_name(Path(job.target)) if job.target else None
-        stamp = journal.wanted(pipeline, job) and journal.input_stamp(Path(pipeline.folder, job.source))
-        care = existing.care_of_image(job, pipeline.history)
+        """Rows are made before the outputs appear, so those are always of a job that succeeded."""
+        if job.fault:
+            raise UsageError(job.fault)
+        pipeline = self._pipeline
+        outputs = list(zip((job.target, *job.saves), pipeline.histories, strict=True))
+        report = Report(
+            job.source, None, job.series, job.fields, tables=[Rows() for _ in pipeline.measures.tables]
+        )
+        stamps = journal.wanted(pipeline, job) and journal.input_stamps(job.inputs, pipeline.folder)
+        targets = [formats.for_name(Path(path)) if path else None for path, _ in outputs]
+        cares = {path: existing.care_of_image(job, history) for path, history in outputs if path}
         with ExitStack() as held:
-            with self._stage("read"):
-                file = pipeline.inspect(job.source, target, job.series)
-            spec, result = file.spec, pipeline.describe(file.spec)
-            report.advice += pipeline.advice(file, result, target)
+            with self.reading():
+                task, files, specs, report.advice = pipeline.check(
+                    job.files or Files((job.source,)), job.partners, targets, job.series
+                )
+            spec = files[INPUT].spec
+            report.pixels = spec.planes * spec.height * spec.width
             self._hire(spec.planes * spec.plane_bytes // _BYTES_PER_THREAD)
-            held.enter_context(self._on_host.holding(2 * file.nbytes + result.plane_bytes * bool(target)))
-            planes = held.enter_context(closing(self._planes(file)))
-            if job.target:
-                path = Path(pipeline.folder, job.target)
-                held.enter_context(formats.atomic.caring({path: care}))
-                write = held.enter_context(formats.writer(path, result, pipeline.history))
-            for number in range(spec.planes):
-                with self._stage("read"):
-                    plane = next(planes)
-                processed = self._compute(spec, number, plane, target)
-                del plane
+            held.enter_context(self._on_host.holding(task.nbytes))
+            held.enter_context(
+                formats.atomic.caring({Path(pipeline.folder, name): cares[name] for name in cares})
+            )
+            writers = {
+                number: held.enter_context(formats.writer(Path(pipeline.folder, name), result, history))
+                for number, ((name, history), result) in enumerate(zip(outputs, specs, strict=True))
+                if name and result
+            }
+            for plane in held.enter_context(closing(task.run(self))):
                 with self._stage("write"):
-                    _add(report, result, job.first_plane + number, processed)
-                    if processed.output:
-                        write(processed.output.plane)
-                del processed
+                    _add(report, job, pipeline, plane, writers)
+                plane.clear()
             with self._stage("write"):
                 held.close()
-        report.notices[:0] = file.notices
-        if job.target and care.backup:
-            report.backup = job.target, care.backup.name
-        if stamp:
-            report.entry = journal.opening(
-                journal.name(job, stamp, journal.output_stamp(care.status)), report
-            )
+        report.advice += task.advice
+        report.notices[:0] = files[INPUT].notices
+        for name, partner in zip(pipeline.own_partners, job.partners, strict=True):
+            report.notices += [f"{partner.paths[0]}: {notice}" for notice in files[name].notices]
+        report.backups = [(name, care.backup.name) for name, care in cares.items() if care.backup]
+        if stamps:
+            written = [journal.output_stamp(care.status) for care in cares.values()]
+            report.entry = journal.opening(journal.name(job, stamps, written), report)
         return report
 
     @contextmanager
@@ -184,29 +194,30 @@ class Batch:
         with self._turns[name], self._clock.measure(name):
             yield
 
-    def _planes(self, file: formats.Source) -> Generator[Decoded, None, None]:
-        """The first files are decoded while the backend opens, and so without its help."""
-        if not self._opened.done():
-            return file.planes()
-        backend, _ = self._opened.result()
-        return file.planes(backend.allocate, backend=backend.name)
+    # What a task needs of its batch
 
-    def _compute(self, spec: Spec, number: int, plane: Decoded, target: formats.Format | None) -> Processed:
-        """A plane that runs out of the card's memory in company gets a second try alone.
+    def reading(self) -> AbstractContextManager[None]:
+        return self._stage("read")
+
+    def backend(self, wait: bool) -> Backend | None:
+        return self._opened.result()[0] if wait or self._opened.done() else None
+
+    def compute(self, size: int, work: Callable[[Stream], _Result]) -> _Result:
+        """Work that runs out of the card's memory in company gets a second try alone.
 
         The time of planes that had to wait for the backend is its "backlog": it shows that reading is ahead.
         """
         backend, budget = self._opened.result()
 
-        def attempt(size: int) -> Processed:
+        def attempt(size: int) -> _Result:
             with budget.holding(size) as waited, self._clock.measure("backlog" if waited else "feeding"):
                 if self._stopped:
                     raise _Stopped
                 with backend.stream(self._timings) as stream:
-                    return self._pipeline.process(stream, spec, number, plane, target)
+                    return work(stream)
 
         try:
-            return attempt(spec.plane_bytes)
+            return attempt(size)
         except OutOfMemory:
             pass  # until the handler ends, the error holds on to the first try's memory
         return attempt(ON_BACKEND + 1)
@@ -221,23 +232,33 @@ def _started(work: Callable[[], None]) -> bool:
     return True
 
 
-def _add(report: Report, spec: Spec, number: int, plane: Processed) -> None:
-    report.pixels += spec.height * spec.width
-    if plane.facts.objects is not None:
-        report.counts.append((plane.facts.objects, spec.kind))
-    hints = *plane.facts.advice, *(plane.output.advice if plane.output else ())
-    report.advice += [hint for hint in hints if hint not in report.advice]
-    if plane.output:
-        report.notices += [notice for notice in plane.output.notices if notice not in report.notices]
-    if plane.columns is not None or plane.summary:
-        tables.add_rows(report, spec, number, plane)
+def _add(
+    report: Report,
+    job: Job,
+    pipeline: Pipeline,
+    plane: list[Reached],
+    writers: Mapping[int, Callable[..., None]],
+) -> None:
+    for reached in plane:
+        goal, value = reached.goal, reached.value
+        if goal.kind == "facts" and (facts := value).objects is not None:
+            report.counts.append((facts.objects, goal.subject.spec.kind))
+        if goal.kind == "table":
+            tables.add_objects(report, job, pipeline, reached)
+        elif goal.kind == "summary":
+            tables.add_summary(report, job, pipeline, reached, facts)
+        else:
+            report.advice += [hint for hint in value.advice if hint not in report.advice]
+        if goal.kind == "output":
+            report.notices += [notice for notice in value.notices if notice not in report.notices]
+            writers[goal.number](value.plane)
 
 
 def _message(job: Job, error: Exception, folder: str) -> str:
     """It starts with the file's path, as the user gave that."""
     source = job.source
     if isinstance(error, FileError):
-        for path in filter(None, job[:2]):
+        for path in (*job.inputs, *job.targets):
             if str(error).startswith(opened := f"{Path(folder, path)}:"):
                 return f"{path}:{str(error).removeprefix(opened)}"
         return str(error)

@@ -20,11 +20,11 @@ def each_series(jobs: Sequence[Job], only: formats.Format | None) -> Iterator[Jo
         if only not in (None, format):
             yield job
             continue
-        first_plane = 0
+        first_plane, files = 0, len(job.files.paths) if job.files else 1
         for series in range(count):
-            target = job.target and _numbered(job.target, series)
-            yield job._replace(target=target, series=series, first_plane=first_plane)
-            first_plane += _planes(job.source, series) if series + 1 < count else 0
+            target, *saves = (path and _numbered(path, series) for path in (job.target, *job.saves))
+            yield job._replace(target=target, saves=tuple(saves), series=series, first_plane=first_plane)
+            first_plane += _planes(job.source, series) * files if series + 1 < count else 0
 
 
 def _planes(source: str, series: int) -> int:

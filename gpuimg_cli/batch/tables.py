@@ -1,44 +1,83 @@
-"""`--table` and `--summary`: each file's rows, and the two files that they stream into."""
+"""`--table` and `--summary`: each file's rows, and the files that they stream into."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from io import BufferedWriter, RawIOBase
 from pathlib import Path
 from typing import cast
 
-from ..engine import Processed
+from ..engine import Measures, Pipeline, Reached
+from ..engine.measuring import Facts
+from ..errors import UsageError
 from ..formats import atomic
-from ..model import Spec
 from ..ops.measure import COLUMNS
+from .jobs import Job
 from .report import Report
 
 _STATISTICS = ("pixels", "mean", "variance", "min", "max", "saturated")
 _SUMMARY = ("file", "plane", "status", "error", "width", "height", "objects", "threshold", *_STATISTICS)
+_AXES = ("series", "time", "slice", "channel")
 #: The system takes a table in large pieces for a third less than in each file's rows.
 _BUFFER = 1 << 18
 #: In place of rows, it empties that buffer.
 _FLUSH = [b""]
 
 
-def add_rows(report: Report, spec: Spec, number: int, plane: Processed) -> None:
-    """Those of the plane of this number."""
+def headers(measures: Measures) -> tuple[list[str], list[str]]:
+    """The columns of a table of objects, and those of the summary."""
+    shared = [*measures.fields, *_AXES * measures.axes]
+    objects, summary = ["file", "plane", *COLUMNS, *shared, *measures.columns], [*_SUMMARY, *shared]
+    for header in [objects] * bool(measures.tables) + [summary] * measures.summary:
+        if twice := [name for name, count in Counter(header).items() if count > 1]:
+            whose = "that field of --match" if twice[0] in measures.fields else "one of the images"
+            raise UsageError(f"A table would have two columns named {twice[0]}. Give {whose} another name.")
+    return objects, summary
+
+
+def add_objects(report: Report, job: Job, pipeline: Pipeline, table: Reached) -> None:
+    """Saved labels may have no intensities. Those columns are then empty."""
     from . import cells
 
-    start = b"%b,%d" % (_name(report.source), number)
-    if plane.columns is not None:
-        report.table += cells.rows(start, [plane.columns[name] for name in COLUMNS])
-    if plane.summary:
-        figures = spec.width, spec.height, plane.facts.objects, plane.facts.level, *plane.summary
-        report.summary += [b"%b,ok,,%b\n" % (start, b",".join(map(cells.number, figures)))]
+    usual = [table.value.get(name, b",") for name in COLUMNS]
+    further = [table.value[name] for name in pipeline.measures.columns]
+    rows = cells.rows(_start(job, table), [*usual, _shared(job, pipeline, table), *further])
+    report.tables[table.goal.number] += rows
 
 
-def _failure_row(source: str, error: str) -> bytes:
+def add_summary(report: Report, job: Job, pipeline: Pipeline, summary: Reached, facts: Facts) -> None:
     from . import cells
 
-    cause = cells.text(error.removeprefix(f"{source}: "))
-    return b"%b,,error,%b%b\n" % (_name(source), cause, b"," * len(_SUMMARY[4:]))
+    figures = b",".join(map(cells.number, (*summary.goal.subject.size, *facts[:2], *summary.value)))
+    report.summary += [b"%b,ok,,%b%b\n" % (_start(job, summary), figures, _shared(job, pipeline, summary))]
+
+
+def _start(job: Job, reached: Reached) -> bytes:
+    return b"%b,%d" % (_name(job.source), job.first_plane + reached.plane)
+
+
+def _shared(job: Job, pipeline: Pipeline, reached: Reached) -> bytes:
+    """The cells that all rows of a plane have in common, each after its comma."""
+    from . import cells
+
+    axes = (job.series or pipeline.series or 0, *reached.position) if pipeline.measures.axes else ()
+    return _fields(job.fields) + b"".join(b"," + cells.number(index) for index in axes)
+
+
+def _fields(texts: Sequence[str]) -> bytes:
+    from . import cells
+
+    return b"".join(b"," + cells.text(text) for text in texts)
+
+
+def _failure_row(report: Report, axes: bool) -> bytes:
+    from . import cells
+
+    cause = cells.text(str(report.error).removeprefix(f"{report.source}: "))
+    rest = b"," * len(_SUMMARY[4:]) + _fields(report.fields) + b"," * len(_AXES) * axes
+    return b"%b,,error,%b%b\n" % (_name(report.source), cause, rest)
 
 
 def _name(source: str) -> bytes:
@@ -49,19 +88,24 @@ def _name(source: str) -> bytes:
 
 
 @contextmanager
-def writing(table: str | None, summary: str | None) -> Iterator[Callable[[Report], None]]:
+def writing(
+    tables: Sequence[str], summary: str | None, measures: Measures
+) -> Iterator[Callable[[Report], None]]:
     """Gives the function that appends a report's rows. The files appear when the block ends well."""
+    of_objects, of_summary = headers(measures)
     with ExitStack() as files:
-        add_objects = files.enter_context(_appending(table, ("file", "plane", *COLUMNS)))
-        add_summary = files.enter_context(_appending(summary, _SUMMARY))
+        to_tables = [files.enter_context(_appending(path, of_objects)) for path in tables]
+        to_summary = files.enter_context(_appending(summary, of_summary))
 
         def add(report: Report) -> None:
-            add_objects(report.table)
+            for to_table, rows in zip(to_tables, report.tables, strict=False):
+                to_table(rows)
             if summary:
-                add_summary([_failure_row(report.source, report.error)] if report.error else report.summary)
+                to_summary([_failure_row(report, measures.axes)] if report.error else report.summary)
 
         yield add
-        add_objects(_FLUSH)  # if it does not fit, the summary must not have appeared
+        for to_table in to_tables:  # if one does not fit, no other may have appeared
+            to_table(_FLUSH)
 
 
 @contextmanager

@@ -3,11 +3,10 @@
 import click
 
 from .. import __version__
-from ..chain import did_you_mean
-from ..errors import GpuimgError, UsageError
+from ..errors import GpuimgError, UsageError, did_you_mean
 from ..ops import OPERATIONS
 from . import console
-from .commands import convert, operation_command, run
+from .commands import combine, convert, measure, operation_command, run
 from .compare import compare
 from .info import info
 
@@ -63,5 +62,5 @@ def gpuimg() -> None:
     """
 
 
-for _command in (*map(operation_command, OPERATIONS.values()), run, convert, compare, info):
+for _command in (*map(operation_command, OPERATIONS.values()), run, combine, measure, convert, compare, info):
     gpuimg.add_command(_command)

@@ -1,17 +1,19 @@
-"""The commands that turn files into files: one for each operation, `run` and `convert`."""
+"""The commands that take batches: one for each operation, `run`, `convert`, `combine` and `measure`."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import click
 
-from .. import chain
+from ..batch import jobs
 from ..errors import UsageError
 from ..operation import Operation
-from ..ops import OPERATIONS
+from ..ops import OPERATIONS, numbering
+from ..ops.combine import OPERATION as _COMBINE
 from . import options
-from .process import Request, process
+from .process import process
+from .request import Request
 
 _PATHS = """INPUT is a file or a folder. One file goes to the file OUTPUT; a folder or several inputs go
 into the folder OUTPUT. An OUTPUT of null: writes no images, only counts and tables."""
@@ -21,7 +23,18 @@ _RUN = """Apply several steps in turn, with one upload and one download.
 STEPS is one argument, in quotes: operations with their options, and | between them. A step may also have a
 --window. The options below go outside the quotes. The whole chain is checked before any file is read.
 
-The steps are {}. Each is also a command, whose --help has its options.
+NAME = at the start of a line, or after a ;, names the result of the steps that follow. Such a statement
+starts from the input, unless its first word is a name: an earlier statement, a channel, or an image of
+--with. The last statement gives the output. @FILE reads STEPS from a file, where # starts a comment.
+
+The steps are {}. Each is also a command, whose --help has its options. The first of those may be given
+bare, as in median 5.
+"""
+
+_MEASURE = """Measure labels that are saved in files.
+
+LABELS is a file or a folder of images of whole numbers, with 0 for the background. The numbers are kept, and
+objects that touch stay apart. The first image of --with gives the intensities.
 """
 
 
@@ -36,13 +49,15 @@ class _Command(click.Command):
         callback: Callable[..., None],
         own: tuple[click.Option, ...] = (),
         arguments: str = "INPUT... OUTPUT",
+        paths_help: str = _PATHS,
+        without: Collection[str] = (),
     ) -> None:
         paths = click.Argument(["paths"], type=options.PATH, nargs=-1, metavar=arguments)
         super().__init__(
             name,
-            help=f"{help.rstrip()}\n\n{_PATHS}",
+            help=f"{help.rstrip()}\n\n{paths_help}",
             short_help=help.splitlines()[0],
-            params=[paths, *own, *options.SHARED],
+            params=[paths, *own, *(each for each in options.SHARED if each.opts[0] not in without)],
             callback=callback,
         )
         self._example = example
@@ -57,7 +72,8 @@ class _Command(click.Command):
         ]
         for heading, params in {"Options": own, **options.GROUPS}.items():
             with formatter.section(heading):
-                formatter.write_dl([row for param in params if (row := param.get_help_record(ctx))])
+                rows = (param.get_help_record(ctx) for param in params if param in self.get_params(ctx))
+                formatter.write_dl([row for row in rows if row])
 
 
 class _Run(options.TakesSteps, _Command):
@@ -65,19 +81,33 @@ class _Run(options.TakesSteps, _Command):
 
 
 def operation_command(operation: Operation) -> click.Command:
-    def callback(window: str | None, **values: Any) -> None:
-        steps = chain.steps_of(operation, window=window, **options.typed_values(operation.params, values))
-        process(steps, Request(**values))
+    def callback(**values: Any) -> None:
+        own = options.typed_values(operation.params, values)
+        process((request := Request(**values)).builder().single(operation, **own), request)
 
     own = tuple(map(options.option, operation.params))
     return _Command(operation.name, operation.help, operation.example, callback, own)
 
 
-def _convert(window: str | None, **values: Any) -> None:
-    process(chain.windowed(window), Request(**values))
+def _convert(**values: Any) -> None:
+    process((request := Request(**values)).builder().single(None), request)
 
 
-def _run(paths: tuple[str, ...], window: str | None, **values: Any) -> None:
+def _combine(**values: Any) -> None:
+    own = options.typed_values(_COMBINE.params, values)
+    steps = (request := Request(**values)).builder().single(_COMBINE, **own)
+    work = jobs.combined(request.paths[:-1], request.paths[-1], request.recursive, request.pattern)
+    process(steps, request, work)
+
+
+def _measure(paths: tuple[str, ...], **values: Any) -> None:
+    if not paths or not (values["table"] or values["summary"] is not None):
+        raise click.UsageError("Give LABELS, and a --table or a --summary to write.")
+    request = Request((*paths, jobs.NOWHERE), **values)
+    process(request.builder().single(numbering.OPERATION), request, None, next(iter(request.partners), None))
+
+
+def _run(paths: tuple[str, ...], **values: Any) -> None:
     if len(paths) < 3:
         raise UsageError(f"Give an INPUT, an OUTPUT and the STEPS. {options.IN_QUOTES}")
     *files, text = paths
@@ -86,7 +116,8 @@ def _run(paths: tuple[str, ...], window: str | None, **values: Any) -> None:
         raise UsageError(
             f"{stray[0]!r} stands among the paths; if it is one, put ./ before it. {options.IN_QUOTES}"
         )
-    process(options.parse_steps(text, window), Request(tuple(files), **values))
+    request = Request(tuple(files), **values)
+    process(options.parse_steps(text, request.builder()), request)
 
 
 def _is_step(word: str) -> bool:
@@ -100,4 +131,22 @@ run = _Run(
     "nuclei/ out/ 'median | threshold | fill-holes | split | label --min-area 15' --table nuclei.csv",
     _run,
     arguments="INPUT... OUTPUT 'STEPS'",
+)
+combine = _Command(
+    "combine",
+    _COMBINE.help,
+    _COMBINE.example,
+    _combine,
+    tuple(map(options.option, _COMBINE.params)),
+    paths_help="",
+    without=("--with", "--format", "--save", "--table", "--measure", "--measure-after", "--parent"),
+)
+measure = _Command(
+    "measure",
+    _MEASURE,
+    "labels/ --with dna=images/ --table cells.csv",
+    _measure,
+    arguments="LABELS...",
+    paths_help="",
+    without=("--window", "--format", "--render", "--save", "--measure-after"),
 )

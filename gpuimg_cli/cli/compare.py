@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import click
 
 from .. import backends
 from ..backends.base import Backend
-from ..engine import Graph, Pipeline, chained, layers, source
+from ..batch.jobs import NOWHERE, Job, Plan
+from ..chain import INPUT
+from ..engine import Files, Pipeline
+from ..engine.goals import Goal
+from ..engine.inputs import upload
+from ..engine.passes import Pass
+from ..engine.terms import ancestry
 from ..errors import BackendError, FileError, UsageError
-from ..model import Spec
-from ..operation import Step
+from ..ops import crop
 from ..timing import Timings
 from . import console, options
 from .benchmark import duration
+from .planning import planned
+from .request import Request
 
 if TYPE_CHECKING:
     import numpy as np
@@ -33,22 +40,21 @@ class Run(NamedTuple):
 
 
 class Work:
-    """Steps on an image and on their layers."""
+    """A chain on one plane of each image that it reads."""
 
-    def __init__(self, steps: Sequence[Step], spec: Spec, images: Sequence[np.ndarray]) -> None:
-        self.steps, self.spec, self.images = steps, spec, images
-        image, *further = sources = [
-            source((Spec.of_plane(each.shape, "") if number else spec).holding(each.shape, each.dtype.name))
-            for number, each in enumerate(images)
-        ]
-        named = dict(zip(layers.paths(steps), further, strict=True))
-        self._graph = Graph(sources, chained(steps, image, named)[-1:])
+    def __init__(self, walk: Pass, images: Sequence[np.ndarray]) -> None:
+        self.walk, self.images, self._graph = walk, images, walk.graph(images)
 
     def middle(self, side: int) -> Work:
-        top, left = (max(length - side, 0) // 2 for length in self.images[0].shape[:2])
-        return Work(
-            self.steps, self.spec, [each[top : top + side, left : left + side] for each in self.images]
-        )
+        """Or all, where the chain does not fit such a part."""
+
+        def part(image: np.ndarray) -> np.ndarray:
+            top, left = (max(length - side, 0) // 2 for length in image.shape[:2])
+            return image[top : top + side, left : left + side]
+
+        if any(term.step and term.step.operation is crop.OPERATION for term in ancestry(self.walk.terms)):
+            return self
+        return Work(self.walk, [*map(part, self.images)])
 
     def run(self, backend: Backend) -> Run:
         staged = [backend.allocate(each.shape, each.dtype) for each in self.images]
@@ -56,7 +62,7 @@ class Work:
             copy[...] = image
         timings = Timings()
         with backend.stream(timings) as stream:
-            images = [layers.upload(stream, each) for each in staged]
+            images = [upload(stream, each) for each in staged]
             (plane,) = self._graph.run(stream, *images)
             with stream.stage("download"):
                 result = stream.download(plane.pixels)
@@ -85,23 +91,36 @@ def _same(a: np.ndarray, b: np.ndarray) -> bool:
     return (a.shape, a.dtype) == (b.shape, b.dtype) and a.tobytes() == b.tobytes()
 
 
+def _first_plane(source: str, pipeline: Pipeline, request: Request) -> Work:
+    pipeline, plan = planned(pipeline, request, Plan([Job(source, None)]))
+    (job,) = plan.jobs
+    if any(link.step.reach == "stack" for link in pipeline.chain.links):
+        raise UsageError("compare takes one plane, and project needs a whole stack. Leave that step out.")
+    try:
+        if job.fault:
+            raise UsageError(job.fault)
+        task, files, *_ = pipeline.check(Files((source,)), job.partners)
+    except UsageError as error:
+        raise FileError(f"{source}: {error}") from None
+    result = task.passes[0].goals[0].subject
+    walk = Pass(result.dims, [Goal("output", 0, result, lambda node: node, [result])])
+    images = next(task.planes(walk, None))
+    for notice in (*files[INPUT].notices, *["only the first plane is compared"] * (result.spec.planes > 1)):
+        console.notice(f"{source}: {notice}")
+    return Work(walk, cast("list[np.ndarray]", images))
+
+
 @click.command(
     cls=options.TakesSteps,
     short_help="Check and time steps on every backend.",
-    params=[options.WINDOW, options.SERIES, options.HDU, options.MAX_PIXELS, options.DEVICE, options.QUIET],
+    params=[
+        *(options.WITH, options.CHANNEL, options.CHANNEL_NAMES, options.WINDOW, options.SERIES, options.HDU),
+        *(options.MAX_PIXELS, options.DEVICE, options.QUIET),
+    ],
 )
 @click.argument("input", type=options.PATH)
 @click.argument("steps")
-def compare(
-    input: str,
-    steps: str,
-    window: str | None,
-    series: int | None,
-    hdu: str | None,
-    max_pixels: int,
-    device: int,
-    quiet: bool,
-) -> None:
+def compare(input: str, steps: str, device: int, **values: Any) -> None:
     """Run steps on every backend, check that they agree, and time them.
 
     STEPS is an operation with its options, in quotes, or several with | between them. On a large image the
@@ -111,17 +130,11 @@ def compare(
     Example:
       gpuimg compare in.png 'median --size 5'
     """
-    options.check_part(hdu, series, several=False)
-    pipeline = Pipeline(options.parse_steps(steps, window), max_pixels=max_pixels, hdu=hdu, series=series)
-    with console.notices(quiet), console.progress_bars(1, quiet):
-        try:
-            file = pipeline.inspect(input, None)
-        except UsageError as error:
-            raise FileError(f"{input}: {error}") from None
-        image = next(file.planes())
-        for notice in (*file.notices, *["only the first plane is compared"] * (file.spec.planes > 1)):
-            console.notice(f"{input}: {notice}")
-        work = Work(pipeline.steps, file.spec.plane(), [image, *pipeline.layers.planes(0)])
+    request = Request((input, NOWHERE), **values)
+    options.check_part(request.hdu, request.series, several=False)
+    pipeline = request.pipeline(options.parse_steps(steps, request.builder()))
+    with console.notices(request.quiet), console.progress_bars(1, request.quiet):
+        image = (work := _first_plane(input, pipeline, request)).images[0]
         fast = {}
         for name in ("multicore", "cuda"):
             try:

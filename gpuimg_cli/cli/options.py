@@ -1,5 +1,6 @@
 """Click's options: those that commands share, and those made from an operation's parameters."""
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -7,7 +8,7 @@ import click
 
 from .. import backends, chain, render
 from ..errors import UsageError
-from ..operation import Param, Step
+from ..operation import Param
 from ..ops import OPERATIONS
 from ..ops.window import WINDOW as _WINDOW
 from ..params import Choice, Integer, Numbers, flag, layer
@@ -54,13 +55,15 @@ def typed_values(params: tuple[Param, ...], values: dict[str, Any]) -> dict[str,
     return {param.name: value for param in params if (value := values.pop(param.name)) not in (None, ())}
 
 
-def parse_steps(text: str, window: str | None) -> tuple[Step, ...]:
-    """The steps of `run` or `compare`, after the command's own window."""
+def parse_steps(text: str, builder: chain.Builder) -> chain.Chain:
+    """The steps of `run` or `compare`."""
     own = [name for param in click.get_current_context().command.params for name in param.opts]
-    steps = chain.parse(text, outside=[name for name in own if name.startswith("--")])
-    if window is not None and steps[0].operation.name == _WINDOW.name:
-        raise UsageError("--window is given to both the command and its first step. Leave one out.")
-    return (*chain.windowed(window), *steps)
+    return chain.parse(text, builder, outside=[name for name in own if name.startswith("--")])
+
+
+def at_home(path: str) -> str:
+    """After NAME=, not every shell has expanded a ~."""
+    return os.path.expanduser(path) if path.startswith("~/") else path  # noqa: PTH111
 
 
 def _number_or_all(whose: str) -> Callable[[str], int | str]:
@@ -103,12 +106,35 @@ MAX_PIXELS = click.Option(
     metavar="N",
     help="Refuse a file with more pixels.  [default: 500 million in a plane, 50 billion in all]",
 )
+WITH = click.Option(
+    ["--with", "with_"],
+    type=PATH,
+    multiple=True,
+    metavar="NAME=SOURCE",
+    help="A further image: one file, a folder with a file of each input's stem, or a path with fields of "
+    "--match.  [may repeat]",
+)
+CHANNEL = click.Option(
+    ["--channel"], metavar="NAME", help="Take one channel as the input: c0, red, or the file's name for it."
+)
+CHANNEL_NAMES = click.Option(
+    ["--channel-names"], metavar="A,B,...", help="Name the channels, in their order."
+)
 QUIET = click.Option(["--quiet"], is_flag=True, help="No progress bar and no notices.")
 
 #: The options of every command that turns files into files, under the headings of its help.
 GROUPS = {
     "Reading": (
         click.Option(["--recursive"], is_flag=True, help="Go down into folders, and mirror them."),
+        click.Option(
+            ["--match"],
+            metavar="PATTERN",
+            help="Take the files with names such as {well}_{channel}.tif. Those that differ only in "
+            "{channel}, {z} or {time} are one image, and other fields become columns.",
+        ),
+        WITH,
+        CHANNEL,
+        CHANNEL_NAMES,
         WINDOW,
         SERIES,
         HDU,
@@ -126,17 +152,45 @@ GROUPS = {
             "format. raw writes exact values or refuses. The others draw labels.  [default: auto]",
         ),
         click.Option(
-            ["--table"], type=PATH, metavar="FILE", help="Write a CSV row for each labelled object."
+            ["--save"],
+            type=PATH,
+            multiple=True,
+            metavar="NAME=OUTPUT",
+            help="Write a named image too.  [may repeat]",
+        ),
+        click.Option(["--skip-existing"], is_flag=True, help="Resume a batch: keep the outputs that exist."),
+    ),
+    "Tables": (
+        click.Option(
+            ["--table"],
+            type=PATH,
+            multiple=True,
+            metavar="[NAME=]FILE",
+            help="Write a CSV row for each object of the result, or of a named image.  [may repeat]",
         ),
         click.Option(
             ["--summary"], type=PATH, metavar="FILE", help="Write a CSV row of statistics for each plane."
+        ),
+        click.Option(
+            ["--measure"],
+            multiple=True,
+            metavar="A,B,...|all",
+            help="Add each object's mean, min, max, sum and std in these channels or named images.",
         ),
         click.Option(
             ["--measure-after"],
             metavar="STEP",
             help="Take the tables' intensities from this step, by name or number.  [default: the input's]",
         ),
-        click.Option(["--skip-existing"], is_flag=True, help="Resume a batch: keep the outputs that exist."),
+        click.Option(
+            ["--parent"], metavar="NAME", help="Add the label of this image under most of each object."
+        ),
+        click.Option(
+            ["--columns"],
+            multiple=True,
+            metavar="axes",
+            help="Add each plane's series, time, slice and channel.",
+        ),
     ),
     "Running": (
         click.Option(

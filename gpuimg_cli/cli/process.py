@@ -4,98 +4,46 @@ import functools
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import click
 
 from .. import backends
 from ..batch import clashes, cluster, existing, journal, processes, resuming, tables
-from ..batch.jobs import Job, Plan, plan
+from ..batch.jobs import Job, Plan
 from ..batch.messages import Order
 from ..batch.processes import room
 from ..batch.report import Report, Runner
-from ..batch.series import each_series
-from ..engine import Pipeline, layers
-from ..errors import UsageError
-from ..formats import FITS, atomic
-from ..operation import Step
+from ..chain import Chain, Ref
+from ..engine import Pipeline
+from ..formats import atomic
 from ..timing import Timings
-from . import console, options
+from . import console
 from .benchmark import Benchmark
+from .planning import planned
+from .request import Request
 
 
-@dataclass(frozen=True)
-class Request:
-    """The paths and the shared options, as Click parsed them."""
-
-    paths: tuple[str, ...]
-    recursive: bool
-    series: int | Literal["all"] | None
-    hdu: str | None
-    max_pixels: int | None
-    format: str | None
-    render: str
-    table: str | None
-    summary: str | None
-    measure_after: str | None
-    skip_existing: bool
-    backend: str | None
-    cpu: bool
-    jobs: int | None
-    device: int | Literal["all"]
-    scheduler: str | None
-    benchmark: bool
-    benchmark_json: str | None
-    quiet: bool
-
-    def __post_init__(self) -> None:
-        if len(self.paths) < 2:
-            raise click.UsageError("Give an INPUT and an OUTPUT.")
-        options.check_part(self.hdu, self.series)
-        if self.cpu and self.backend not in (None, "python"):
-            raise UsageError(f"--cpu means --backend python, not {self.backend}. Give one of the two.")
-        if self.scheduler is not None and self.device == "all":
-            raise UsageError(
-                "--device all is for this machine's GPUs, --scheduler for a cluster's. Give one of the two."
-            )
-
-    @property
-    def timed(self) -> bool:
-        return bool(self.benchmark or self.benchmark_json)
-
-    @property
-    def reports(self) -> dict[str, str]:
-        """The files that are written beside the images, by option."""
-        timed = self.benchmark_json or None
-        named = {"--table": self.table, "--summary": self.summary, "--benchmark-json": timed}
-        return {option: path for option, path in named.items() if path is not None}
-
-
-def process(steps: tuple[Step, ...], request: Request) -> None:
+def process(steps: Chain, request: Request, work: Plan | None = None, intensities: Ref | None = None) -> None:
+    """By default each image of the inputs is a job, and objects are measured where they were found."""
     backend = backends.resolve("python" if request.cpu else request.backend)
-    pipeline = Pipeline(
-        steps,
-        request.render,
-        request.table is not None,
-        request.summary is not None,
-        request.measure_after,
-        request.max_pixels,
-        None if request.hdu == "all" else request.hdu,
-        None if request.series == "all" else request.series,
-    )
     timings = Timings()
-    with console.notices(request.quiet), _keeping_originals(request), ExitStack() as held:
-        stamps = journal.layer_stamps(pipeline)  # before the layers are read
-        work, record = _plan(pipeline, request), None
+    with console.notices(request.quiet), ExitStack() as held:
+        pipeline, work = planned(request.pipeline(steps, intensities), request, work)
+        table_paths = [path for _, path in request.tables(steps)]
+        reports = [("--table", path) for path in table_paths]
+        reports += [("--summary", request.summary)] if request.summary is not None else []
+        reports += [("--benchmark-json", request.benchmark_json)] if request.benchmark_json else []
+        stamps, record = journal.input_stamps(pipeline.common_paths), None  # before those files are read
+        _prepare(pipeline, request, work, reports)
+        held.enter_context(_keeping_originals([path for _, path in reports]))
         if backend == "python":
             console.notice("These are plain Python loops. The fast way without a GPU is --backend multicore.")
         if work.jobs and journal.wanted(pipeline, work.jobs[0]):
-            key = journal.key(pipeline, stamps, request.paths, (request.table, request.summary))
-            record = held.enter_context(journal.Journal(key))
+            others = (*table_paths, request.summary, *(path for _, path in request.saves))
+            record = held.enter_context(journal.Journal(journal.key(pipeline, stamps, request.paths, others)))
         elif request.skip_existing:
-            work.jobs = resuming.remaining(work.jobs, pipeline.history)
+            work.jobs = resuming.remaining(work.jobs, pipeline.histories)
         start = functools.partial(_runner, pipeline, backend, request, timings)
         runner = (
             resuming.Resumed(work.jobs, record, start)
@@ -105,11 +53,11 @@ def process(steps: tuple[Step, ...], request: Request) -> None:
         benchmark = Benchmark(runner, timings) if request.timed else None
         failures = 0
         with (
-            tables.writing(request.table, request.summary) as add_rows,
+            tables.writing(table_paths, request.summary, pipeline.measures) as add_rows,
             console.progress_bars(len(work.jobs), request.quiet) as advance,
-            closing(runner.run()) as reports,
+            closing(runner.run()) as done,
         ):
-            for report in reports:
+            for report in done:
                 if record:
                     record.add(report)
                 _tell(report)
@@ -123,39 +71,40 @@ def process(steps: tuple[Step, ...], request: Request) -> None:
                 request.benchmark, Path(request.benchmark_json) if request.benchmark_json else None
             )
     if failures and len(work.jobs) > 1:
-        console.error(f"{failures} of {len(work.jobs)} files failed.")
+        console.error(f"{failures} of {len(work.jobs)} {'images' if request.match else 'files'} failed.")
     if failures or work.failures:
         click.get_current_context().exit(1)
 
 
-def _plan(pipeline: Pipeline, request: Request) -> Plan:
-    """The jobs that are to be done. All that can be refused is refused before anything is changed."""
-    work = plan(request.paths[:-1], request.paths[-1], request.recursive, request.format)
-    if "all" in (request.series, request.hdu):
-        work.jobs = list(each_series(work.jobs, FITS if request.hdu else None))
+def _prepare(pipeline: Pipeline, request: Request, work: Plan, reports: Sequence[tuple[str, str]]) -> None:
+    """All that can be refused is refused before anything is changed."""
     if request.skip_existing:
         work.jobs = resuming.without_outputs(work.jobs)
-    folders = clashes.refuse(work.jobs, layers.paths(pipeline.steps), request.reports)
-    for notice in pipeline.layers.notices:
-        console.notice(notice)
+    folders = clashes.refuse(work.jobs, pipeline.common_paths, reports)
+    for key, image in pipeline.shared(work.jobs[0].series if work.jobs else None).items():
+        for notice in image.file.notices:
+            console.notice(f"{pipeline.common[key].paths[0]}: {notice}")
+    if any(job.files and job.files.are_frames and len(job.files.axes[0][1]) == 1 for job in work.jobs[:1]):
+        console.notice("There is only one image to combine. To reduce the planes of one file, use project.")
     for failure in work.failures:
         console.error(str(failure))
-    if work.other_files:
-        console.notice(f"Passed over {_counted(work.other_files, 'file')}: hidden, or not named as an image.")
-    if work.subfolders:
-        console.notice(f"Passed over {_counted(work.subfolders, 'folder')}: --recursive goes into folders.")
-    if work.links:
-        console.notice(f"Passed over {_counted(work.links, 'link')}: each folder is taken once.")
+    for count, noun, cause in (
+        (work.other_files, "file", "hidden, or not named as an image"),
+        (work.unmatched, "file", "the name does not fit --match"),
+        (work.subfolders, "folder", "--recursive goes into folders"),
+        (work.links, "link", "each folder is taken once"),
+    ):
+        if count:
+            console.notice(f"Passed over {_counted(count, noun)}: {cause}.")
     if request.skip_existing:
         for folder in folders:
             atomic.clear_leftovers(folder)
-    return work
 
 
 @contextmanager
-def _keeping_originals(request: Request) -> Iterator[None]:
+def _keeping_originals(reports: Sequence[str]) -> Iterator[None]:
     """A file that has a report's name, and is no such report, is kept as a backup."""
-    cares = {Path(name): existing.care_of_report() for name in request.reports.values()}
+    cares = {Path(name): existing.care_of_report() for name in reports}
     try:
         with atomic.caring(cares):
             yield
@@ -176,7 +125,7 @@ def _runner(
     if request.device == "all" and (cards := min(room.cards(backend), len(jobs))) > 1:
         return processes.on_cards(cards, jobs, order, timings)
     guarded = (Path(job.target) for job in jobs if job.guarded and job.target and os.path.exists(job.target))
-    if len(jobs) > 1 and any(existing.is_original(path, pipeline.history) for path in guarded):
+    if len(jobs) > 1 and any(existing.is_original(path, pipeline.histories[0]) for path in guarded):
         return order.batch(jobs, timings)  # a move to workers drops some reports, and each may name a backup
     return processes.Spreading(jobs, order, timings)
 
@@ -190,8 +139,8 @@ def _tell_backup(path: str, backup: str, kind: str) -> None:
 
 
 def _tell(report: Report) -> None:
-    if report.backup:
-        _tell_backup(*report.backup, "marked as a result of these operations")
+    for backup in report.backups:
+        _tell_backup(*backup, "marked as a result of these operations")
     if report.error:
         console.error(report.error)
         return

@@ -1,7 +1,10 @@
-"""From steps to a graph, and the one executor that runs it for the command line, Python and Dask."""
+"""From a chain to graphs, and the one executor that runs them for the command line, Python and Dask."""
 
-from .graph import Graph, Node, chained, source
-from .layers import Decoded
-from .pipeline import Pipeline, Processed
+from .binding import Binding
+from .graph import Graph, Node, nodes_of, source
+from .inputs import Files
+from .measuring import Measures
+from .pipeline import Pipeline
+from .task import Reached
 
-__all__ = ["Decoded", "Graph", "Node", "Pipeline", "Processed", "chained", "source"]
+__all__ = ["Binding", "Files", "Graph", "Measures", "Node", "Pipeline", "Reached", "nodes_of", "source"]

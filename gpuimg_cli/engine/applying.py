@@ -1,5 +1,6 @@
 """What every step does alike with pixels that have no data, and with a fourth sample that is no alpha."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -7,11 +8,14 @@ from ..backends.base import Stream
 from ..model import Array, Plane, Spec
 from ..operation import Step
 from ..ops.grey import to_grey
-from ..ops.no_data import as_stored, with_nan
+from ..ops.no_data import as_stored, with_nan, zeroed
 from ..traverse import rule
 
 
-def apply(stream: Stream, step: Step, given: Plane, result: Spec) -> Plane:
+def apply(stream: Stream, step: Step, given: Plane, images: Mapping[str, Plane], result: Spec) -> Plane:
+    if step.operation.reads:
+        return step.apply(stream, given, images)
+    step = step.given(**{name: zeroed(stream, images[word]) for name, word in step.layers.items()})
     source = given if given.kind != "values" and step.operation.name == "label" else with_nan(stream, given)
     whole = _around_voids(stream, step, source, result)
     if not result.extra:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, SupportsFloat, TypeAlias
 
@@ -13,6 +13,7 @@ from ..errors import UsageError
 from ..model import Array, Plane, Spec
 from ..operation import Step
 from .applying import apply
+from .terms import Term, ancestry
 
 _numbers = itertools.count()
 
@@ -41,23 +42,29 @@ def source(spec: Spec) -> Node:
     return Node(None, (), spec)
 
 
-def applied(step: Step, image: Node, layers: Mapping[str, Node]) -> Node:
-    """`layers` has the further images, under the words by which steps name them."""
-    step, names = step.settled(image.spec), step.layers
-    spec = step.describe(image.spec)
+def applied(step: Step, image: Node, others: Mapping[str, Node]) -> Node:
+    """`others` has the further images, under the step's words for them."""
+    step = step.settled(image.spec)
+    spec = step.describe(image.spec, {word: node.spec for word, node in others.items()})
 
     def compute(stream: Stream, given: Plane, *further: Plane) -> Plane:
         """The advice so far comes along, and the last level that any step took."""
-        bound = step.given(**{name: each.pixels for name, each in zip(names, further, strict=True)})
-        result = apply(stream, bound, replace(given, advice=(), level=None), spec)
-        return replace(result, advice=given.advice + result.advice, level=_latest(given.level, result.level))
+        images = dict(zip(others, further, strict=True))
+        result = apply(stream, step, replace(given, advice=(), level=None), images, spec)
+        advice = dict.fromkeys(hint for each in (*further, given, result) for hint in each.advice)
+        return replace(result, advice=tuple(advice), level=_latest(given.level, result.level))
 
-    return Node(compute, (image, *(layers[word] for word in names.values())), spec)
+    return Node(compute, (image, *others.values()), spec)
 
 
-def chained(steps: Iterable[Step], image: Node, layers: Mapping[str, Node]) -> list[Node]:
-    """The image, and what each step in turn makes of it."""
-    return list(itertools.accumulate(steps, lambda node, step: applied(step, node, layers), initial=image))
+def nodes_of(terms: Sequence[Term], sources: Mapping[Term, Node]) -> dict[Term, Node]:
+    """For a plane of each of these, and of all that they are made from. `sources` has those that are read."""
+    nodes = dict(sources)
+    for term in ancestry(terms):
+        if term.step:
+            image, *further = (nodes[each] for each in term.inputs)
+            nodes[term] = applied(term.step, image, dict(zip(term.words, further, strict=True)))
+    return nodes
 
 
 @dataclass(frozen=True)

@@ -2,19 +2,62 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..backends.base import Stream
+from ..chain import Chain, Ref
 from ..errors import UsageError, did_you_mean
 from ..model import Later, Plane
-from ..operation import Step
-from ..ops import mask, window
-from ..ops.measure import measure
+from ..ops import measure, window
 from ..ops.no_data import known, with_nan
 from ..ops.summary import Summary, summarise
-from .graph import Node, applied
+from ..traverse import rule
+from .graph import Node
+
+if TYPE_CHECKING:
+    import numpy as np
+
+#: Of each image that `--measure` names.
+_STATISTICS = ("mean", "min", "max", "sum", "std")
+
+
+@dataclass(frozen=True)
+class Measures:
+    """What the tables are to have."""
+
+    #: The labels of each table of objects.
+    tables: tuple[Ref, ...] = ()
+    summary: bool = False
+    #: By default they are those of the image that the objects were found in.
+    intensities: Ref | None = None
+    #: The images that get columns of their own, under these names.
+    images: tuple[tuple[str, Ref], ...] = ()
+    parent: Ref | None = None
+    #: Those of `--match` that become columns, and whether each plane's place in its stack does.
+    fields: tuple[str, ...] = ()
+    axes: bool = False
+    #: How many channels the columns cover, if they are to cover all.
+    channels: int | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.tables) or self.summary
+
+    @property
+    def refs(self) -> list[Ref | None]:
+        return [*self.tables, self.intensities, *(ref for _, ref in self.images), self.parent]
+
+    @functools.cached_property
+    def columns(self) -> list[str]:
+        """Those that come on top of the usual ones."""
+        return further_columns([name for name, _ in self.images], self.parent is not None)
+
+
+def further_columns(names: Sequence[str], parent: bool) -> list[str]:
+    return [f"{statistic}_{name}" for name in names for statistic in _STATISTICS] + ["parent"] * parent
 
 
 class Facts(NamedTuple):
@@ -43,49 +86,75 @@ def facts(result: Node) -> Node:
     return Node(compute, (result,), result.spec, "measure")
 
 
-def table(labels: Node, intensities: Node | None) -> Node:
-    def compute(stream: Stream, objects: Plane, grey: Plane | None = None) -> object:
-        return measure(stream, objects, grey.pixels if grey else None)
+def table(
+    labels: Node, intensities: Node | None, parent: Node | None, *images: Node, names: Sequence[str] = ()
+) -> Node:
+    """A dict of columns. The `images` have theirs under their `names`."""
+    given = [each for each in (labels, intensities, parent, *images) if each]
 
-    return Node(compute, (labels, intensities) if intensities else (labels,), labels.spec, "measure")
+    def compute(stream: Stream, *values: Plane) -> Later[dict[str, np.ndarray]]:
+        planes = dict(zip(given, values, strict=True))
+        objects = planes[labels]
+        usual = measure.measure(stream, objects, planes[intensities] if intensities else None)
+        if not (images or parent):
+            return usual
+        under = [measure.intensities(stream, objects, planes[each]) for each in images]
+        parents = [measure.parents(stream, objects, planes[parent])] if parent else []
+
+        def read() -> dict[str, np.ndarray]:
+            found = [
+                columns[statistic] for columns in (each() for each in under) for statistic in _STATISTICS
+            ]
+            found += [each() for each in parents]
+            return usual() | dict(zip(further_columns(names, bool(parent)), found, strict=True))
+
+        return read
+
+    return Node(compute, tuple(given), labels.spec, "measure")
 
 
-def summary(steps: Sequence[Step], nodes: Sequence[Node], intensities: Node | None) -> Node:
-    """Of the last of the `nodes`. If that is labels or a mask, of the input's pixels under them instead."""
-    if nodes[-1].spec.kind != "values":
-        inputs = [intensities or nodes[0], nodes[-1]]
-    elif steps and steps[-1].operation is mask.OPERATION:
-        inputs = [intensities or nodes[0], applied(steps[-1].given(mode="binary"), nodes[-2], {})]
-    else:
-        inputs = [intensities or nodes[-1]]
+def summary(image: Node | None, under: Node | None) -> Node:
+    """Of the image's pixels, or of those `under` labels or a mask. With no image, they are only counted."""
 
-    def compute(stream: Stream, image: Plane, under: Plane | None = None) -> Later[Summary]:
-        if under:  # it is 0 where there is no data
-            return summarise(stream, image.pixels, under.pixels)
-        floats = with_nan(stream, image)
-        return summarise(
-            stream, image.pixels, None if floats.stored is None else known(stream, floats.pixels)
-        )
+    def compute(stream: Stream, grey: Plane, objects: Plane | None = None) -> Later[Summary]:
+        floats = with_nan(stream, grey)
+        present = None if floats.stored is None else known(stream, floats.pixels)
+        if objects:
+            present = (
+                objects.pixels
+                if present is None
+                else _both.apply(stream, present, objects.pixels, dtype="bool")
+            )
+        found = summarise(stream, grey.pixels, present)
+        return found if image else lambda: Summary(found().pixels, None, None, None, None, None)
 
+    inputs = [each for each in (image or under, under) if each]
     return Node(compute, tuple(inputs), inputs[0].spec, "measure")
 
 
-def position(steps: Sequence[Step], name: str) -> int:
-    """Which step `--measure-after` names: by its operation, or by its number among those that were typed."""
-    typed = [index for index, step in enumerate(steps) if step.operation is not window.OPERATION]
-    names = [step.operation.name for step in steps]
-    found = [index for number, index in enumerate(typed, 1) if name in (str(number), names[index])]
-    found = found or [index for index, each in enumerate(names) if each == name]
+@rule()
+def _both(first: Any, second: Any) -> Any:
+    return (first != 0) & (second != 0)
+
+
+def measured_after(chain: Chain, word: str) -> Ref:
+    """The image that `--measure-after` names: by its statement, its operation, or its step's number."""
+    names = [link.step.operation.name for link in chain.links]
+    typed = [index for index, name in enumerate(names) if name != window.OPERATION.name]
+    found = [ref for name, ref in chain.names if name == word]
+    found = found or [index for number, index in enumerate(typed, 1) if word in (str(number), names[index])]
+    found = found or [index for index, each in enumerate(names) if each == word]
     if not found:
-        way_out = did_you_mean(name, names) or f" Name one of {', '.join(dict.fromkeys(names))}."
-        raise UsageError(f"--measure-after {name} names no step.{way_out if names else ' Leave it out.'}")
+        way_out = did_you_mean(word, [*names, *dict(chain.names)])
+        way_out = way_out or f" Name one of {', '.join(dict.fromkeys(names))}."
+        raise UsageError(f"--measure-after {word} names no step.{way_out if names else ' Leave it out.'}")
     if len(found) > 1:
-        numbers = [str(typed.index(index) + 1) for index in found if index in typed]
+        numbers = [str(number) for number, index in enumerate(typed, 1) if index in found]
         way_out = f"Give the step's number: {' or '.join(numbers)}." if numbers else "Name another step."
-        raise UsageError(f"--measure-after {name} could mean {len(found)} steps. {way_out}")
-    if steps[found[0]].operation.labels:
+        raise UsageError(f"--measure-after {word} could mean {len(found)} steps. {way_out}")
+    if chain.makes_labels(found[0]):
         raise UsageError(
-            f"--measure-after {name} would take labels for intensities. "
+            f"--measure-after {word} would take labels for intensities. "
             "Name an earlier step, or leave it out to measure the input."
         )
     return found[0]

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..backends.base import Stream
-from ..formats import Encoded, Format
-from ..model import Array, Later, Plane
+from ..formats import FITS, JPEG, TIFF, Encoded, Format
+from ..model import Array, Later, Plane, Spec
 from ..operation import Step
 from ..ops import statistics
 from ..render import Picture, render
@@ -74,3 +75,22 @@ def encoded(picture: Node, target: Format) -> Node:
         return lambda: Output(pixels, *remarks)
 
     return Node(compute, (picture,), picture.spec, "download", planned=False)
+
+
+def downloaded(image: Node) -> Node:
+    def compute(stream: Stream, plane: Plane) -> Later[np.ndarray]:
+        pixels = stream.download(plane.pixels)
+        return lambda: pixels
+
+    return Node(compute, (image,), image.spec, "download", planned=False)
+
+
+def losses(result: Spec, target: Format) -> Iterator[str]:
+    """What the spec alone shows that the format will not keep."""
+    if target == JPEG and result.dtype == "bool":
+        yield "JPEG is lossy, and gives a mask grey fringes. --format png keeps it exact."
+    if (voids := result.no_data_in_band) and target.holds(result.dtype, result.samples):
+        declared = target == FITS and voids[0] == voids[1] and "int" in result.dtype
+        if not (declared or target == TIFF):
+            values = " to ".join(dict.fromkeys(f"{end:g}" for end in voids))
+            yield f"{target.name} cannot say that {values} means no data. TIFF can."

@@ -1,50 +1,59 @@
-"""What is done to each plane of a batch's files, and the graph that does it."""
+"""What is done to each image of a batch, and the passes that do it."""
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from .. import chain, formats
-from ..backends.base import Stream
+from .. import formats
+from ..backends.base import Backend
+from ..chain import INPUT, Chain, File, Ref, spell
 from ..errors import UsageError
-from ..model import Spec
-from ..operation import Step
-from ..ops import OPERATIONS, window
-from ..ops.summary import Summary
-from ..render.previews import to_look_at
-from . import measuring, output
-from .graph import Graph, applied, chained, source
-from .layers import Decoded, Layers, upload
+from ..model import Axis, Plane, Spec
+from ..ops import OPERATIONS, numbering
+from ..ops.no_data import zeroed
+from . import channels
+from .binding import Binding, free_names
+from .goals import goals
+from .inputs import Files, Shared, upload
+from .measuring import Measures
+from .output import losses
+from .passes import Pass, passes
+from .task import Task
+from .terms import Key
 
-if TYPE_CHECKING:
-    import numpy as np
-
-#: So many kinds of file keep their graph, and with it their plans.
+#: So many kinds of file keep their graphs, and with them their plans.
 _GRAPHS = 64
 
 
-class Processed(NamedTuple):
-    """All that comes back from the backend for one plane. What was not asked for is None."""
+class Checked(NamedTuple):
+    """A job whose headers fit."""
 
-    facts: measuring.Facts
-    columns: dict[str, np.ndarray] | None
-    summary: Summary | None
-    output: output.Output | None
+    task: Task
+    #: The input first.
+    files: dict[Key, formats.Planes]
+    #: Of each output that is written.
+    specs: list[Spec | None]
+    #: What the headers show to be guessed, or lost on the way to an output.
+    advice: list[str]
 
 
 @dataclass(frozen=True)
 class Pipeline:
     """It is checked when it is made, and pickles in a few kilobytes."""
 
-    steps: tuple[Step, ...]
+    chain: Chain
+    measures: Measures = field(default_factory=Measures)
+    #: The images that are written besides the chain's result.
+    saves: tuple[Ref, ...] = ()
     render: str = "auto"
-    table: bool = False
-    summary: bool = False
-    measure_after: str | None = None
+    #: The images of `--with`. Each job brings those that have no files here.
+    partners: tuple[tuple[str, Files | None], ...] = ()
+    channel_names: tuple[str, ...] = ()
     max_pixels: int | None = None
     hdu: str | None = None
     series: int | None = None
@@ -52,96 +61,165 @@ class Pipeline:
     folder: str = ""
 
     def __post_init__(self) -> None:
-        if not (self.steps and self.steps[-1].operation.labels):
-            *others, last = (name for name, operation in OPERATIONS.items() if operation.labels)
-            makers = f"The last step must be {', '.join(others)} or {last}"
-            if self.render not in ("auto", "raw"):
-                raise UsageError(f"--render {self.render} draws labels. {makers}.")
-            if self.table:
+        chain = self.chain
+        *others, last = (name for name, operation in OPERATIONS.items() if operation.labels)
+        makers = f"The last step must be {', '.join(others)} or {last}"
+        if self.render not in ("auto", "raw") and not any(map(chain.makes_labels, self.outputs)):
+            raise UsageError(f"--render {self.render} draws labels. {makers}.")
+        for ref in self.measures.tables:
+            saved = isinstance(chain.uncropped(ref), str) and ref in dict(chain.names).values()
+            if not (saved or chain.makes_labels(ref)):
                 raise UsageError(f"--table lists labelled objects. {makers}; or ask for a --summary.")
-        if self._measured_step is not None and not self.measures:
-            raise UsageError("--measure-after picks the intensities of a table. Add --table or --summary.")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Without the graphs, and the layers' pixels."""
+        """Without the graphs, and the shared images' pixels."""
         return Pipeline, tuple(getattr(self, each.name) for each in fields(self))
 
     @property
-    def measures(self) -> bool:
-        return self.table or self.summary
+    def outputs(self) -> tuple[Ref, ...]:
+        return self.chain.result, *self.saves
 
     @functools.cached_property
-    def layers(self) -> Layers:
-        return Layers(self.steps, self.max_pixels, self.folder)
+    def histories(self) -> list[str]:
+        """For each output's mark."""
+        return [spell(self.chain, ref) for ref in self.outputs]
 
     @functools.cached_property
-    def history(self) -> str:
-        return chain.spell(self.steps)
+    def common(self) -> dict[Key, Files]:
+        """The images that all jobs take."""
+        named: dict[Key, Files] = {name: files for name, files in self.partners if files}
+        return named | {File(path): Files((path,)) for path in self.chain.files}
+
+    @property
+    def own_partners(self) -> list[str]:
+        """The names of those that each job brings."""
+        return [name for name, files in self.partners if not files]
+
+    @property
+    def common_paths(self) -> list[str]:
+        return [path for files in self.common.values() for path in files.paths]
 
     @functools.cached_property
-    def _measured_step(self) -> int | None:
-        return None if self.measure_after is None else measuring.position(self.steps, self.measure_after)
+    def channels(self) -> list[str]:
+        """The names that the input's channels must have."""
+        return list(free_names(self.chain, [*self.saves, *self.measures.refs], [*dict(self.partners)]))
 
-    def inspect(self, path: str, target: formats.Format | None, series: int | None = None) -> formats.Source:
-        """A file's header, and with it the whole job on that file, checked."""
-        series = self.series if series is None else series
-        file = formats.inspect(Path(self.folder, path), self.max_pixels, self.hdu, series)
-        if target and (objection := target.objection(file.spec)):
-            raise UsageError(objection)
-        self.layers.check_fit(file.spec)
-        self._graph(file.spec.plane(), file.spec.plane_shape, file.spec.dtype, target)
-        return file
+    @property
+    def wants_channels(self) -> bool:
+        return bool(self.channels or self.channel_names)
 
-    def describe(self, spec: Spec) -> Spec:
-        """Of the result for an image of this spec."""
-        return functools.reduce(lambda before, step: step.describe(before), self.steps, spec)
+    @property
+    def input_is_labels(self) -> bool:
+        return any(link.step.operation is numbering.OPERATION for link in self.chain.links)
 
-    def advice(self, file: formats.Source, result: Spec, target: formats.Format | None) -> Iterator[str]:
-        """What the header shows to be guessed, or lost on the way to the output."""
-        if file.doubt and self.steps:
-            yield file.doubt
-        if target == formats.JPEG and result.dtype == "bool":
-            yield "JPEG is lossy, and gives a mask grey fringes. --format png keeps it exact."
-        if target and (voids := result.no_data_in_band) and target.holds(result.dtype, result.samples):
-            declared = target == formats.FITS and voids[0] == voids[1] and "int" in result.dtype
-            if not (declared or target == formats.TIFF):
-                values = " to ".join(dict.fromkeys(f"{end:g}" for end in voids))
-                yield f"{target.name} cannot say that {values} means no data. TIFF can."
+    def shared(self, series: int | None = None) -> dict[Key, Shared]:
+        """The `common` images, for a job on this image of its file."""
+        return self._shared(self.series if series is None else series)
 
-    def process(
-        self, stream: Stream, spec: Spec, number: int, plane: Decoded, target: formats.Format | None
-    ) -> Processed:
-        """One plane of an image, to be written in the `target` format or not at all."""
-        graph = self._graph(spec.plane(), plane.shape, plane.dtype.name, target)
-        images = [upload(stream, each) for each in (plane, *self.layers.planes(number))]
-        results = graph.run(stream, *images)
-        stream.wait()
-        return Processed(*(later and later() for later in results))
+    def check_markers(self, backend: Backend) -> None:
+        """Those that are no labels are refused once, and not by every file of a batch."""
+        words = {link.step.layers.get("markers") for link in self.chain.links}
+        for key, image in self.shared().items():
+            for plane in (image.held or image.file.planes(indices=True)) if str(key) in words else ():
+                with backend.stream() as stream:
+                    given = Plane(upload(stream, plane), voids=image.file.spec.no_data_in_band)
+                    try:
+                        numbering.as_labels(stream, zeroed(stream, given))
+                    except UsageError as error:
+                        raise UsageError(f"--markers {key}: {error}") from None
 
-    @functools.cached_property
-    def _graph(self) -> Callable[..., Graph]:
-        return functools.lru_cache(_GRAPHS)(self._build)
+    def open(self, files: Files, series: int | None = None) -> formats.Planes:
+        return files.open(self.folder, self.max_pixels, self.hdu, self.series if series is None else series)
 
-    def _build(self, spec: Spec, shape: tuple[int, ...], dtype: str, target: formats.Format | None) -> Graph:
-        """The pixels have the last word on their shape and type."""
-        steps, layers = self.steps, self.layers.sources()
-        nodes = chained(steps, source(spec.holding(shape, dtype)), layers)
-        shown, overlay = nodes[-1], None
-        if steps and target and target.picture and self.render == "auto":
-            preview, overlay = to_look_at(steps[-1])
-            if preview is not steps[-1]:
-                shown = applied(preview, nodes[-2], layers) if preview else nodes[-2]
-        windowed = [
-            node for step, node in zip(steps, nodes[1:], strict=True) if step.operation is window.OPERATION
-        ]
-        backdrop = (windowed or nodes[:1])[-1] if shown.spec.kind != "values" else shown
-        intensities = None if self._measured_step is None else nodes[self._measured_step + 1]
-        results = (
-            measuring.facts(nodes[-1] if self.measures else shown),
-            measuring.table(nodes[-1], intensities or nodes[0]) if self.table else None,
-            measuring.summary(steps, nodes, intensities) if self.summary else None,
-            output.encoded(output.rendered(shown, backdrop, self.render, target, overlay), target)
-            if target
-            else None,
+    def check(
+        self,
+        files: Files,
+        partners: Sequence[Files] = (),
+        targets: Sequence[formats.Format | None] = (None,),
+        series: int | None = None,
+    ) -> Checked:
+        """A job's headers, and with them the whole job."""
+        shared = self.shared(series)
+        images: dict[Key, formats.Planes] = {INPUT: self.open(files, series)}
+        own = zip(self.own_partners, partners, strict=True)
+        images |= {name: self._partner(name, each, series) for name, each in own}
+        images |= {key: image.file for key, image in shared.items()}
+        walks, advice = self._passes(
+            tuple(targets), *[(key, _bare(each.spec)) for key, each in images.items()]
         )
-        return Graph([nodes[0], *layers.values()], results)
+        specs: list[Spec | None] = [None] * len(targets)
+        if any(targets):
+            binding = self._bind({key: each.spec for key, each in images.items()})
+            specs = [
+                binding.term(ref).spec if target else None
+                for ref, target in zip(self.outputs, targets, strict=True)
+            ]
+        doubts = [each.doubt for each in images.values() if each.doubt and self.chain.links]
+        return Checked(Task(walks, images, shared, self._labels), images, specs, [*doubts, *advice])
+
+    def _bind(self, specs: dict[Key, Spec]) -> Binding:
+        return Binding(self.chain, specs, self.channel_names, guess=self.wants_channels)
+
+    @functools.cached_property
+    def _passes(self) -> Callable[..., tuple[list[Pass], list[str]]]:
+        return functools.lru_cache(_GRAPHS)(self._lay_out)
+
+    def _lay_out(
+        self, targets: tuple[formats.Format | None, ...], *specs: tuple[Key, Spec]
+    ) -> tuple[list[Pass], list[str]]:
+        binding, advice = self._bind(dict(specs)), []
+        if channels.axis_of(specs[0][1]) != channels.axis_of(spec := binding.input.spec):
+            advice.append(
+                "The file does not say which axis has its channels, so its planes are taken for them."
+            )
+        if self.measures.channels not in (None, count := len(channels.titles(spec))):
+            raise UsageError(
+                f"it has {count} channels, and the table has columns for {self.measures.channels}; "
+                "measure such images apart, or name the channels after --measure"
+            )
+        outputs = list(zip(self.outputs, targets, strict=True))
+        for ref, target in outputs:
+            if target and (objection := target.objection(binding.term(ref).spec)):
+                raise UsageError(objection)
+            advice += losses(binding.term(ref).spec, target) if target else ()
+        return passes(goals(binding, outputs, self.render, self.measures)), advice
+
+    @functools.cached_property
+    def _labels(self) -> set[Key]:
+        """The images that are taken as labels or masks."""
+        chain = self.chain
+        refs = [*self.measures.tables, self.measures.parent]
+        refs += [INPUT] * self.input_is_labels
+        refs += [ref for link in chain.links if link.step.layers for _, ref in link.further]
+        keys = {INPUT, *self.common, *dict(self.partners)}
+        return keys.intersection(chain.uncropped(ref) for ref in refs if ref is not None)
+
+    @functools.cached_property
+    def _shared(self) -> Callable[[int | None], dict[Key, Shared]]:
+        def read(series: int | None) -> dict[Key, Shared]:
+            files = {key: self._partner(key, files, series) for key, files in self.common.items()}
+            return {key: Shared(file, key in self._labels) for key, file in files.items()}
+
+        held = functools.lru_cache(_GRAPHS)(read)
+        return lambda series: held(series if series is not None and self._has_series else None)
+
+    @functools.cached_property
+    def _has_series(self) -> bool:
+        return any(self._is_several(files) for _, files in self.partners if files)
+
+    def _is_several(self, files: Files) -> bool:
+        return formats.survey(Path(self.folder, files.paths[0]))[1] > 1
+
+    def _partner(self, key: Key, files: Files, series: int | None) -> formats.Planes:
+        """A file of `--with` that has several images gives the one that is picked from the input."""
+        picked = (self.hdu, self.series, series) != (None, None, None) and not isinstance(key, File)
+        if picked and self._is_several(files):
+            return self.open(files, series)
+        return files.open(self.folder, self.max_pixels, None, None)
+
+
+def _bare(spec: Spec) -> Spec:
+    """With only what the passes depend on. Files that agree in it share those."""
+    axes = tuple([Axis(axis.name, axis.length) for axis in spec.axes])
+    no_data = spec.no_data_in_band or (spec.no_data and (math.nan, math.nan))
+    return replace(spec, axes=axes, no_data=no_data, kind="values", world=None, profile=b"", header=None)

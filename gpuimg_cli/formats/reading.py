@@ -10,13 +10,13 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, overload
+from typing import TYPE_CHECKING, Any, BinaryIO, Protocol
 
 from ..errors import FileError, GpuimgError, UsageError, in_python, option
 from ..model import Spec
 from . import logs
 from .catalog import HEAD_BYTES, READ, Foreign, Format, identify
-from .codec import Allocate, Coded, Part, Reader, ReadRows, no_such_series
+from .codec import Allocate, Part, Reader, ReadRows, no_such_series
 from .marks import Mark
 
 if TYPE_CHECKING:
@@ -69,17 +69,9 @@ class Source:
         self._seeks, self._may_widen, self._stamp = reader.seeks, reader.may_widen, _stamp(path)
         self._in_memory = reader if isinstance(reader.file, BytesIO) else None
 
-    @overload
-    def planes(self, allocate: Allocate | None = None, *, indices: bool = False) -> Generator[np.ndarray]: ...
-
-    @overload
-    def planes(
-        self, allocate: Allocate | None = None, *, indices: bool = False, backend: str
-    ) -> Generator[np.ndarray | Coded]: ...
-
     def planes(
         self, allocate: Allocate | None = None, *, indices: bool = False, backend: str = ""
-    ) -> Generator[np.ndarray | Coded]:
+    ) -> Generator[Any]:
         """Each plane in turn: C-contiguous, of one of `arrays.TYPES`, and the caller's to keep.
 
         Its memory is from `allocate` where the codec allows. With `indices`, an image with a palette gives

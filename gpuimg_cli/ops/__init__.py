@@ -2,6 +2,8 @@
 
 from . import (
     background,
+    calc,
+    crop,
     distance,
     fill_holes,
     gaussian,
@@ -10,6 +12,7 @@ from . import (
     laplace,
     mask,
     median,
+    project,
     scale,
     split,
     threshold,
@@ -32,5 +35,8 @@ OPERATIONS = {
         fill_holes.OPERATION,
         distance.OPERATION,
         split.OPERATION,
+        calc.OPERATION,
+        crop.OPERATION,
+        project.OPERATION,
     )
 }

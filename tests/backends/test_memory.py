@@ -8,10 +8,10 @@ from gpuimg_cli.backends.cuda.backend import CudaBackend
 from gpuimg_cli.backends.cuda.device import Device
 from gpuimg_cli.backends.cuda.driver import Driver
 from gpuimg_cli.errors import OutOfMemory
-from gpuimg_cli.ops import OPERATIONS
 
 from .. import conftest
 from ..conformance.images import noise
+from ..operations import OPERATIONS
 
 
 @pytest.fixture

@@ -10,11 +10,10 @@ from gpuimg_cli.backends.cuda.backend import CudaBackend
 from gpuimg_cli.backends.cuda.commands import Block, Fill
 from gpuimg_cli.backends.cuda.plans import Plan
 from gpuimg_cli.backends.cuda.stream import CudaStream
-from gpuimg_cli.model import Spec
-from gpuimg_cli.ops import OPERATIONS
 
 from .. import conftest
 from ..conformance.images import assert_same_bits, noise
+from ..operations import OPERATIONS
 
 NUCLEI = "median | threshold | fill-holes | split | label --min-area 3"
 
@@ -45,7 +44,15 @@ def spots(shape, seed):
     return (inside * 500 * (seed + 1) + rng.integers(0, 100, shape)).astype(np.uint16)
 
 
-@pytest.mark.parametrize("steps", [*OPERATIONS, NUCLEI, "threshold --level 5sigma | label"])
+@pytest.mark.parametrize(
+    "steps",
+    [
+        *OPERATIONS,
+        NUCLEI,
+        "a = crop 1,2,9,8 | median; a | calc 'v / median(input)'",
+        "threshold --level 5sigma | label",
+    ],
+)
 def test_later_images_need_no_host_code_and_get_their_own_results(card, launches, steps):
     for seed in range(3):
         launches.clear()
@@ -54,18 +61,21 @@ def test_later_images_need_no_host_code_and_get_their_own_results(card, launches
         assert not (seed and launches)
 
 
-def test_a_table_and_a_summary_are_replayed_too(card, launches):
-    pipeline = engine.Pipeline(tuple(chain.parse(NUCLEI)), table=True, summary=True)
+def test_tables_and_a_summary_are_replayed_too(card, launches, tmp_path):
+    steps = chain.parse(NUCLEI)
+    measures = engine.Measures((steps.result,), True, images=(("own", "input"),), parent=1)
+    gpuimg.write(tmp_path / "in.npy", spots((20, 33), 0))
+    (walk,) = engine.Pipeline(steps, measures).check(engine.Files((str(tmp_path / "in.npy"),))).task.passes
     counts = set()
     for seed in range(4):
-        image, results = spots((20, 33), seed), []
+        results = []
         launches.clear()
         for backend in card, backends.choose("python"):
             with backend.stream() as stream:
-                results.append(pipeline.process(stream, Spec.of_plane(image.shape, "uint16"), 0, image, None))
-        np.testing.assert_equal(*map(tuple, results))
+                results.append(walk.process([spots((20, 33), seed)], stream))
+        np.testing.assert_equal(*results)
         assert not (seed and launches)
-        counts.add(results[0].facts.objects)
+        counts.add(results[0][0].objects)
     assert len(counts) > 1
 
 
@@ -130,8 +140,8 @@ def test_buffers_share_memory_only_if_they_are_never_in_use_together(seed):
 def test_a_job_is_refused_from_the_header_alone(tmp_path, monkeypatch):
     gpuimg.write(tmp_path / "stack.npy", noise((2, 6, 9), "uint8"))
     gpuimg.write(tmp_path / "mask.npy", noise((6, 8), "uint8"))
-    pipeline = engine.Pipeline(tuple(chain.parse("watershed --mask mask.npy")), folder=str(tmp_path))
-    assert pipeline.layers
+    pipeline = engine.Pipeline(chain.parse("watershed --mask mask.npy"), folder=str(tmp_path))
+    assert pipeline.shared()
     monkeypatch.delattr(formats.Source, "planes")
     with pytest.raises(gpuimg.UsageError, match=r"it has 9x6 pixels, and mask\.npy has 8x6"):
-        pipeline.inspect("stack.npy", None)
+        pipeline.check(engine.Files(("stack.npy",)))

@@ -17,7 +17,7 @@ from gpuimg_cli import backends, chain, formats
 from gpuimg_cli.batch import runner
 from gpuimg_cli.batch.budget import Budget
 from gpuimg_cli.batch.jobs import Job
-from gpuimg_cli.engine import Pipeline
+from gpuimg_cli.engine import Measures, Pipeline
 from gpuimg_cli.errors import BackendError, OutOfMemory
 from gpuimg_cli.timing import Timings
 
@@ -109,17 +109,17 @@ def test_outcomes_do_not_pile_up_behind_a_slow_file(monkeypatch, budget, most):
 
 
 def test_an_outcome_pickles_small():
-    pipeline = Pipeline(chain.parse("label"), table=True, summary=True)
+    pipeline = Pipeline(chain.parse("label"), Measures(tables=(0,), summary=True))
     jobs = [Job("in.png", "out.png"), Job("missing.png", None)]
     good, bad = runner.Batch(jobs, pipeline, lambda: backends.choose("multicore"), 2).run()
-    assert good.table and good.summary and "missing.png: no such file" in bad.error
+    assert good.tables[0] and good.summary and "missing.png: no such file" in bad.error
     back = pickle.loads(sent := pickle.dumps((good, bad)))
-    assert [*back[0].table, *back[0].summary, back[1].error] == [*good.table, *good.summary, bad.error]
+    assert [*back[0].pieces(), back[1].error] == [*good.pieces(), bad.error]
     assert len(sent) < 1000
 
 
 def test_a_batch_in_another_working_folder_keeps_the_names_as_given(here, monkeypatch):
-    pipeline = Pipeline(chain.parse("watershed --mask in.png"), summary=True, folder=str(here))
+    pipeline = Pipeline(chain.parse("watershed --mask in.png"), Measures(summary=True), folder=str(here))
     jobs = [Job("in.png", "out.png"), Job("missing.png", None), Job("in.png", "in.png/out.png")]
     monkeypatch.chdir("in")
     timings = Timings()

@@ -8,10 +8,10 @@ from PIL import Image
 from scipy import ndimage
 
 import gpuimg_cli
-from gpuimg_cli.ops import OPERATIONS
 
 from ..conformance import laplace
 from ..conformance.images import noise
+from ..operations import OPERATIONS
 from .conftest import files, gpuimg
 
 

@@ -18,7 +18,7 @@ def test_help_has_an_example_that_parses(name):
     if name in OPERATIONS:
         OPERATIONS[name].step(**cli.options.typed_values(OPERATIONS[name].params, values))
     if name == "run":
-        assert len(chain.parse(values["paths"][-1])) > 1
+        assert len(chain.parse(values["paths"][-1]).links) > 1
 
 
 @pytest.mark.parametrize("name", OPERATIONS)

@@ -9,9 +9,9 @@ from scipy import ndimage
 from skimage.filters import threshold_otsu
 
 import gpuimg_cli
-from gpuimg_cli.ops import OPERATIONS
 
 from ..conformance.images import assert_same_bits, grey
+from ..operations import OPERATIONS
 from .conftest import gpuimg, rows
 
 SHAPE = 11, 18
@@ -38,7 +38,15 @@ def result(steps, backend="multicore", more=""):
 
 
 @pytest.mark.parametrize(
-    "steps", [*OPERATIONS, "mask --mode keep", "mask --mode binary", "median --window auto"]
+    "steps",
+    [
+        *OPERATIONS,
+        "calc v/mean(v)",
+        "calc v>100",
+        "mask --mode keep",
+        "mask --mode binary",
+        "median --window auto",
+    ],
 )
 @pytest.mark.parametrize(
     ("dtype", "samples"), [("int16", ()), ("float32", ()), ("uint8", (3,)), ("uint32", ())]

@@ -15,7 +15,7 @@ import gpuimg_cli
 from gpuimg_cli import chain, formats
 from gpuimg_cli.backends.cuda.commands import Copy
 from gpuimg_cli.backends.cuda.stream import CudaStream
-from gpuimg_cli.engine import Pipeline
+from gpuimg_cli.engine import Measures, Pipeline
 
 from ..conformance.images import noise
 from ..conftest import needs_card
@@ -180,8 +180,10 @@ def test_a_file_that_its_layer_does_not_fit_fails_alone():
 
 def test_a_pipeline_pickles_without_its_layers():
     np.save("seeds.npy", noise((300, 300), "uint8"))
-    pipeline = Pipeline(chain.parse("median | watershed --markers seeds.npy"), table=True, measure_after="1")
-    assert pipeline.layers.planes(0)[0].shape == (300, 300)
+    pipeline = Pipeline(
+        chain.parse("median | watershed --markers seeds.npy"), Measures(tables=(1,), intensities=0)
+    )
+    assert all(image.held for image in pipeline.shared().values()) and pipeline.shared()
     sent = pickle.dumps(pipeline)
     assert len(sent) < 20_000 and pickle.loads(sent) == pipeline
 

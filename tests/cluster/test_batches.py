@@ -63,6 +63,21 @@ def test_each_batch_reads_its_markers_afresh(where):
     assert gpuimg(f"watershed in no --markers markers.npy --cpu {where}", 2).stderr.count("--markers") == 1
 
 
+def test_jobs_with_several_images(where):
+    for number, channel in np.ndindex(6, 2):
+        gpuimg_cli.write(f"in/{number}_w{channel}.tif", noise((12, 20), "uint8", 2 * number + channel))
+        gpuimg_cli.write(f"own/{number}.tif", noise((12, 20), "uint8", 20 + number))
+    gpuimg_cli.write("dark.tif", noise((12, 20), "uint8", 30) // 9)
+    Path("in/4_w1.tif").unlink()
+    steps = "'a = w0 | calc \"v - dark > 200\" | label; w1 | median' --match {well}_{channel}.tif"
+    options = (
+        "--with dark=dark.tif --with own=own/{well}.tif --save a=OUT/a --table a=OUT/a.csv --measure all"
+    )
+    as_on_one_machine(f"run in OUT {steps} {options}", where, 1)
+    assert len(files(Path("many"))) == 11
+    as_on_one_machine("combine own OUT/median.tif", where)
+
+
 def test_resuming(where):
     inputs(12)
     as_on_one_machine(f"{LABEL} --cpu", where)

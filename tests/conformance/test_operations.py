@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 
 import gpuimg_cli as gpuimg
 from gpuimg_cli.model import Spec
-from gpuimg_cli.ops import OPERATIONS
 
 from ..conftest import needs_card
+from ..operations import OPERATIONS
 from .images import TYPES, assert_same_bits, noise, with_holes
 
 NAMES = [operation.identifier for operation in OPERATIONS.values()]

@@ -11,10 +11,10 @@ import pytest
 import gpuimg_cli as gpuimg
 from gpuimg_cli.backends.cuda import quarantine
 from gpuimg_cli.backends.cuda.device import Device
-from gpuimg_cli.ops import OPERATIONS
 
 from ..conformance.images import TYPES, assert_same_bits, noise
 from ..conftest import needs_card
+from ..operations import OPERATIONS
 from .views import CHANGED, SHAPE, VIEWS
 
 pytestmark = needs_card

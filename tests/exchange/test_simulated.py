@@ -12,10 +12,10 @@ from gpuimg_cli.backends import cuda
 from gpuimg_cli.backends.cuda import quarantine, replay
 from gpuimg_cli.backends.cuda.backend import CudaBackend
 from gpuimg_cli.backends.cuda.exchange import gather, join, layout, view_of
-from gpuimg_cli.ops import OPERATIONS
 
 from .. import conftest
 from ..conformance.images import TYPES, assert_same_bits, noise
+from ..operations import OPERATIONS
 from .standins import (
     CUPY,
     STREAM,

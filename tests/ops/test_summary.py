@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from gpuimg_cli import backends
-from gpuimg_cli.engine import Pipeline
-from gpuimg_cli.model import Spec
+from gpuimg_cli.chain import Builder
+from gpuimg_cli.engine import Files, Measures, Pipeline
 from gpuimg_cli.ops import mask
 from gpuimg_cli.ops.summary import Summary, summarise
 
@@ -76,14 +76,15 @@ def test_colour_counts_as_grey_but_saturates_by_any_channel(backend, channels):
 
 
 @pytest.mark.parametrize(("mode", "invert"), [("paint", False), ("keep", True), ("binary", False)])
-def test_a_mask_covers_its_shapes_in_every_mode(backend, mode, invert):
+def test_a_mask_covers_its_shapes_in_every_mode(backend, mode, invert, tmp_path):
     image = images.noise((9, 12), "uint8")
-    step = mask.OPERATION.step(segment=(2, 3, 6, 3, 1), mode=mode, invert=invert)
+    steps = Builder().single(mask.OPERATION, segment=(2, 3, 6, 3, 1), mode=mode, invert=invert)
     inside = np.zeros(image.shape, bool)
     inside[2:5, 2:7] = True
+    np.save(path := tmp_path / "in.npy", image)
+    (walk,) = Pipeline(steps, Measures(summary=True)).check(Files((str(path),))).task.passes
     with backends.choose(backend).stream() as stream:
-        pipeline, spec = Pipeline((step,), summary=True), Spec.of_plane(image.shape, "uint8")
-        summary = pipeline.process(stream, spec, 0, image, None).summary
+        _, summary = walk.process([image], stream)
     assert summary[:2] == (np.count_nonzero(inside != invert), image[inside != invert].mean())
 
 

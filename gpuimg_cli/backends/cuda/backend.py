@@ -8,10 +8,11 @@ from numpy.typing import DTypeLike
 from ...timing import Timings
 from ..base import Backend
 from ..pool import Pool
+from .commands import Block
 from .device import Device
 from .kernel import Kernels
 from .quarantine import Quarantine
-from .stream import CudaStream
+from .stream import CudaStream, Image
 
 kernels = Kernels(f"{__package__}.probe")
 
@@ -41,6 +42,25 @@ class Loan:
         finally:
             self._idle.append(stream)
             stream.device.__exit__()
+
+
+class Resident:
+    """An image that stays on the card, for any stream to read."""
+
+    _size = 0
+
+    def __init__(self, image: Image, quarantine: Quarantine) -> None:
+        self.shape, self.dtype, self._quarantine = image.shape, image.dtype, quarantine
+        self._address, self._size = image.stream.hand_out(image), image.nbytes
+
+    def upload(self, stream: CudaStream) -> Image:
+        image = Image(stream, self.shape, self.dtype, Block(self._address, self._size))
+        image.base = self
+        return image
+
+    def __del__(self) -> None:
+        if self._size:
+            self._quarantine.add(self._address, self._size)
 
 
 class CudaBackend(Backend):
@@ -73,6 +93,10 @@ class CudaBackend(Backend):
 
     def allocate(self, shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
         return self._pinned.allocate(shape, dtype)
+
+    def resident(self, array: np.ndarray) -> Resident:
+        with self.stream() as stream:
+            return Resident(stream.upload(array), self.quarantine)
 
     def _reclaim(self) -> None:
         """Free the plans of the idle streams, and the results that were dropped."""

@@ -23,5 +23,5 @@ def runner(address: str, jobs: Sequence[Job], order: Order, timings: Timings) ->
     from . import connection
 
     order = replace(order, pipeline=replace(order.pipeline, folder=str(Path.cwd())))
-    output = next((job.target for job in jobs if job.target), None)
+    output = next((path for job in jobs for path in job.targets), None)
     return Dispatch(connection.to(address, order, output), jobs, timings)

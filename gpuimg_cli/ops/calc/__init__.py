@@ -41,7 +41,7 @@ def validate(formula: str | None, **_: Any) -> None:
 
 
 def reads(formula: str, **_: Any) -> tuple[str, ...]:
-    return tuple(name for name in parse(formula).names if name == "z" or name not in BUILT_IN)
+    return parse(formula).names
 
 
 def reach(formula: str, **_: Any) -> Reach:

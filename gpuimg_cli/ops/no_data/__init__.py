@@ -88,3 +88,19 @@ def _blanked(value: Any, grey: Any) -> Any:
 def restore_no_data(stream: Stream, grey: Array, result: Array) -> Array:
     """For what is made from a mask: where `grey` is NaN, a float result becomes NaN and a bool one False."""
     return _blanked.apply(stream, result, grey, dtype=result.dtype.name) if grey.dtype.kind == "f" else result
+
+
+def zeroed(stream: Stream, plane: Plane) -> Array:
+    """For markers and masks: where there is no data, there is neither. Labels and bool have 0 there."""
+    if (
+        plane.kind != "values"
+        or plane.pixels.dtype == bool
+        or (floats := with_nan(stream, plane)).stored is None
+    ):
+        return plane.pixels
+    return _zeroed.apply(stream, plane.pixels, floats.pixels, dtype=plane.pixels.dtype.name)
+
+
+@rule()
+def _zeroed(value: Any, floats: Any) -> Any:
+    return where(isnan(floats), 0, value)

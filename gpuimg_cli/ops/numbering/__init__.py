@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, SupportsInt
 from ...backends.base import Stream
 from ...errors import UsageError
 from ...model import Array, Plane
+from ...operation import Operation, derives
 from ..grey import to_grey
 
 if TYPE_CHECKING:
@@ -47,3 +48,13 @@ def compact(stream: Stream, labels: Plane) -> tuple[Array, SupportsInt, np.ndarr
     backend = stream.load(__name__)
     numbers = backend.distinct(labels.pixels, labels.highest)
     return backend.close_up(labels.pixels, numbers), len(numbers), numbers
+
+
+OPERATION = Operation(
+    "numbering",
+    "Take an image of whole numbers as labels.",
+    (),
+    lambda stream, source: as_labels(stream, source.pixels),
+    describe=derives("int32", "objects", grey=True),
+    reach="whole",
+)

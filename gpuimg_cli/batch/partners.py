@@ -1,0 +1,93 @@
+"""`--with NAME=SOURCE`: the files of a further image, for the whole batch or for each job."""
+
+import bisect
+import functools
+import itertools
+import os
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from .. import formats
+from ..engine import Files
+from ..errors import UsageError, did_you_mean
+from .jobs import Job, stem
+from .patterns import AXES, Pattern, fields_in, fill
+
+#: The nearest name is sought among so many, since every job of a large batch may lack its partner.
+_COMPARED = 8
+
+
+def find(
+    source: str, jobs: Sequence[Job], inputs: Sequence[str], pattern: Pattern | None
+) -> tuple[Files | None, list[Job]]:
+    """The files that serve all jobs. Else None, and the jobs with their own, or with a fault."""
+    fields = () if os.path.exists(source) else fields_in(source)
+    if unknown := [field for field in fields if not pattern or field not in pattern.fields]:
+        way_out = did_you_mean(unknown[0], pattern.fields) if pattern else " Add a --match that has it."
+        raise UsageError(
+            f"{source} has the field {{{unknown[0]}}}, and --match has none of that name.{way_out}"
+        )
+    if os.path.isdir(source):
+        return None, _all(jobs, _in_folder(source, inputs))
+    names = [field for field in pattern.fields if field not in AXES] if pattern else []
+    filled = functools.partial(_filled, source, fields, names)
+    if any(field in names for field in fields):
+        return None, _all(jobs, filled)
+    return filled(jobs[0]) if fields else Files((source,)), list(jobs)
+
+
+def _all(jobs: Sequence[Job], partner: Callable[[Job], Files]) -> list[Job]:
+    def completed(job: Job) -> Job:
+        try:
+            return job._replace(partners=(*job.partners, partner(job)))
+        except UsageError as error:
+            return job._replace(fault=job.fault or str(error))
+
+    return list(map(completed, jobs))
+
+
+def _filled(template: str, fields: Sequence[str], names: Sequence[str], job: Job) -> Files:
+    """A field such as {channel} gives the image that axis."""
+    axes = tuple(axis for axis in (job.files.axes if job.files else ()) if axis[0] in fields)
+    own = dict(zip(names, job.fields, strict=True))
+    places = itertools.product(*(texts for _, texts in axes))
+    paths = tuple(fill(template, own | dict(zip(dict(axes), place, strict=True))) for place in places)
+    for path in paths:
+        if not os.path.exists(path):
+            raise UsageError(f"its partner {path} does not exist; add it, or check --with")
+    return Files(paths, axes)
+
+
+def _in_folder(folder: str, inputs: Sequence[str]) -> Callable[[Job], Files]:
+    """The file of the same stem. For an input in a subfolder, it may lie in one of the same name."""
+    roots = [Path(name) for name in inputs if os.path.isdir(name)]
+
+    @functools.cache
+    def listed(within: Path) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path in sorted(Path(folder, within).glob("*")):
+            if not path.name.startswith(".") and formats.is_image(path) and not path.is_dir():
+                found[stem(path.name)].append(str(path))
+        return found
+
+    @functools.cache
+    def sorted_stems(within: Path) -> list[str]:
+        return sorted(listed(within) or listed(Path()))
+
+    def partner(job: Job) -> Files:
+        parent, name = (source := Path(job.source)).parent, stem(source.name)
+        within = next((parent.relative_to(root) for root in roots if parent.is_relative_to(root)), Path())
+        images = listed(within) or listed(Path())
+        found = images.get(name, [])
+        found = [path for path in found if Path(path).name == source.name] or found
+        if not found:
+            stems = sorted_stems(within)
+            at = max(bisect.bisect(stems, name) - _COMPARED // 2, 0)
+            near = did_you_mean(name, stems[at : at + _COMPARED])
+            raise UsageError(f"{folder} has no image named {name} to go with it.{near}")
+        if len(found) > 1:
+            raise UsageError(f"both {found[0]} and {found[1]} could go with it; move one away")
+        return Files((found[0],))
+
+    return partner

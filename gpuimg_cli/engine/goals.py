@@ -1,0 +1,105 @@
+"""What is wanted of a job's images: the outputs, the tables, and what the steps found out."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from ..chain import INPUT, Ref
+from ..formats import Format
+from ..ops import mask, numbering, window
+from ..render.previews import to_look_at
+from . import measuring, output
+from .binding import Binding
+from .graph import Node
+from .measuring import Measures
+from .terms import Term
+
+_AS_LABELS = numbering.OPERATION.step()
+
+
+class Goal(NamedTuple):
+    """One value for each plane of the `subject`."""
+
+    kind: Literal["facts", "advice", "table", "summary", "output"]
+    #: Which table, or which output.
+    number: int
+    subject: Term
+    #: node(*a node for each of the terms, or None where that is None)
+    node: Callable[..., Node]
+    terms: Sequence[Term | None]
+
+
+def goals(
+    binding: Binding, outputs: Sequence[tuple[Ref, Format | None]], render: str, measures: Measures
+) -> Iterator[Goal]:
+    """The first output is the chain's result. An output with no format is not written."""
+    for number, (ref, target) in enumerate(outputs):
+        result = shown = binding.term(ref)
+        if target:
+            yield (picture := _output(binding, number, result, target, render))
+            shown = picture.terms[0] or result
+        told = result if measures and not number else shown
+        yield Goal("advice" if number else "facts", number, result, measuring.facts, [told])
+    for number, ref in enumerate(measures.tables):
+        yield (table := _table(binding, number, binding.term(ref), measures))
+        if ref != outputs[0][0]:
+            yield Goal("advice", number, table.subject, measuring.facts, [table.subject])
+    if measures.summary:
+        yield _summary(binding, binding.term(outputs[0][0]), measures)
+
+
+def _output(binding: Binding, number: int, result: Term, target: Format, mode: str) -> Goal:
+    shown, overlay = result, None
+    if result.spec.kind == "values" and mode != "raw":
+        mode = "auto"  # a way to draw labels is meant for the other outputs
+    if result.step and target.picture and mode == "auto":
+        preview, overlay = to_look_at(result.step)
+        if preview is not result.step:
+            shown = binding.derived(preview, result.inputs[0]) if preview else result.inputs[0]
+    backdrop = shown
+    if shown.spec.kind != "values" and (target.picture or mode not in ("auto", "raw")):
+        trunk = shown.trunk()
+        windowed = [each for each in trunk if each.step and each.step.operation is window.OPERATION]
+        backdrop = binding.under((windowed or trunk[:1])[-1], shown, INPUT)
+
+    def node(shown: Node, backdrop: Node) -> Node:
+        return output.encoded(output.rendered(shown, backdrop, mode, target, overlay), target)
+
+    return Goal("output", number, result, node, [shown, backdrop])
+
+
+def _table(binding: Binding, number: int, labels: Term, measures: Measures) -> Goal:
+    if labels.spec.kind == "values":
+        labels = binding.derived(_AS_LABELS, labels)
+    names = [name for name, _ in measures.images]
+    parent = measures.parent
+    terms = [
+        labels,
+        _intensities(binding, labels, measures),
+        None if parent is None else binding.under(binding.term(parent), labels, "the parent image"),
+        *(binding.under(binding.term(ref), labels, name) for name, ref in measures.images),
+    ]
+    return Goal("table", number, labels, functools.partial(measuring.table, names=names), terms)
+
+
+def _intensities(binding: Binding, objects: Term, measures: Measures) -> Term | None:
+    """Saved labels were found in no image of this job. They lie over the input, unless they are that."""
+    root, *made = objects.trunk()
+    if (given := measures.intensities) is not None:
+        return binding.under(binding.term(given), objects, given if isinstance(given, str) else "that step")
+    if any(each.step and each.step.operation is numbering.OPERATION for each in made):
+        return None if objects.origin == INPUT else binding.under(binding.first_channel(), objects, INPUT)
+    if made and made[0].channel != root.channel:  # a colour
+        root = made[0]
+    return binding.under(root, objects, INPUT)
+
+
+def _summary(binding: Binding, result: Term, measures: Measures) -> Goal:
+    """Of the result. If that is labels or a mask, of the input's pixels under them instead."""
+    under = None
+    if result.spec.kind != "values":
+        under = result
+    elif result.step and result.step.operation is mask.OPERATION:
+        under = binding.derived(result.step.given(mode="binary"), result.inputs[0])
+    image = _intensities(binding, result, measures) if under or measures.intensities is not None else result
+    return Goal("summary", 0, result, measuring.summary, [image, under])

@@ -1,0 +1,71 @@
+"""A job's images as files, and those that all jobs of a batch share."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Generator
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from .. import formats
+from ..model import Array, Axis
+from ..ops.combine import FRAMES
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from ..backends.base import Backend, Stream
+
+Decoded: TypeAlias = "np.ndarray | formats.Coded"
+
+#: A shared stack of more bytes is read anew for each job.
+_MOST_HELD = 256 << 20
+
+
+class Files(NamedTuple):
+    """Those of one image, in raster order of the `axes`. An axis has its name, and a text for each index."""
+
+    paths: tuple[str, ...]
+    axes: tuple[tuple[str, tuple[str, ...]], ...] = ()
+
+    @property
+    def are_frames(self) -> bool:
+        """Whether the first axis only counts files that are to be combined."""
+        return bool(self.axes) and self.axes[0][0] == FRAMES
+
+    def open(
+        self, folder: str, max_pixels: int | None, hdu: str | None, series: int | None
+    ) -> formats.Planes:
+        sources = (formats.inspect(Path(folder, path), max_pixels, hdu, series) for path in self.paths)
+        if not self.axes:
+            return next(sources)
+        axes = [Axis(name, len(texts)) for name, texts in self.axes]
+        return formats.assemble(sources, axes, dict(self.axes).get("channel", ()), promote=self.are_frames)
+
+
+class Shared:
+    """An image that every job takes. It is decoded once, and uploaded once."""
+
+    def __init__(self, file: formats.Planes, indices: bool) -> None:
+        self.file = file
+        fits = file.spec.planes == 1 or file.spec.planes * file.spec.plane_bytes <= _MOST_HELD
+        #: All its planes, or none.
+        self.held = list(file.planes(indices=indices)) if fits else []
+        self._resident: dict[tuple[Backend, int], Decoded] = {}
+        self._uploading = threading.Lock()
+
+    def planes(self, numbers: list[int], backend: Backend | None) -> Generator[Decoded]:
+        for number in numbers:
+            if backend:
+                with self._uploading:
+                    if (backend, number) not in self._resident:
+                        self._resident[backend, number] = backend.resident(self.held[number])
+            yield self._resident[backend, number] if backend else self.held[number]
+
+
+def upload(stream: Stream, plane: Decoded) -> Array:
+    """The backend finishes what the reader left to it."""
+    if finish := getattr(plane, "upload", None):
+        return finish(stream)
+    with stream.stage("upload"):
+        return stream.upload(plane)  # type: ignore[arg-type]

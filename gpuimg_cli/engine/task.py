@@ -1,0 +1,186 @@
+"""One job under way: its planes go from the files to the backend, and what comes of them is handed on."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+
+from .. import formats
+from ..backends.base import Backend, Stream
+from ..model import Plane
+from . import measuring, output
+from .binding import depth_of
+from .goals import Goal
+from .inputs import Decoded, Shared, upload
+from .passes import Pass
+from .terms import Feed, Key, Place, Projection, Term, places, strides
+
+if TYPE_CHECKING:
+    import numpy as np
+
+_Result = TypeVar("_Result")
+#: What a projection holds at most: the band that is read, the one that is reduced, and a shelf.
+_PROJECTING = 3 * (128 << 20)
+
+
+class Machine(Protocol):
+    """The batch that a task is part of."""
+
+    def backend(self, wait: bool) -> Backend | None:
+        """None while it is being opened, unless that is waited for."""
+
+    def reading(self) -> AbstractContextManager[object]: ...
+
+    def compute(self, size: int, work: Callable[[Stream], _Result]) -> _Result:
+        """`size` is the bytes that the work uploads."""
+
+
+class Reached(NamedTuple):
+    """A goal's value for one plane of its subject."""
+
+    goal: Goal
+    plane: int
+    place: Place
+    value: Any
+
+    @property
+    def position(self) -> tuple[int | None, int | None, int | None]:
+        """The plane's time, slice and channel, where it has them."""
+        named = {dim.name: index for dim, index in self.place.items()}
+        depth = depth_of([*self.place])
+        return named.get("time"), depth and self.place[depth], named.get("channel", self.goal.subject.channel)
+
+
+class Task:
+    """`labels` has the images that give a palette's indices, and not its colours."""
+
+    def __init__(
+        self,
+        passes: Sequence[Pass],
+        files: Mapping[Key, formats.Planes],
+        shared: Mapping[Key, Shared],
+        labels: Collection[Key],
+    ) -> None:
+        self.passes, self._labels, self._shared = passes, labels, shared
+        self._images = dict[Key | Projection, formats.Planes](files.items())
+        #: What the steps before a projection advised.
+        self.advice: dict[str, None] = {}
+        self._held = ExitStack()
+
+    @property
+    def nbytes(self) -> int:
+        """Of pixels on the host at once."""
+        feeds = [feed for each in self.passes for feed in each.feeds]
+        read = sum(image.nbytes for key, image in self._images.items() if key not in self._shared)
+        stacks = {feed.image.source.spec for feed in feeds if isinstance(feed.image, Projection)}
+        made = (goal.subject.spec for each in self.passes for goal in each.goals if goal.kind == "output")
+        return (
+            2 * read
+            + max(each.plane_bytes for each in self.passes) * (len(feeds) > 1)
+            + sum(min(2 * spec.planes * spec.plane_bytes, _PROJECTING) for spec in stacks)
+            + sum(spec.plane_bytes for spec in made)
+        )
+
+    def run(self, machine: Machine) -> Generator[list[Reached], None, None]:
+        """What each plane of each pass gives."""
+        with self._held:
+            for each in self.passes:
+                yield from self._walk(each, machine)
+
+    def planes(self, walk: Pass, machine: Machine | None) -> Generator[list[Decoded], None, None]:
+        """For each place of the pass, a plane of each of its feeds. Without a machine, all are arrays."""
+        numbers = [[feed.number(place) for feed in walk.feeds] for place in places(walk.dims)]
+        with ExitStack() as held:
+            supplies = {}
+            for image in dict.fromkeys(feed.image for feed in walk.feeds):
+                own = [at for at, feed in enumerate(walk.feeds) if feed.image == image]
+                wanted = [sorted({each[at] for at in own}) for each in numbers]
+                supplies[image] = held.enter_context(closing(self._supply(image, wanted, machine)))
+            for each in numbers:
+                with machine.reading() if machine else nullcontext():
+                    found = {image: next(supply) for image, supply in supplies.items()}
+                yield [found[feed.image][number] for feed, number in zip(walk.feeds, each, strict=True)]
+                del found
+
+    def _walk(self, walk: Pass, machine: Machine) -> Iterator[list[Reached]]:
+        for feed in walk.feeds:
+            self._project(feed.image, machine)
+        with closing(self.planes(walk, machine)) as supply:
+            for number, place in enumerate(places(walk.dims)):
+                values = machine.compute(walk.plane_bytes, functools.partial(walk.process, next(supply)))
+                yield [Reached(goal, number, place, values.pop(0)) for goal in walk.goals]
+
+    def _supply(
+        self, key: Key | Projection | None, wanted: list[list[int]], machine: Machine | None
+    ) -> Generator[dict[int, Decoded], None, None]:
+        """Planes that are wanted twice running are read once."""
+        runs = [(numbers, len([*run])) for numbers, run in itertools.groupby(wanted)]
+        with closing(self._in_order(key, [each for run, _ in runs for each in run], machine)) as planes:
+            for numbers, count in runs:
+                yield from itertools.repeat({number: next(planes) for number in numbers}, count)
+
+    def _in_order(
+        self, key: Key | Projection | None, numbers: list[int], machine: Machine | None
+    ) -> Generator[Decoded, None, None]:
+        """The first files are decoded while the backend opens, and so without its help."""
+        if key is None:
+            import numpy as np
+
+            return (np.full((1, 1), number, np.int32) for number in numbers)
+        if not isinstance(key, Projection) and (shared := self._shared.get(key)) and shared.held:
+            return shared.planes(numbers, machine.backend(wait=True) if machine else None)
+        backend, image = machine.backend(wait=False) if machine else None, self._images[key]
+        allocate, name = (backend.allocate, backend.name) if backend else (None, "")
+        return formats.in_order(image, numbers, allocate, indices=key in self._labels, backend=name)
+
+    def _project(self, image: Key | Projection | None, machine: Machine) -> None:
+        """Band by band, onto a shelf."""
+        if not isinstance(image, Projection) or image in self._images:
+            return
+        import numpy as np
+
+        stack, along = image.source, image.along
+        if stack.feed and stack.feed.image is not None:
+            self._project(stack.feed.image, machine)
+            frames, feed = self._images[stack.feed.image], stack.feed
+        else:
+            frames, feed = self._shelved(stack, machine), Feed(None, strides(stack.dims))
+        others = [dim for dim in stack.dims if dim != along]
+        groups = [
+            [feed.number({**at, along: index}) for index in range(along.length)] for at in places(others)
+        ]
+        shelf = self._images[image] = self._held.enter_context(formats.Shelf(image.spec))
+        backend = machine.backend(wait=True)
+        with closing(formats.in_bands(frames, groups, backend.allocate if backend else None)) as bands:
+            for _ in groups:
+                rows: list[np.ndarray] = []
+                while sum(map(len, rows)) < image.spec.height:
+                    with machine.reading():
+                        band = next(bands)
+                    rows.append(machine.compute(band.nbytes, functools.partial(_reduced, image, band)))
+                    del band
+                shelf.add(np.concatenate(rows))
+
+    def _shelved(self, stack: Term, machine: Machine) -> formats.Planes:
+        shelf = self._held.enter_context(formats.Shelf(stack.spec))
+        goals = [
+            Goal("output", 0, stack, output.downloaded, [stack]),
+            Goal("advice", 0, stack, measuring.facts, [stack]),
+        ]
+        for plane, advice in self._walk(Pass(stack.dims, goals), machine):
+            shelf.add(plane.value)
+            self.advice |= dict.fromkeys(advice.value.advice)
+        return shelf
+
+
+def _reduced(projection: Projection, band: np.ndarray, stream: Stream) -> np.ndarray:
+    frames = Plane(upload(stream, band), voids=projection.source.spec.no_data_in_band)
+    with stream.stage("kernel"):
+        plane = projection.step.given(count=projection.along.length).apply(stream, frames)
+    with stream.stage("download"):
+        pixels = stream.download(plane.pixels)
+    stream.wait()
+    return pixels

@@ -1,0 +1,23 @@
+"""`project` along the axis that runs through a command's files. It is no step."""
+
+from dataclasses import replace
+
+from .. import project
+
+HELP = """Combine many files into one, pixel by pixel.
+
+INPUT is a folder or several files, all of one size, and OUTPUT is one file. Memory does not grow with their
+number. To reduce the planes of one file, use project.
+
+"""
+
+#: The name of that axis.
+FRAMES = "frame"
+
+OPERATION = replace(
+    project.OPERATION,
+    name="combine",
+    help=HELP + project.HELP.partition("\n\n")[2],
+    params=(replace(project.METHOD, default="median"), project.SIGMA),
+    example="bias/ master.fits --method clipped",
+)
