@@ -58,4 +58,4 @@ def test_a_night():
     others = f"--with bias=master.fits --with flat={DATA}/ccd/flat.fits"
     gpuimg(f"calc {DATA}/ccd/lights clean/ {others} --formula '{formula}'")
     gpuimg("combine clean stack.fits")
-    assert gpuimg_cli.read("stack.fits")[70, 24] == pytest.approx(10753.310, abs=0.001)
+    assert gpuimg_cli.read("stack.fits")[70, 24] == np.float32(10753.30906)  # NumPy's, on float64
