@@ -345,8 +345,8 @@ def test_a_fourth_sample_may_be_data():
 # The operation
 
 
-def test_it_reads_the_named_images_and_z():
-    assert calc.reads("v / mean(flat) + x * z - dark * width * flat") == ("flat", "z", "dark")
+def test_it_tells_the_names_in_its_formula():
+    assert calc.reads("v / mean(flat) + pi * z - dark * flat") == ("v", "flat", "z", "dark")
 
 
 @pytest.mark.parametrize(
