@@ -6,7 +6,6 @@ Python's own `%` takes three times as long over a large table, and rounds a few 
 from __future__ import annotations
 
 import functools
-import itertools
 import math
 import os
 import re
@@ -52,17 +51,20 @@ def rows(start: bytes, columns: Sequence[Any]) -> Iterator[bytes]:
     bytes, which are dropped at the end.
     """
     columns = [each.astype(float).filled(np.nan) if hasattr(each, "mask") else each for each in columns]
+    columns = [each.replace(b"\n", _LINE_BREAK) if isinstance(each, bytes) else each for each in columns]
     for at in range(0, len(columns[0]), _ROWS):
         count = len(columns[0][at : at + _ROWS])
-        words = []
-        for kind, alike in itertools.groupby(filter(len, columns), _kind):
-            if kind is bytes:
-                text = b"".join(alike).replace(b"\n", _LINE_BREAK)
-                words.append(np.frombuffer(text + bytes(-len(text) % 4), np.uint32)[:, None].repeat(count, 1))
-            else:
-                values: np.ndarray = np.array([column[at : at + _ROWS] for column in alike], kind)
-                words.append((_floats if kind is float else _integers)(values).reshape(-1, count))
-        words.append(np.full((1, count), _word(b"\n")))
+        spelled = {}
+        for kind, spell in (
+            (float, _floats),
+            (int, _integers),
+        ):  # small tables pay for each call, not each cell
+            alike = [column[at : at + _ROWS] for column in columns if _kind(column) is kind]
+            spelled[kind] = iter(spell(np.array(alike, kind)) if alike else ())
+        words = [
+            _constant(column, count) if isinstance(column, bytes) else next(spelled[_kind(column)])
+            for column in (*columns, b"\n")
+        ]
         places = np.concatenate(words)
         characters = places[places.any(axis=1)].T.copy().view(np.uint8)
         lines = characters[characters != 0].tobytes()
@@ -71,6 +73,10 @@ def rows(start: bytes, columns: Sequence[Any]) -> Iterator[bytes]:
 
 def _kind(column: np.ndarray | bytes) -> type:
     return bytes if isinstance(column, bytes) else float if column.dtype.kind == "f" else int
+
+
+def _constant(text: bytes, count: int) -> np.ndarray:
+    return np.frombuffer(text + bytes(-len(text) % 4), np.uint32)[:, None].repeat(count, 1)
 
 
 def _word(characters: bytes) -> np.uint32:

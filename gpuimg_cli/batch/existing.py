@@ -11,8 +11,8 @@ from ..errors import FileError
 from ..formats import atomic, catalog
 from .jobs import Job
 
-#: What all reports of one kind begin with: a table's header, or JSON up to its first key.
-_HEADING = re.compile(rb"(\{\n)?[^:\n]*")
+#: What all reports of one kind begin with: a table's first columns, or JSON up to its first key.
+_HEADING = re.compile(rb"(\{\n)?[^:,\n]*(,[^:,\n]*){0,12}")
 
 
 def care_of_image(job: Job, steps: str) -> atomic.Care:

@@ -202,6 +202,12 @@ def test_a_formula_limits_later_steps_to_a_region():
     assert column("s.csv", "pixels") == roi.sum() < image.size
 
 
+def test_a_table_with_other_columns_is_no_original():
+    write("f.tif", field()[0])
+    for options in "", "--measure all --columns axes", "":
+        assert not gpuimg(f"run f.tif null: '{FIND}' --table t.csv --summary s.csv {options}").stderr
+
+
 def test_a_table_is_named_only_by_what_the_chain_defines():
     write("f.tif", field()[0])
     result = gpuimg(f"run f.tif null: 'cells = {FIND}' --table cell=1.csv --table cells=x=2.csv")
