@@ -39,7 +39,7 @@ class Recipe:
         if self._is_plain:
             return {"image": image}
         found: dict[Ref, Any] = {INPUT: image}
-        shape: Sequence[int] = getattr(image, "shape", ())
+        shape: Sequence[int] = getattr(image, "shape", ()) if hasattr(image, "__getitem__") else ()
         if self._channels and len(shape) == 3 and shape[2] > 4 and INPUT not in self._planes:
             found = {name: _channel(image, name) for name in self._channels}
         found |= {

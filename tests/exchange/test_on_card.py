@@ -87,6 +87,20 @@ def test_every_type_of_a_large_transposed_crop(library, dtype):
     assert_same_bits(library.down(library.take(result)), image[3:, 5::2].T.astype(working))
 
 
+@pytest.mark.parametrize("shape", [(3, 64, 128), (3, 37, 45)])
+def test_channels_further_images_and_several_results(library, shape):
+    steps = (
+        "a = c0 | label 128; b = a; top = darks | project; c = c2 | calc 'v - top'; d = c | crop 1,2,30,20"
+    )
+    outputs = ["a", "b", "c", "d", "c1"]
+    for seed in range(3):
+        image, darks = noise(shape, "uint8", seed), noise(shape, "uint16", seed)
+        expected = gpuimg.run(image, steps, images={"darks": darks}, outputs=outputs, backend="multicore")
+        found = gpuimg.run(library.up(image), steps, images={"darks": library.up(darks)}, outputs=outputs)
+        for name in outputs:
+            assert_same_bits(library.down(library.take(found[name])), expected[name])
+
+
 @pytest.mark.parametrize("operation", OPERATIONS.values(), ids=OPERATIONS)
 def test_every_operation_and_no_pixels_through_the_host(library, operation, monkeypatch):
     function, image = getattr(gpuimg, operation.identifier), noise((512, 1024), "uint8")

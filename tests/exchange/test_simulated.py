@@ -129,6 +129,19 @@ def test_every_operation_keeps_within_an_array_used_in_place_and_leaves_it_alone
     assert not np.shares_memory(result, image)
 
 
+@pytest.mark.parametrize("shape", [(8, 32), (5, 7)])
+def test_several_results(card, shape):
+    steps = "a = label 128; b = a; top = darks | project; c = calc 'v - top'; d = c | crop 1,2,3,2"
+    outputs = ["a", "b", "c", "d", "input"]
+    for seed in range(2):
+        image, darks = aligned(noise(shape, "uint8", seed)), noise((3, *shape), "uint16", seed)
+        expected = gpuimg.run(image, steps, images={"darks": darks}, outputs=outputs, backend="python")
+        images = {"darks": ByInterface(card, darks)}
+        found = gpuimg.run(ByInterface(card, image), steps, images=images, outputs=outputs)
+        for name in outputs:
+            assert_same_bits(consume(found[name]), expected[name])
+
+
 @pytest.mark.parametrize("max_version", [None, (1, 0)])
 @pytest.mark.parametrize("shape", [(3, 32), (5, 7), (5, 7, 1), (2, 5, 3)])
 def test_a_result_is_contiguous_and_can_come_back(card, shape, max_version):
