@@ -77,3 +77,13 @@ def test_mistakes(steps, options, message):
     with pytest.raises(gpuimg.UsageError) as raised:
         gpuimg.run(IMAGE[0], steps, **options)
     assert message in str(raised.value)
+
+
+def test_a_grey_image_is_its_own_first_channel():
+    assert_array_equal(gpuimg.run(IMAGE[0], "c0 | median"), gpuimg.median(IMAGE[0]))
+    assert_array_equal(gpuimg.calc(IMAGE[0], formula="v + c0"), 2.0 * IMAGE[0])
+
+
+def test_a_formula_of_channels_or_projections_takes_a_stack():
+    assert_array_equal(gpuimg.calc(IMAGE, formula="c0 - c1"), 1.0 * IMAGE[0] - IMAGE[1])
+    assert_array_equal(gpuimg.run(IMAGE, "a = project max; b = project min; calc 'a - b'"), np.ptp(IMAGE, 0))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..chain import INPUT, Chain, File, Ref
+from ..chain import INPUT, Chain, File, Link, Ref
 from ..engine import Binding, Node, nodes_of
 from ..engine.binding import free_names, unknown
 from ..engine.channels import is_standard
@@ -30,7 +30,7 @@ class Recipe:
             raise UsageError("In Python only project takes a stack. Make it the first step of its statement.")
         #: The images that steps take plane by plane.
         others = (link for number, link in enumerate(chain.links) if number not in self._projections)
-        self._planes = {*(ref for link in others for ref in link.refs), *self._results}
+        self._planes = {*(ref for link in others for ref in _taken(link)), *self._results}
         self._is_plain = not (self._further or self._channels or self._projections)
         self._refs: dict[str, Ref] = {"image": INPUT}
 
@@ -70,6 +70,11 @@ class Recipe:
         terms = [*map(binding.term, self._results)]
         nodes = nodes_of(terms, {binding.term(ref): node for ref, node in given.items()})
         return [nodes[term] for term in terms]
+
+
+def _taken(link: Link) -> tuple[Ref, ...]:
+    """A formula that names images and not `v` does not take its step's input."""
+    return link.refs[1:] if link.further and link.step.reads and "v" not in link.step.reads else link.refs
 
 
 def _channel(image: Any, name: str) -> Any:

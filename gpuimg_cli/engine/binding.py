@@ -9,9 +9,10 @@ from ..chain import INPUT, Chain, Ref
 from ..errors import UsageError, did_you_mean
 from ..model import Spec
 from ..operation import Step
-from ..ops import OPERATIONS, crop, project, sample
+from ..ops import OPERATIONS, calc, crop, project, sample
+from ..ops.combine import FRAMES
 from . import channels
-from .terms import Dim, Feed, Key, Projection, Term, planes, strides
+from .terms import Dim, Feed, Key, Projection, Term, ancestry, planes, strides
 
 
 class Binding:
@@ -59,12 +60,7 @@ class Binding:
 
     def under(self, term: Term, like: Term, name: object) -> Term:
         """An image to measure under another, or to draw it on: cropped and projected as that one was."""
-        for each in like.trunk():
-            if (made := each.projection) and made.along in term.dims and made.along not in like.dims:
-                term = self._projected(made.step, term, made.along)
-            else:
-                term = self._cropped(term, [each])
-        return self._fitted(term, like, name, like.dims)
+        return self._fitted(self._cut_like(term, like), like, name, like.dims)
 
     def first_channel(self) -> Term:
         whole = self.term(self._chain.start)
@@ -78,7 +74,8 @@ class Binding:
         number, axis = self.channels[name]
         if axis is not None:
             return self._picked(self.input, number)
-        return replace(self._sample(self.input, number), channel=number)
+        one = self._sample(self.input, number)
+        return one if one is self.input else replace(one, channel=number)
 
     def _partner(self, key: Key) -> Term:
         """Its axes become the input's where their names, or else their number of planes, agree."""
@@ -139,7 +136,8 @@ class Binding:
         if step.reach == "stack":
             along = source.dims[project.axis_of(source.spec, dict(step.values).get("axis", 0))]
             return self._projected(step, source, along)
-        if step.reads and further and "v" not in step.reads:  # it starts from an image that it names
+        if step.reads and further and "v" not in step.reads and source not in further.values():
+            further = {word: self._in_place_of(source, term) for word, term in further.items()}
             source = min(further.values(), key=lambda term: term.origin != INPUT)
         allowed = self.input.dims if {*source.dims} <= {*self.input.dims} else source.dims
         further = {
@@ -150,11 +148,29 @@ class Binding:
 
     def _projected(self, step: Step, source: Term, along: Dim) -> Term:
         if (key := (id(step), source, along)) not in self._known:
-            spec = step.given(axis=source.dims.index(along)).describe(source.spec)
-            dims = tuple(dim for dim in source.dims if dim != along)
-            feed = Feed(Projection(step, source, along, spec), strides(dims))
-            self._known[key] = Term(spec, dims, feed, channel=source.channel)
+            stack = self.derived(project.AS_FLOATS, source) if _may_hide_voids(source) else source
+            describe = step.given(axis=source.dims.index(along)).describe
+            spec, dims = describe(stack.spec), tuple(dim for dim in source.dims if dim != along)
+            term = Term(
+                spec, dims, Feed(Projection(step, stack, along, spec), strides(dims)), channel=source.channel
+            )
+            if (dtype := describe(source.spec).dtype) != spec.dtype:
+                term = self.derived(calc.OPERATION.step(formula="v", type=dtype), term)
+            self._known[key] = term
         return self._known[key]
+
+    def _in_place_of(self, source: Term, term: Term) -> Term:
+        """A formula without `v` starts from an image that it names: from the same part as its input is."""
+        term = self._cut_like(term, source)
+        return term if source.channel is None else self._picked(term, source.channel)
+
+    def _cut_like(self, term: Term, like: Term) -> Term:
+        for each in like.trunk():
+            if (made := each.projection) and made.along in term.dims and made.along not in like.dims:
+                term = self._projected(made.step, term, made.along)
+            else:
+                term = self._cropped(term, [each])
+        return term
 
     def _cropped(self, term: Term, trunk: Sequence[Term]) -> Term:
         """By those of these steps that crop an image of its size."""
@@ -189,10 +205,22 @@ def _read(key: Key, spec: Spec) -> Term:
     return Term(replace(spec, kind="values"), dims, Feed(key, strides(dims)))
 
 
+def _may_hide_voids(term: Term) -> bool:
+    """Whether it may have pixels with no data that its values alone do not show."""
+    if term.spec.dtype.startswith("float") or term.spec.no_data_in_band:
+        return False
+    return any(
+        each.spec.dtype.startswith("float")
+        or each.spec.no_data
+        or (each.step and each.step.operation is calc.OPERATION)
+        for each in ancestry([term])
+    )
+
+
 def depth_of(dims: Sequence[Dim]) -> Dim | None:
-    """The z axis, or else the only one that has no name."""
-    unnamed = [dim for dim in dims if not dim.name and dim.length > 1]
-    return next((dim for dim in dims if dim.name == "z"), unnamed[0] if len(unnamed) == 1 else None)
+    """The z axis, or else the only one that is neither time nor channel."""
+    others = [dim for dim in dims if dim.name not in ("time", "channel", FRAMES) and dim.length > 1]
+    return next((dim for dim in dims if dim.name == "z"), others[0] if len(others) == 1 else None)
 
 
 def free_names(chain: Chain, refs: Sequence[Ref | None], given: Sequence[Key]) -> Iterator[str]:

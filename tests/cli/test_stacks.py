@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from astropy.io import fits
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -115,3 +116,39 @@ def test_memory_does_not_grow_with_the_number_of_files():
 
     write("frame.fits", noise((512, 512), "uint16"))
     assert peak(400) < peak(40) + 40_000  # kB; the frames have 180,000 more
+
+
+@pytest.mark.parametrize("method", ["mean", "min"])
+@pytest.mark.parametrize(
+    ("step", "value"), [("calc v --type int16", 7), ("threshold 5", 1), ("label --threshold 5", 1)]
+)
+@pytest.mark.parametrize("void", [-99, np.nan])
+def test_no_data_stays_out_of_the_projection_of_an_integer_result(backend, method, step, value, void):
+    stack = np.full((5, 6, 7), 7, "int16" if void == -99 else "float32")
+    stack[:, 0, 0] = stack[1, 2, 3] = void
+    tifffile.imwrite("s.tif", stack, photometric="minisblack", extratags=[(42113, "s", 0, str(void))])
+    gpuimg(f"run s.tif o.npy '{step} | project {method}' --summary s.csv --backend {backend}")
+    gpuimg(f"run s.tif planes.npy '{step}'")
+    if method == "min":
+        assert_array_equal(read("o.npy"), read("planes.npy")[0], strict=True)
+    else:
+        assert_array_equal(read("o.npy").ravel(), [np.nan] + [value] * 41)
+    assert rows("s.csv")[0]["pixels"] == "41"
+
+
+def test_a_formula_without_its_input_keeps_the_crop_the_projection_and_the_channel():
+    stack = np.stack([field(0), field(1)])
+    ome("s.ome.tif", stack, "ZCYX")
+    gpuimg("run s.ome.tif out/a.npy 'crop 1,2,5,4 | project max | calc dna-rna'")
+    top = 1.0 * stack.max(0)[:, 2:6, 1:6]
+    assert_array_equal(read("out/a.npy"), top[0] - top[2])
+    gpuimg("calc s.ome.tif out/b.npy --channel rna --with w=s.ome.tif --formula w*2")
+    assert_array_equal(read("out/b.npy"), 2.0 * stack[:, 2])
+    gpuimg("run s.ome.tif out/c.npy 'top = project max; top | calc top-input'")
+    assert_array_equal(read("out/c.npy"), 1.0 * stack.max(0) - stack)
+
+
+def test_the_third_axis_of_a_cube_counts_its_slices():
+    fits.writeto("cube.fits", np.zeros((3, 4, 5), "float32"), fits.Header({"CTYPE3": "FREQ"}))
+    gpuimg("calc cube.fits o.fits --formula v+z --summary s.csv --columns axes")
+    assert [(row["slice"], row["mean"]) for row in rows("s.csv")] == [(z, z) for z in "012"]

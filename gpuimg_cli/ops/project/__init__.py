@@ -116,6 +116,21 @@ def _as_stored(stream: Stream, floats: Array, source: Plane) -> Array:
     return _filled.apply(stream, floats, float(void), dtype=dtype.name)
 
 
+@rule()
+def _same(value: Any) -> Any:
+    return value
+
+
+def _as_floats(stream: Stream, source: Plane) -> Plane:
+    dtype = result_type(source.pixels.dtype.name, "mean")
+    return Plane(
+        source.pixels if source.stored is not None else _same.apply(stream, source.pixels, dtype=dtype)
+    )
+
+
+#: A mask or an integer result holds 0 where it has no data. As floats its planes can say so on their own.
+AS_FLOATS = Operation("as floats", "", (), _as_floats, lambda spec: combined(spec, "mean"), reach=0).step()
+
 OPERATION = Operation(
     "project",
     HELP,
