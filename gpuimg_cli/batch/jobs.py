@@ -138,7 +138,7 @@ def plan(
 
 def combined(inputs: Sequence[str], output: str, recursive: bool, pattern: Pattern | None) -> Plan:
     """One job, whose first axis runs through all the images of the inputs."""
-    if not output or not (output == NOWHERE or _is_file(output, lone=True)):
+    if output != NOWHERE and not (Path(output).suffix and _is_file(output, lone=True)):
         raise UsageError(f"combine makes one image of many. Name a file as OUTPUT, not {output!r}.")
     result = plan(inputs, [NOWHERE], recursive, None, pattern)
     first, *_ = frames = result.jobs

@@ -33,7 +33,7 @@ def find(
     names = [field for field in pattern.fields if field not in AXES] if pattern else []
     filled = functools.partial(_filled, source, fields, names)
     if any(field in names for field in fields):
-        return None, _all(jobs, filled)
+        return None, _all(jobs, lambda job: _existing(filled(job)))
     return filled(jobs[0]) if fields else Files((source,)), list(jobs)
 
 
@@ -53,14 +53,21 @@ def _filled(template: str, fields: Sequence[str], names: Sequence[str], job: Job
     own = dict(zip(names, job.fields, strict=True))
     places = itertools.product(*(texts for _, texts in axes))
     paths = tuple(fill(template, own | dict(zip(dict(axes), place, strict=True))) for place in places)
-    for path in paths:
-        if not os.path.exists(path):
-            raise UsageError(f"its partner {path} does not exist; add it, or check --with")
     return Files(paths, axes)
 
 
+def _existing(files: Files) -> Files:
+    for path in files.paths:
+        if not os.path.exists(path):
+            raise UsageError(f"its partner {path} does not exist; add it, or check --with")
+    return files
+
+
 def _in_folder(folder: str, inputs: Sequence[str]) -> Callable[[Job], Files]:
-    """The file of the same stem. For an input in a subfolder, it may lie in one of the same name."""
+    """The file of the same stem. For an input in a subfolder, it may lie in one of the same name.
+
+    An image in several files gets one for each of them, unless only the first has any.
+    """
     roots = [Path(name) for name in inputs if os.path.isdir(name)]
 
     @functools.cache
@@ -75,11 +82,8 @@ def _in_folder(folder: str, inputs: Sequence[str]) -> Callable[[Job], Files]:
     def sorted_stems(within: Path) -> list[str]:
         return sorted(listed(within) or listed(Path()))
 
-    def partner(job: Job) -> Files:
-        parent, name = (source := Path(job.source)).parent, stem(source.name)
-        within = next((parent.relative_to(root) for root in roots if parent.is_relative_to(root)), Path())
-        images = listed(within) or listed(Path())
-        found = images.get(name, [])
+    def one(source: Path, within: Path) -> str:
+        found = (listed(within) or listed(Path())).get(name := stem(source.name), [])
         found = [path for path in found if Path(path).name == source.name] or found
         if not found:
             stems = sorted_stems(within)
@@ -88,6 +92,15 @@ def _in_folder(folder: str, inputs: Sequence[str]) -> Callable[[Job], Files]:
             raise UsageError(f"{folder} has no image named {name} to go with it.{near}")
         if len(found) > 1:
             raise UsageError(f"both {found[0]} and {found[1]} could go with it; move one away")
-        return Files((found[0],))
+        return found[0]
+
+    def partner(job: Job) -> Files:
+        parent = (first := Path(job.source)).parent
+        within = next((parent.relative_to(root) for root in roots if parent.is_relative_to(root)), Path())
+        sources = [*map(Path, job.files.paths)] if job.files else []
+        images = listed(within) or listed(Path())
+        if job.files and any(stem(source.name) in images for source in sources[1:]):
+            return Files(tuple(one(source, within) for source in sources), job.files.axes)
+        return Files((one(first, within),))
 
     return partner

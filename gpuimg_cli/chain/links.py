@@ -100,6 +100,10 @@ class Builder:
     def ref(self, name: str) -> Ref:
         return self.names.get(name, self._start if name == INPUT else name)
 
+    def knows(self, name: str) -> bool:
+        """Whether an earlier statement or a further image has this name."""
+        return name in self.names or name in self._given
+
     def add(self, operation: Operation, source: Ref, window: Any = None, **values: Any) -> Ref:
         if (steps := self._steps + 1) > _MOST_STEPS:
             raise UsageError(f"A chain has at most {_MOST_STEPS} steps. Do the job in several commands.")
@@ -110,14 +114,14 @@ class Builder:
         for name in step.reads:
             if name not in calc.BUILT_IN:
                 further[name] = self.ref(name)
-            elif name in self.names or name in self._given:
+            elif self.knows(name):
                 raise UsageError(
                     f"{name} has a meaning of its own in a formula. Give the image another name."
                 )
         return self._linked(Link(step, source, tuple(further.items())))
 
     def define(self, name: str, ref: Ref) -> None:
-        if checked_name(name) in self.names or name in self._given:
+        if self.knows(checked_name(name)):
             raise UsageError(f"Two images are named {name}. Give each a name of its own.")
         self.names[name] = ref
 
@@ -140,5 +144,5 @@ class Builder:
 
     def _layer(self, word: str) -> Ref:
         """A word that could be either is a channel's name unless there is such a file."""
-        known = word in self.names or word in self._given
-        return self.ref(word) if known or (word.isidentifier() and not os.path.exists(word)) else File(word)
+        is_name = self.knows(word) or (word.isidentifier() and not os.path.exists(word))
+        return self.ref(word) if is_name else File(word)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import FileError, UsageError, did_you_mean
 from ..operation import Operation, Param
-from ..ops import OPERATIONS, window
+from ..ops import OPERATIONS, combine, window
 from ..params import Choice, flag, layer
 from .links import Builder, Chain, Ref
 from .words import Part, Statement, statements
@@ -32,6 +32,8 @@ def parse(text: str, builder: Builder | None = None, outside: Collection[str] = 
 
 
 def read(path: str) -> str:
+    if not path:
+        raise UsageError("After @, name a file with the steps.")
     try:
         return Path(path).expanduser().read_text(encoding="utf-8-sig")
     except OSError as error:
@@ -46,7 +48,7 @@ def read(path: str) -> str:
 
 def _statement(statement: Statement, builder: Builder, outside: Collection[str]) -> Ref:
     first, *rest = parts = statement.parts
-    if len(first.words) == 1 and _is_name(first.words[0]):
+    if len(first.words) == 1 and (builder.knows(first.words[0]) or _is_name(first.words[0])):
         ref, parts = builder.ref(first.words[0]), rest
     else:
         ref = builder.start()
@@ -62,9 +64,8 @@ def _statement(statement: Statement, builder: Builder, outside: Collection[str])
 
 def _is_name(word: str) -> bool:
     """A file's own name for a channel may begin with a digit."""
-    return (
-        word not in OPERATIONS and word != window.OPERATION.name and f"_{word}".isidentifier() and word != ""
-    )
+    taken = "", *OPERATIONS, window.OPERATION.name, combine.OPERATION.name
+    return word not in taken and f"_{word}".isidentifier()
 
 
 def _operation(part: Part, names: Collection[str]) -> Operation:
@@ -77,6 +78,8 @@ def _operation(part: Part, names: Collection[str]) -> Operation:
         return OPERATIONS[name]
     if name.lstrip("-") == window.OPERATION.name:
         way_out = " A window is an option of the step after it, as in 'median --window 40,400'."
+    elif name == combine.OPERATION.name:
+        way_out = " combine is a command of its own. The step that reduces a stack is project."
     elif name.startswith("-"):
         way_out = " An option follows the name of its operation."
     elif "=" in name or part.words[1:2] == ["="]:

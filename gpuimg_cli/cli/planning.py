@@ -71,10 +71,14 @@ def _measuring_all(pipeline: Pipeline, asked: Sequence[str], jobs: Sequence[Job]
         own = {title: title for title in titles}
         if spec and len(own) == 1 and channels.axis_of(spec) is None:
             own = dict.fromkeys(own, INPUT)
+    if twice := [name for name, _ in pipeline.partners if name in own]:
+        raise UsageError(
+            f"--measure all has a channel named {twice[0]}. Give that image of --with another name."
+        )
     everything = own | {name: name for name, _ in pipeline.partners}
     typed, images = dict(pipeline.measures.images), dict[str, Ref]()
     for name in asked:
         images |= everything if name == "all" else {name: typed[name]}
-    measures = replace(pipeline.measures, images=tuple(images.items()), channels=len(own) or None)
+    measures = replace(pipeline.measures, images=tuple((images | typed).items()), channels=len(own) or None)
     tables.headers(measures)
     return replace(pipeline, measures=measures)

@@ -149,6 +149,7 @@ def _tell(report: Report) -> None:
         where = f"{source}, plane {plane}" if len(report.counts) > 1 else source
         console.result(f"{where}: {_counted(count, kind.removesuffix('s'))}")
     for notice in report.notices:
-        console.notice(f"{source}: {notice}", once=False)
+        named = notice.startswith((f"{source}: ", f"{source} and "))  # by an image in several files
+        console.notice(notice if named else f"{source}: {notice}", once=False)
     for advice in report.advice:
         console.notice(advice)

@@ -91,6 +91,8 @@ class Request:
         return [_named("--save", word, "nuclei=labels/") for word in self.save]
 
     def builder(self) -> Builder:
+        if self.channel == "":
+            raise UsageError("--channel is empty. Name a channel, such as c0.")
         if self.channel in self.partners:
             raise UsageError(
                 f"--channel {self.channel} names an image of --with. Name a channel of the input."

@@ -190,9 +190,11 @@ class Binding:
         elif like.channel is not None and self._channel_dim not in like.dims:
             term = self._picked(term, like.channel)
         if not {*term.dims} <= {*allowed}:
+            way_out = "give it as many, or one"
+            if any(dim.name == "channel" for dim in {*term.dims} - {*allowed}):
+                way_out += ". To name its channels, make it the INPUT of run, and give this file by --with"
             raise UsageError(
-                f"{name} has {term.spec.planes} planes, and this file {planes(allowed)}; "
-                "give it as many, or one"
+                f"{name} has {term.spec.planes} planes, and this file {planes(allowed)}; {way_out}"
             )
         return term
 
@@ -237,4 +239,6 @@ def unknown(name: str, chain: Chain, known: Sequence[str]) -> str:
         return f"{name} is used before the statement that defines it. Move that one up."
     nearest = did_you_mean(name, names) or did_you_mean(name, OPERATIONS)
     way_out = nearest if nearest and not channels.is_standard(name) else f" The names are {', '.join(names)}."
-    return f"{name!r} is no step, and no image has that name.{way_out}"
+    starts = {chain.result, *(link.source for link in chain.links), *(ref for _, ref in chain.names)}
+    kind = "step" if name in starts and name != chain.start and not channels.is_standard(name) else "channel"
+    return f"{name!r} is no {kind}, and no image has that name.{way_out}"

@@ -14,7 +14,7 @@ from ..backends.base import Backend
 from ..chain import INPUT, Chain, File, Ref, spell
 from ..errors import UsageError
 from ..model import Axis, Plane, Spec
-from ..ops import OPERATIONS, numbering
+from ..ops import OPERATIONS, calc, numbering
 from ..ops.no_data import zeroed
 from . import channels
 from .binding import Binding, free_names
@@ -172,6 +172,10 @@ class Pipeline:
             advice.append(
                 "The file does not say which axis has its channels, so its planes are taken for them."
             )
+        for name in {name: None for link in self.chain.links for name in link.step.reads}:
+            if name in calc.BUILT_IN and (channel := binding.channels.get(name)):
+                way_out = f"There the channel {name} is c{channel.number}."
+                advice.append(f"{name} has a meaning of its own in a formula. {way_out}")
         if self.measures.channels not in (None, count := len(channels.titles(spec))):
             raise UsageError(
                 f"it has {count} channels, and the table has columns for {self.measures.channels}; "

@@ -94,6 +94,18 @@ def test_a_partner_by_its_fields(source):
     assert_array_equal(read("out/b_w1.tif"), 1.0 * field(0) - (dark if "{channel}" in source else dark[1]))
 
 
+def test_a_folder_gives_a_partner_for_each_file_or_one_for_all():
+    plate("a", "b", "c")
+    for name, channel in zip(("w1", "w2", "w10"), field(7), strict=True):
+        write(f"dark/a_{name}.npy", channel)
+    for name in "b_w1", "c_w1", "c_w2":
+        write(f"dark/{name}.tif", field(8)[0])
+    result = gpuimg("calc plate out --match '{well}_{channel}.tif' --with d=dark --formula v-d", 1)
+    assert_array_equal(read("out/a_w1.tif"), 1.0 * field(0) - field(7))
+    assert_array_equal(read("out/b_w1.tif"), 1.0 * field(1) - field(8)[0])
+    assert "plate/c_w1.tif: dark has no image named c_w10" in result.stderr
+
+
 def test_no_field_leads_out_of_a_folder():
     write("plate/x_.._w1.tif", field()[0])
     write("dark/sub/in.png", field()[0])
@@ -109,6 +121,7 @@ def test_no_field_leads_out_of_a_folder():
         ("--match '{area}_{channel}.tif'", 2, "two columns named area"),
         ("--match '{well}_{channel}.tif' --with a={wel}.tif", 2, "Did you mean well?"),
         ("--match '{well}_{channel}.tif' --with a={well}.tif", 1, "its partner b.tif does not exist"),
+        ("--match '{well}_{channel}.tif' --with a={channel}.tif", 1, "w1.tif: no such file"),
         ("--match '{well}_{channel}.tif' --save input=one.tif", 2, "need a folder"),
         ("--match '{well}_{channel}.tif' --channel w3", 2, "no image has that name"),
     ],

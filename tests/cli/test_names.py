@@ -260,7 +260,15 @@ def test_resuming_heeds_every_input_and_output(tables):
         ("'a = median' --with a=in.png", 2, "Two images are named a"),
         ("median --with a={well}.tif", 2, "Add a --match"),
         ("median --with a=missing.tif", 1, "missing.tif: no such file"),
-        ("median --channel c7", 1, "f.ome.tif: 'c7' is no step, and no image has that name. The names are"),
+        (
+            "median --channel c7",
+            1,
+            "f.ome.tif: 'c7' is no channel, and no image has that name. The names are",
+        ),
+        ("median --channel ''", 2, "--channel is empty"),
+        ("combine", 2, "The step that reduces a stack is project."),
+        ("@", 2, "After @, name a file"),
+        ("label --table t.csv --measure all --with rna=in.png", 2, "has a channel named rna"),
         ("median --channel-names a,b", 1, "it has 3 channels, and --channel-names has 2"),
         ("'calc \"v - a\"' --with a=in.png", 1, "it has 22x18 pixels, and a has 20x12"),
         ("'calc \"v - a\"' --with a=five.npy", 1, "a has 5 planes, and this file 3"),
@@ -280,7 +288,7 @@ def test_an_image_that_lacks_a_channel_fails_alone():
     ome("in/a.ome.tif", field(), names=("x", "y", "w"))
     ome("in/b.ome.tif", field())
     ome("in/c.ome.tif", field()[::-1], names=("RNA", "ER", "DNA"))
-    assert "in/a.ome.tif: 'dna' is no step" in gpuimg("convert in out --channel dna", 1).stderr
+    assert "in/a.ome.tif: 'dna' is no channel" in gpuimg("convert in out --channel dna", 1).stderr
     assert_array_equal([read("out/b.ome.tif"), read("out/c.ome.tif")], [field()[0]] * 2)
 
 
@@ -291,3 +299,29 @@ def test_compare_takes_names(monkeypatch):
     for steps in 'calc "dna - dark" | median', "rna | crop 1,1,9,9":
         assert "identical" in gpuimg(f"compare f.ome.tif '{steps}' --with dark=dark.tif").stdout
     assert "whole stack" in gpuimg("compare f.ome.tif project", 2).stderr
+
+
+def test_a_channel_that_a_formula_cannot_name_gets_a_notice():
+    ome("f.ome.tif", field(), names=("B", "V", "R"))
+    assert "There the channel v is c1." in gpuimg("calc f.ome.tif a.tif --formula b-v").stderr
+    assert "channel v" not in gpuimg("calc f.ome.tif b.tif --formula v*2").stderr
+
+
+def test_a_statement_may_be_named_window():
+    gpuimg("run in.png o.npy 'window = crop 1,2,3,4; window | calc v'")
+    assert_array_equal(read("o.npy"), read("in.png")[2:6, 1:4])
+
+
+@pytest.mark.parametrize("asked", ["rna,all", "all,rna"])
+def test_a_typed_name_is_measured_as_the_chain_means_it(asked):
+    ome("f.ome.tif", field())
+    gpuimg(f"run f.ome.tif null: 'rna = rna | calc v*0; dna | {FIND}' --table t.csv --measure {asked}")
+    assert not column("t.csv", "mean_rna").any()
+
+
+def test_labels_that_lack_their_partners_channels_are_told_the_way():
+    ome("f.ome.tif", field())
+    write("labels.tif", objects(field()[0]))
+    assert (
+        "make it the INPUT of run" in gpuimg("measure labels.tif --with f=f.ome.tif --table t.csv", 1).stderr
+    )

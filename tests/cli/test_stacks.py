@@ -152,3 +152,10 @@ def test_the_third_axis_of_a_cube_counts_its_slices():
     fits.writeto("cube.fits", np.zeros((3, 4, 5), "float32"), fits.Header({"CTYPE3": "FREQ"}))
     gpuimg("calc cube.fits o.fits --formula v+z --summary s.csv --columns axes")
     assert [(row["slice"], row["mean"]) for row in rows("s.csv")] == [(z, z) for z in "012"]
+
+
+def test_combine_names_its_files_once_and_asks_for_no_folder():
+    for name in "a.fits", "b.fits":
+        fits.HDUList([fits.PrimaryHDU(STACK[0, 0]), fits.ImageHDU(STACK[0, 1])]).writeto(name)
+    assert gpuimg("combine a.fits b.fits c.fits").stderr.count("a.fits") == 1
+    assert "Name a file as OUTPUT" in gpuimg("combine a.fits b.fits master", 2).stderr
