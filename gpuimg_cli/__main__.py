@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import logging
 import os
 import sys
 from typing import NoReturn
@@ -26,6 +27,7 @@ def main() -> None:
 
 
 def _interrupted(number: int, frame: object) -> NoReturn:
+    logging.disable()  # a worker that is dismissed while it starts is no news
     with contextlib.suppress(OSError):
         os.write(2, b"\n" * os.isatty(2) + b"Interrupted. The files written so far are whole.\n")
     ending.leave(128 + number)

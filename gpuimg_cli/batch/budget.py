@@ -1,4 +1,4 @@
-"""What keeps a batch's memory flat, however many files it has."""
+"""What a batch's threads wait for: room, which keeps memory flat in any batch, and a turn."""
 
 import threading
 from collections import deque
@@ -58,3 +58,26 @@ class Budget:
         with self._changed:
             self._closed = True
             self._changed.notify_all()
+
+
+class Turn:
+    """Lets one thread run at a time, where that `matters`. Handing the GIL back and forth costs far more."""
+
+    def __init__(self, matters: bool) -> None:
+        self.matters, self._lock = matters, threading.Lock()
+
+    def __enter__(self) -> None:
+        if self.matters:
+            self._lock.acquire()
+
+    def __exit__(self, *error: object) -> None:
+        if self.matters:
+            self._lock.release()
+
+    @contextmanager
+    def given_up(self) -> Iterator[None]:
+        self.__exit__()
+        try:
+            yield
+        finally:
+            self.__enter__()

@@ -19,9 +19,10 @@ from ..chain import INPUT
 from ..cores import cores
 from ..engine import Files, Pipeline, Reached
 from ..errors import BackendError, FileError, GpuimgError, OutOfMemory, UsageError
+from ..model import Later
 from ..timing import Timings
 from . import existing, journal, tables
-from .budget import Budget
+from .budget import Budget, Turn
 from .jobs import Job
 from .report import Engine, Report
 from .rows import Rows
@@ -35,6 +36,8 @@ ON_HOST, ON_BACKEND, UNREPORTED = 2048 << 20, 192 << 20, 256 << 20
 _OVERTAKING = 4096
 #: A small file is mostly Python, for which more threads only fight. A large one is mostly its codecs.
 _FEWEST_THREADS, _BYTES_PER_THREAD = 3, 200_000
+#: So many threads take turns.
+_IN_TURNS = 4
 
 
 class _Stopped(Exception):
@@ -52,8 +55,9 @@ class Batch:
     ) -> None:
         """`jobs` may also be an iterator that waits for more. Its owner then closes `run`, and ends it.
 
-        At most `threads` files are read at once, and as many are written. With 0, the caller's thread does
-        all, one file after another. With None it is one for each core, or fewer while the files are small.
+        At most `threads` files are read at once, and as many are written. With None it is one for each core,
+        or fewer while the files are small. With 0 the host works on one small file at a time, in the caller's
+        thread, or in a few that take turns while the others wait for a card.
         """
         self._count = length_hint(jobs, sys.maxsize)
         self._jobs = iter(jobs)
@@ -65,6 +69,7 @@ class Batch:
         self._most_threads = 0 if threads == 0 else min(2 * self._at_once + 1, self._count)
         self._first_threads = _FEWEST_THREADS if threads is None else self._most_threads
         self._threads = 0
+        self._turn = Turn(threads == 0)
         self._hiring = threading.Lock()
         self._turns = {stage: threading.Semaphore(self._at_once) for stage in ("read", "write")}
         self._opened: Future[tuple[Backend, Budget]] = Future()
@@ -86,6 +91,8 @@ class Batch:
         try:
             if not (self._most_threads and _started(self._open)):
                 self._open()
+            if self._turn.matters:
+                self._overlap()
             self._hire(self._first_threads)
             self._opened.result()
             if not self._threads:
@@ -104,6 +111,17 @@ class Batch:
             self._opened.set_result((backend, Budget(ON_BACKEND, backend.overlap)))
         except BaseException as error:
             self._opened.set_exception(error)
+
+    def _overlap(self) -> None:
+        """A card serves one process at a time, and a small file uses little of it. So it gets several.
+
+        No thread may wait for a budget while it has the turn. So few small files need none.
+        """
+        backend, budget = self._opened.result()
+        if backend.overlap > 1:
+            self._first_threads = self._most_threads = min(_IN_TURNS, self._count)
+            budget.close()
+            self._on_host.close()
 
     def _hire(self, wanted: int) -> None:
         with self._hiring:
@@ -134,7 +152,8 @@ class Batch:
 
     def _report(self, job: Job) -> Report:
         try:
-            return self._process(job)
+            with self._turn:
+                return self._process(job)
         except Exception as error:
             if self._opened.exception() or (
                 isinstance(error, BackendError) and not isinstance(error, OutOfMemory)
@@ -202,7 +221,7 @@ class Batch:
     def backend(self, wait: bool) -> Backend | None:
         return self._opened.result()[0] if wait or self._opened.done() else None
 
-    def compute(self, size: int, work: Callable[[Stream], _Result]) -> _Result:
+    def compute(self, size: int, work: Callable[[Stream], Later[_Result]]) -> _Result:
         """Work that runs out of the card's memory in company gets a second try alone.
 
         The time of planes that had to wait for the backend is its "backlog": it shows that reading is ahead.
@@ -214,7 +233,10 @@ class Batch:
                 if self._stopped:
                     raise _Stopped
                 with backend.stream(self._timings) as stream:
-                    return work(stream)
+                    result = work(stream)
+                    with self._turn.given_up():
+                        stream.wait()
+                    return result()
 
         try:
             return attempt(size)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..backends.base import Stream
+from ..model import Later
 from .goals import Goal
 from .graph import Graph, nodes_of, source
 from .inputs import Decoded, upload
@@ -22,7 +23,7 @@ class Pass:
         self.dims, self.goals = dims, goals
         self.terms = [term for goal in goals for term in goal.terms if term]
         self._read = [term for term in ancestry(self.terms) if term.feed]
-        #: What `process` takes a plane of.
+        #: What `queue` takes a plane of.
         self.feeds: list[Feed] = [term.feed for term in self._read if term.feed]
         self.plane_bytes = sum(term.spec.plane_bytes for term in self._read)
         self._graph = functools.lru_cache(_GRAPHS)(self._build)
@@ -30,12 +31,17 @@ class Pass:
     def graph(self, planes: Sequence[Decoded]) -> Graph:
         return self._graph(*[(plane.shape, plane.dtype) for plane in planes])
 
-    def process(self, planes: Sequence[Decoded], stream: Stream) -> list[Any]:
-        """The value of each goal."""
-        images = [upload(stream, plane) for plane in planes]  # they have to outlive the results
+    def queue(self, planes: Sequence[Decoded], stream: Stream) -> Later[list[Any]]:
+        """For the value of each goal."""
+        images = [upload(stream, plane) for plane in planes]
         results = self.graph(planes).run(stream, *images)
-        stream.wait()
-        return [later() for later in results]
+
+        def values() -> list[Any]:
+            found = [later() for later in results]
+            images.clear()  # they have to live as long as the results are used
+            return found
+
+        return values
 
     def _build(self, *found: Any) -> Graph:
         sources = {

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from .. import formats
 from ..backends.base import Backend, Stream
-from ..model import Plane
+from ..model import Later, Plane
 from . import measuring, output
 from .binding import depth_of
 from .goals import Goal
@@ -34,8 +34,8 @@ class Machine(Protocol):
 
     def reading(self) -> AbstractContextManager[object]: ...
 
-    def compute(self, size: int, work: Callable[[Stream], _Result]) -> _Result:
-        """`size` is the bytes that the work uploads."""
+    def compute(self, size: int, work: Callable[[Stream], Later[_Result]]) -> _Result:
+        """Queue the work, and wait for it. `size` is the bytes that it uploads."""
 
 
 class Reached(NamedTuple):
@@ -110,7 +110,7 @@ class Task:
             self._project(feed.image, machine)
         with closing(self.planes(walk, machine)) as supply:
             for number, place in enumerate(places(walk.dims)):
-                values = machine.compute(walk.plane_bytes, functools.partial(walk.process, next(supply)))
+                values = machine.compute(walk.plane_bytes, functools.partial(walk.queue, next(supply)))
                 yield [Reached(goal, number, place, values.pop(0)) for goal in walk.goals]
 
     def _supply(
@@ -176,11 +176,10 @@ class Task:
         return shelf
 
 
-def _reduced(projection: Projection, band: np.ndarray, stream: Stream) -> np.ndarray:
+def _reduced(projection: Projection, band: np.ndarray, stream: Stream) -> Later[np.ndarray]:
     frames = Plane(upload(stream, band), voids=projection.source.spec.no_data_in_band)
     with stream.stage("kernel"):
         plane = projection.step.given(count=projection.along.length).apply(stream, frames)
     with stream.stage("download"):
         pixels = stream.download(plane.pixels)
-    stream.wait()
-    return pixels
+    return lambda: pixels

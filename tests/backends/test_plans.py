@@ -7,7 +7,7 @@ import gpuimg_cli as gpuimg
 from gpuimg_cli import backends, chain, engine, formats
 from gpuimg_cli.backends.cuda import replay
 from gpuimg_cli.backends.cuda.backend import CudaBackend
-from gpuimg_cli.backends.cuda.commands import Block, Fill
+from gpuimg_cli.backends.cuda.commands import Block, Copy, Fill
 from gpuimg_cli.backends.cuda.plans import Plan
 from gpuimg_cli.backends.cuda.stream import CudaStream
 
@@ -72,11 +72,19 @@ def test_tables_and_a_summary_are_replayed_too(card, launches, tmp_path):
         launches.clear()
         for backend in card, backends.choose("python"):
             with backend.stream() as stream:
-                results.append(walk.process([spots((20, 33), seed)], stream))
+                values = walk.queue([spots((20, 33), seed)], stream)
+                stream.wait()
+                results.append(values())
         np.testing.assert_equal(*results)
         assert not (seed and launches)
         counts.add(results[0][0].objects)
     assert len(counts) > 1
+    with card.stream() as stream:
+        copies = [
+            isinstance(command, Copy)
+            for _, command in stream.plans[walk.graph([spots((20, 33), 0)])].commands
+        ]
+    assert copies == sorted(copies) and sum(copies) > 3
 
 
 def test_host_code_that_reads_back_runs_anew_for_each_image(card, launches):

@@ -15,7 +15,7 @@ import pytest
 
 from gpuimg_cli import backends, chain, formats
 from gpuimg_cli.batch import runner
-from gpuimg_cli.batch.budget import Budget
+from gpuimg_cli.batch.budget import Budget, Turn
 from gpuimg_cli.batch.jobs import Job
 from gpuimg_cli.engine import Measures, Pipeline
 from gpuimg_cli.errors import BackendError, OutOfMemory
@@ -106,6 +106,29 @@ def test_outcomes_do_not_pile_up_behind_a_slow_file(monkeypatch, budget, most):
     monkeypatch.setattr(formats, "inspect", first_is_slow)
     gpuimg("label in out --table t.csv --jobs 2")
     assert ahead[0] < FILES / 2 and len(files(Path("out"))) == FILES
+
+
+def test_threads_that_take_turns_overlap_only_their_waits_for_the_card(monkeypatch):
+    pipeline = Pipeline(chain.parse("label 128"), Measures(tables=(0,)))
+    jobs = [Job(f"{number}.npy", None) for number in range(9)]
+    for number in range(8):
+        np.save(f"{number}.npy", np.random.default_rng(number).integers(0, 256, (6, 9), "uint8"))
+    expected = [*runner.Batch(jobs, pipeline, lambda: backends.choose("multicore"), 0).run()]
+    card, together, given_up = backends.choose("cuda"), threading.Barrier(4), Turn.given_up
+
+    @contextlib.contextmanager
+    def waiting(turn):
+        with given_up(turn):
+            together.wait(30)
+            yield
+
+    monkeypatch.setattr(Turn, "given_up", waiting)
+    monkeypatch.setattr(runner, "ON_BACKEND", 1)
+    monkeypatch.setattr(runner, "ON_HOST", 1)
+    found = [*runner.Batch(jobs, pipeline, lambda: card, 0).run()]
+    assert [([*each.pieces()], each.error) for each in found] == [
+        ([*each.pieces()], each.error) for each in expected
+    ]
 
 
 def test_an_outcome_pickles_small():

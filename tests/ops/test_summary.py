@@ -84,7 +84,9 @@ def test_a_mask_covers_its_shapes_in_every_mode(backend, mode, invert, tmp_path)
     np.save(path := tmp_path / "in.npy", image)
     (walk,) = Pipeline(steps, Measures(summary=True)).check(Files((str(path),))).task.passes
     with backends.choose(backend).stream() as stream:
-        _, summary = walk.process([image], stream)
+        values = walk.queue([image], stream)
+        stream.wait()
+        _, summary = values()
     assert summary[:2] == (np.count_nonzero(inside != invert), image[inside != invert].mean())
 
 

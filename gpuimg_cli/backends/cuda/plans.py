@@ -63,6 +63,7 @@ class Plan:
 
     def lay_out(self, results: Sequence[Block]) -> None:
         """Work out the arena's size. The `results` are read after the last command."""
+        self._put_off_copies()
         if self.zeroed:  # they lie side by side, so that one fill serves all
             for block in self.zeroed:
                 self._offsets[block] = self.size
@@ -80,6 +81,13 @@ class Plan:
                 offset = end
             in_use.append((offset, offset + size, last))
             self._offsets[block], self.size = offset, max(self.size, offset + size)
+
+    def _put_off_copies(self) -> None:
+        """A copy between two kernels would give the card to another process, and part their graph."""
+        last = {id(block.cell): command for _, command in self.commands for block in command.blocks}
+        self.commands.sort(
+            key=lambda each: isinstance(each[1], Copy) and last[id(each[1].block.cell)] is each[1]
+        )
 
     def _lifetimes(self, results: Sequence[Block]) -> dict[Block, tuple[int, int]]:
         """The first and the last command that uses each block, in the order of the first."""
