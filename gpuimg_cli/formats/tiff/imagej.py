@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.polynomial.polynomial import polyval
 from tifffile import imagej_metadata_tag
 
 from ...model import Spec, World, units
@@ -18,7 +17,7 @@ _COUNTS = {"time": "frames", "z": "slices", "channel": "channels"}
 _FRAME, _VERSION = "ImageJ", "1.11a"
 #: The calibration functions of a stored value and the coefficients, by ImageJ's numbers.
 _FUNCTIONS: dict[int, Callable[[np.ndarray, list[float]], np.ndarray]] = {
-    **dict.fromkeys(range(4), polyval),
+    **dict.fromkeys(range(4), lambda x, c: np.polyval(c[::-1], x)),
     4: lambda x, c: c[0] * np.exp(c[1] * x),
     5: lambda x, c: c[0] * x ** c[1],
     7: lambda x, c: (c[0] - c[3]) / (1 + (x / c[2]) ** c[1]) + c[3],
