@@ -87,3 +87,9 @@ def test_a_grey_image_is_its_own_first_channel():
 def test_a_formula_of_channels_or_projections_takes_a_stack():
     assert_array_equal(gpuimg.calc(IMAGE, formula="c0 - c1"), 1.0 * IMAGE[0] - IMAGE[1])
     assert_array_equal(gpuimg.run(IMAGE, "a = project max; b = project min; calc 'a - b'"), np.ptp(IMAGE, 0))
+
+
+def test_channels_beside_a_projection():
+    assert_array_equal(gpuimg.run(IMAGE, "unused = c1; project"), IMAGE.max(0))
+    with pytest.raises(gpuimg.UsageError, match="image must be"):
+        gpuimg.run(np.stack([IMAGE, IMAGE]), "top = project; c0")

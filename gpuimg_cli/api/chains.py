@@ -50,7 +50,8 @@ class Recipe:
 
             links = {number: self._chain.links[number] for number in self._projections}
             stacks = found | {INPUT: image}
-            found = {ref: array for ref, array in found.items() if ref in self._planes}
+            kept = {*self._planes, *self._channels, *[INPUT] * bool(self._channels)}
+            found = {ref: array for ref, array in found.items() if ref in kept}
             for number, link in links.items():
                 found[number] = project(stacks[link.source], **dict(link.step.values), **options)
         return {self._called(ref): array for ref, array in found.items()}

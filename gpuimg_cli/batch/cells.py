@@ -54,11 +54,9 @@ def rows(start: bytes, columns: Sequence[Any]) -> Iterator[bytes]:
     columns = [each.replace(b"\n", _LINE_BREAK) if isinstance(each, bytes) else each for each in columns]
     for at in range(0, len(columns[0]), _ROWS):
         count = len(columns[0][at : at + _ROWS])
-        spelled = {}
-        for kind, spell in (
-            (float, _floats),
-            (int, _integers),
-        ):  # small tables pay for each call, not each cell
+        spelled: dict[type, Iterator[np.ndarray]] = {}
+        # Small tables pay for each call, not each cell.
+        for kind, spell in (float, _floats), (int, _integers):
             alike = [column[at : at + _ROWS] for column in columns if _kind(column) is kind]
             spelled[kind] = iter(spell(np.array(alike, kind)) if alike else ())
         words = [

@@ -79,6 +79,9 @@ class Binding:
 
     def _partner(self, key: Key) -> Term:
         """Its axes become the input's where their names, or else their number of planes, agree."""
+        if self._specs[key].reorders_channels(self._specs[INPUT]):
+            theirs, its = (", ".join(self._specs[each].channel_names) for each in (key, INPUT))
+            raise UsageError(f"it has the channels {its}, and {key} has {theirs}; give them one order")
         own, ours = _read(key, self._specs[key]), self.input.dims
         steps = {dim: stride for dim, stride in strides(own.dims).items() if dim.length > 1}
         named = {(dim.name, dim.length): dim for dim in ours if dim.name}
@@ -237,8 +240,8 @@ def unknown(name: str, chain: Chain, known: Sequence[str]) -> str:
     names = list(dict.fromkeys([*(each for each, _ in chain.names), *known]))
     if name in names:
         return f"{name} is used before the statement that defines it. Move that one up."
-    nearest = did_you_mean(name, names) or did_you_mean(name, OPERATIONS)
-    way_out = nearest if nearest and not channels.is_standard(name) else f" The names are {', '.join(names)}."
     starts = {chain.result, *(link.source for link in chain.links), *(ref for _, ref in chain.names)}
     kind = "step" if name in starts and name != chain.start and not channels.is_standard(name) else "channel"
+    nearest = did_you_mean(name, names) or did_you_mean(name, OPERATIONS if kind == "step" else ())
+    way_out = nearest if nearest and not channels.is_standard(name) else f" The names are {', '.join(names)}."
     return f"{name!r} is no {kind}, and no image has that name.{way_out}"

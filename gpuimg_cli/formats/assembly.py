@@ -138,6 +138,9 @@ def _check_alike(source: Source, first: Source, promote: bool) -> None:
     if this.plane_shape != that.plane_shape or not same_stack:
         sizes = _sized(this.plane_shape, own), _sized(that.plane_shape, other)
         raise _unlike(source.path, sizes[0], first.path, sizes[1], "leave out those of another size")
+    if this.reorders_channels(that):
+        orders = (f"in the order {', '.join(spec.channel_names)}" for spec in (this, that))
+        raise _unlike(source.path, next(orders), first.path, next(orders), "give their channels one order")
     if promote:
         return
     if this.dtype != that.dtype:

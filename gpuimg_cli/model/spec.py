@@ -141,6 +141,11 @@ class Spec:
         axes = Axis("y", self.height), Axis("x", self.width)
         return replace(self, axes=axes, kind="values", channel_names=(), world=None, profile=b"", header=None)
 
+    def reorders_channels(self, other: Spec) -> bool:
+        """Whether it has the other's channels in another order, so that their planes do not go together."""
+        ours, theirs = self.channel_names, other.channel_names
+        return ours != theirs and sorted(ours) == sorted(theirs)
+
     def without(self, index: int) -> Spec:
         """Of what is left when this axis of the stack is picked from, or reduced."""
         name, world, header = self.axes[index].name, self.world, self.header

@@ -247,6 +247,7 @@ def test_resuming_heeds_every_input_and_output(tables):
         ("'nuclei = label' --save nucleii=n.tif", 2, "Did you mean nuclei?"),
         ("label --table t.csv --measure dna,rnaa", 2, "Did you mean rna?"),
         ("label --table t.csv --parent rnaa", 2, "Did you mean rna?"),
+        ("label --table t.csv --measure medain", 2, "no image has that name. The names are"),
         ("label --measure all", 2, "Add a --table"),
         ("label --table t.csv --columns axis", 2, "Did you mean axes?"),
         ("'a = median; label' --table a=t.csv", 2, "--table lists labelled objects"),
@@ -325,3 +326,10 @@ def test_labels_that_lack_their_partners_channels_are_told_the_way():
     assert (
         "make it the INPUT of run" in gpuimg("measure labels.tif --with f=f.ome.tif --table t.csv", 1).stderr
     )
+
+
+def test_the_same_channels_in_another_order_are_not_mixed():
+    ome("a.ome.tif", field(), names=("DNA", "ER", "RNA"))
+    ome("b.ome.tif", field(), names=("RNA", "ER", "DNA"))
+    for words in "calc a.ome.tif o.tif --with b=b.ome.tif --formula v/b", "combine a.ome.tif b.ome.tif o.tif":
+        assert "one order" in gpuimg(words, 1).stderr
