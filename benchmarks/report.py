@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 DOCS = Path(__file__).parents[1] / "docs"
 PAGE, CHART = DOCS / "performance.md", DOCS / "pictures" / "kernels.svg"
 PEERS = ("CV-CUDA", "NPP", "cuCIM", "CuPy")
-COLUMNS = ("Work", "Busy", "Call", *PEERS, "Best peer / busy", "Busy / copy")
+COLUMNS = ("Work", "Busy", "Call", *PEERS, "Best peer / busy")
 TABLE = re.compile(r"^\| Work \| Busy \|.*?(?=\n\n)", re.MULTILINE | re.DOTALL)
 #: The rows that the chart shows.
 CHARTED = re.compile(
@@ -32,7 +32,7 @@ def table(rows):
     for title, row in rows.items():
         busy, peers = row["busy us"], [row[name] for name in PEERS if name in row]
         lead = min(peers) / busy if peers else None
-        numbers = busy, row["call us"], *map(row.get, PEERS), lead, busy / row["copy"]
+        numbers = busy, row["call us"], *map(row.get, PEERS), lead
         lines.append([title, *map(figure, numbers)])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
