@@ -1,3 +1,6 @@
+import weakref
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 
@@ -25,6 +28,16 @@ def blocks():
         return block._replace(release=lambda: (live.remove(block.address), block.release()))
 
     return live, pool.Pool(new_block)
+
+
+def test_pages_are_not_freed_while_they_are_pinned(monkeypatch):
+    owners, empty, driver = [], np.empty, Mock()
+    monkeypatch.setattr(np, "empty", lambda *given: owners.append(weakref.ref(made := empty(*given))) or made)
+    device = Device(driver, Mock(has_pools=False, arch=90), None)
+    device.pinned_block(4096)
+    device.pinned_block(4096).release()
+    assert [owner() is None for owner in owners] == [False, True]
+    assert [call.args[0][9:] for call in driver.call_slow.mock_calls] == ["Register_v2"] * 2 + ["Unregister"]
 
 
 def test_memory_comes_back_only_with_its_last_view(blocks):

@@ -31,6 +31,10 @@ _DEVICE_ORDINAL = 9
 #: batch the core has files to decode, but a caller from Python is patient.
 _POLLING, _PATIENT_POLLING = 200e-6, 2e-3
 
+#: Pinned pages must outlive even their backend. Else NumPy gets them for other arrays, and the driver refuses
+#: to copy one that is pinned only in part.
+_pinned: set[pool.Block] = set()
+
 
 class Device:
     """In a `with` block this thread addresses the card, and afterwards whichever it addressed before."""
@@ -102,8 +106,10 @@ class Device:
         def release() -> None:
             with self:
                 self._driver.call_slow("cuMemHostUnregister", c_void_p(block.address))
+            _pinned.remove(block)
             block.release()
 
+        _pinned.add(block)
         return block._replace(release=release)
 
     # Commands
