@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -88,7 +89,7 @@ class Operation:
         """The name of its function and of its folder."""
         return self.name.replace("-", "_")
 
-    @property
+    @functools.cached_property
     def labels(self) -> bool:
         """Whether its result is labels, not intensities."""
         try:

@@ -23,8 +23,8 @@ class Recipe:
         for name in self._channels:
             if not is_standard(name):
                 raise UsageError(unknown(name, chain, [INPUT, *given]))
-        self._used = {*chain.refs(), *self._results}
-        self._further: list[Ref] = [*(name for name in given if name in self._used), *map(File, chain.files)]
+        used = {*chain.refs(), *self._results}
+        self._further: list[Ref] = [*(name for name in given if name in used), *map(File, chain.files)]
         self._projections = [number for number, link in enumerate(chain.links) if link.step.reach == "stack"]
         if any(chain.links[number].source not in (INPUT, *given) for number in self._projections):
             raise UsageError("In Python only project takes a stack. Make it the first step of its statement.")

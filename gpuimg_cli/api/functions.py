@@ -97,7 +97,7 @@ def run(
     outputs: Names of the chain. The result is then a dict of those images.
     """
     text = chain.read(steps[1:]) if isinstance(steps, str) and steps[:1] == "@" else None
-    recipe, wait = _parsed(steps, window, _names("images", images), outputs, text), _checked(wait)
+    recipe, wait = _parsed(steps, window, _names("images", images), outputs, text), checked_wait(wait)
     arrays = recipe.arrays(image, images or {}, backend=backend, wait=wait)
     if outputs is None:
         return _calls().image_from(recipe, arrays, backend, out, wait)
@@ -147,7 +147,7 @@ def _measuring(names: tuple[str, ...]) -> Callable[[dict[str, Node]], list[Node]
     return recipe
 
 
-def _checked(wait: Any) -> bool:
+def checked_wait(wait: Any) -> bool:
     return wait if type(wait) is bool else _WAIT.check(wait)
 
 
@@ -174,7 +174,9 @@ def _function(operation: Operation) -> Callable[..., Any]:
             if given.get(name) is not None:
                 images, given[name] = {**(images or {}), name: given[name]}, name
         recipe = checked(given, _names("images", images))
-        return _calls().image_from(recipe, recipe.arrays(image, images or {}), backend, out, _checked(wait))
+        return _calls().image_from(
+            recipe, recipe.arrays(image, images or {}), backend, out, checked_wait(wait)
+        )
 
     parameters = [inspect.Parameter("image", inspect.Parameter.POSITIONAL_OR_KEYWORD)]
     for name, (default, _) in keywords.items():

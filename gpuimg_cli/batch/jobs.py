@@ -42,9 +42,12 @@ class Job(NamedTuple):
     fault: str | None = None
 
     @property
+    def image(self) -> Files:
+        return self.files or Files((self.source,))
+
+    @property
     def inputs(self) -> list[str]:
-        own = self.files.paths if self.files else (self.source,)
-        return [*own, *(path for partner in self.partners for path in partner.paths)]
+        return [path for files in (self.image, *self.partners) for path in files.paths]
 
     @property
     def targets(self) -> list[str]:
@@ -148,7 +151,7 @@ def combined(inputs: Sequence[str], output: str, recursive: bool, pattern: Patte
         raise FileError(f"{faulty.source}: {faulty.fault}")
     if result.failures:
         raise result.failures[0]
-    axes = (FRAMES, ("",) * len(frames)), *(first.files.axes if first.files else ())
+    axes = (FRAMES, ("",) * len(frames)), *first.image.axes
     files = Files(tuple(path for job in frames for path in job.inputs), axes)
     target = None if output == NOWHERE else output
     result.jobs = [Job(first.source, target, guarded=True, files=files, fields=("",) * len(first.fields))]

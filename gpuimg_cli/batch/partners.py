@@ -12,7 +12,7 @@ from .. import formats
 from ..engine import Files
 from ..errors import UsageError, did_you_mean
 from .jobs import Job, stem
-from .patterns import AXES, Pattern, fields_in, fill
+from .patterns import Pattern, fields_in, fill
 
 #: The nearest name is sought among so many, since every job of a large batch may lack its partner.
 _COMPARED = 8
@@ -30,7 +30,7 @@ def find(
         )
     if os.path.isdir(source):
         return None, _all(jobs, _in_folder(source, inputs))
-    names = [field for field in pattern.fields if field not in AXES] if pattern else []
+    names = pattern.columns if pattern else ()
     filled = functools.partial(_filled, source, fields, names)
     if any(field in names for field in fields):
         return None, _all(jobs, lambda job: _existing(filled(job)))
@@ -49,7 +49,7 @@ def _all(jobs: Sequence[Job], partner: Callable[[Job], Files]) -> list[Job]:
 
 def _filled(template: str, fields: Sequence[str], names: Sequence[str], job: Job) -> Files:
     """A field such as {channel} gives the image that axis."""
-    axes = tuple(axis for axis in (job.files.axes if job.files else ()) if axis[0] in fields)
+    axes = tuple(axis for axis in job.image.axes if axis[0] in fields)
     own = dict(zip(names, job.fields, strict=True))
     places = itertools.product(*(texts for _, texts in axes))
     paths = tuple(fill(template, own | dict(zip(dict(axes), place, strict=True))) for place in places)
@@ -97,10 +97,10 @@ def _in_folder(folder: str, inputs: Sequence[str]) -> Callable[[Job], Files]:
     def partner(job: Job) -> Files:
         parent = (first := Path(job.source)).parent
         within = next((parent.relative_to(root) for root in roots if parent.is_relative_to(root)), Path())
-        sources = [*map(Path, job.files.paths)] if job.files else []
+        sources = [*map(Path, job.image.paths)]
         images = listed(within) or listed(Path())
-        if job.files and any(stem(source.name) in images for source in sources[1:]):
-            return Files(tuple(one(source, within) for source in sources), job.files.axes)
+        if any(stem(source.name) in images for source in sources[1:]):
+            return Files(tuple(one(source, within) for source in sources), job.image.axes)
         return Files((one(first, within),))
 
     return partner

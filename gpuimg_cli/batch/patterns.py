@@ -100,6 +100,8 @@ class Pattern:
             self._refuse(str(error))
         counts = Counter(gap.field for gap in self._layout.gaps if gap.field)
         self.fields = tuple(counts)
+        #: The fields that are no axes.
+        self.columns = tuple(field for field in counts if field not in AXES)
         self._repeated = [field for field in counts if counts[field] > 1]
         if len(self._repeated) > 1:  # to fit any number of them is NP-complete
             self._refuse(f"only one field may repeat. Write * for the second {{{self._repeated[1]}}}")
@@ -186,7 +188,7 @@ def groups(pattern: Pattern, paths: Iterable[str]) -> tuple[list[Group], int]:
     Files of one folder whose other fields agree are one image. Without an axis, each file is its own.
     """
     names = [name for name in AXES if name in pattern.fields]
-    others = [name for name in pattern.fields if name not in AXES]
+    others = pattern.columns
     images: dict[tuple[str | int, tuple[str, ...]], list[tuple[_Place, str]]] = {}
     places: dict[_Place, _Place] = {}  # one copy of each
     unmatched = 0

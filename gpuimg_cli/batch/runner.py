@@ -17,7 +17,7 @@ from .. import formats
 from ..backends.base import Backend, Stream
 from ..chain import INPUT
 from ..cores import cores
-from ..engine import Files, Pipeline, Reached
+from ..engine import Pipeline, Reached
 from ..errors import BackendError, FileError, GpuimgError, OutOfMemory, UsageError
 from ..model import Later
 from ..timing import Timings
@@ -178,7 +178,7 @@ class Batch:
         with ExitStack() as held:
             with self.reading():
                 task, files, specs, report.advice = pipeline.check(
-                    job.files or Files((job.source,)), job.partners, targets, job.series
+                    job.image, job.partners, targets, job.series
                 )
             spec = files[INPUT].spec
             report.pixels = spec.planes * spec.height * spec.width

@@ -20,7 +20,7 @@ def each_series(jobs: Sequence[Job], only: formats.Format | None) -> Iterator[Jo
         if only not in (None, format):
             yield job
             continue
-        first_plane, files = 0, len(job.files.paths) if job.files else 1
+        first_plane, files = 0, len(job.image.paths)
         for series in range(count):
             target, *saves = (path and _numbered(path, series) for path in (job.target, *job.saves))
             yield job._replace(target=target, saves=tuple(saves), series=series, first_plane=first_plane)

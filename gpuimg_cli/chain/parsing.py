@@ -1,5 +1,6 @@
 """From a chain's words to its links."""
 
+import os
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -44,6 +45,11 @@ def read(path: str) -> str:
         raise UsageError(
             f"{path} cannot be read as text in UTF-8. Save the steps in that encoding."
         ) from None
+
+
+def at_home(path: str) -> str:
+    """In quotes, or after NAME=, the shell has left a ~ alone."""
+    return os.path.expanduser(path) if path.startswith("~/") else path  # noqa: PTH111
 
 
 def _statement(statement: Statement, builder: Builder, outside: Collection[str]) -> Ref:
@@ -112,8 +118,7 @@ def _values(
         else:
             raise UsageError(_stray(operation, option or word, params, outside, names))
         _check_choice(param, value)
-        if param.kind is layer and value.startswith("~/"):  # in quotes, the shell has left it alone
-            value = str(Path(value).expanduser())
+        value = at_home(value) if param.kind is layer else value
         values[param.name] = [*values.get(param.name, ()), value] if param.repeats else value
     return values
 

@@ -11,7 +11,7 @@ from .. import backends
 from ..backends.base import Backend
 from ..batch.jobs import NOWHERE, Job, Plan
 from ..chain import INPUT
-from ..engine import Files, Pipeline
+from ..engine import Pipeline
 from ..engine.goals import Goal
 from ..engine.inputs import upload
 from ..engine.passes import Pass
@@ -99,7 +99,7 @@ def _first_plane(source: str, pipeline: Pipeline, request: Request) -> Work:
     try:
         if job.fault:
             raise UsageError(job.fault)
-        task, files, *_ = pipeline.check(Files((source,)), job.partners)
+        task, files, *_ = pipeline.check(job.image, job.partners)
     except UsageError as error:
         raise FileError(f"{source}: {error}") from None
     result = task.passes[0].goals[0].subject

@@ -1,6 +1,5 @@
 """Click's options: those that commands share, and those made from an operation's parameters."""
 
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -59,11 +58,6 @@ def parse_steps(text: str, builder: chain.Builder) -> chain.Chain:
     """The steps of `run` or `compare`."""
     own = [name for param in click.get_current_context().command.params for name in param.opts]
     return chain.parse(text, builder, outside=[name for name in own if name.startswith("--")])
-
-
-def at_home(path: str) -> str:
-    """After NAME=, not every shell has expanded a ~."""
-    return os.path.expanduser(path) if path.startswith("~/") else path  # noqa: PTH111
 
 
 def _number_or_all(whose: str) -> Callable[[str], int | str]:

@@ -8,7 +8,7 @@ from ..batch import partners, tables
 from ..batch.jobs import Job, Plan, plan
 from ..batch.series import each_series
 from ..chain import INPUT, Ref
-from ..engine import Files, Pipeline, binding, channels
+from ..engine import Pipeline, binding, channels
 from ..errors import FileError, UsageError, did_you_mean
 from ..formats import FITS
 from ..model import Spec
@@ -44,7 +44,7 @@ def _specs(pipeline: Pipeline, jobs: Sequence[Job]) -> Iterator[Spec]:
     whole = [job for job in jobs if not job.fault]
     for job in whole[:: len(whole) // _ASKED + 1]:
         with suppress(FileError):
-            spec = pipeline.open(job.files or Files((job.source,)), job.series).spec
+            spec = pipeline.open(job.image, job.series).spec
             yield channels.with_axis(spec) if pipeline.wants_channels else spec
 
 

@@ -84,7 +84,7 @@ def _prepare(pipeline: Pipeline, request: Request, work: Plan, reports: Sequence
     for key, image in pipeline.shared(work.jobs[0].series if work.jobs else None).items():
         for notice in image.file.notices:
             console.notice(f"{pipeline.common[key].paths[0]}: {notice}")
-    if any(job.files and job.files.are_frames and len(job.files.axes[0][1]) == 1 for job in work.jobs[:1]):
+    if any(job.image.are_frames and len(job.image.axes[0][1]) == 1 for job in work.jobs[:1]):
         console.notice("There is only one image to combine. To reduce the planes of one file, use project.")
     for failure in work.failures:
         console.error(str(failure))

@@ -7,7 +7,7 @@ import click
 
 from .. import chain
 from ..batch import tables
-from ..batch.patterns import AXES, Pattern
+from ..batch.patterns import Pattern
 from ..chain import Builder, Chain, Ref
 from ..engine import Measures, Pipeline, measuring
 from ..errors import UsageError, did_you_mean
@@ -105,7 +105,7 @@ class Request:
         for word in self.table:
             name, joined, path = word.partition("=")
             if joined and name in names:
-                named.append((names[name], options.at_home(path)))
+                named.append((names[name], chain.at_home(path)))
             else:
                 last = [(steps.result, word)]
                 if joined and names and name.isidentifier():
@@ -127,7 +127,7 @@ class Request:
             intensities,
             tuple((name, steps.ref(name)) for name in self.measured if name != "all"),
             None if self.parent is None else steps.ref(self.parent),
-            tuple(field for field in pattern.fields if field not in AXES) if pattern else (),
+            pattern.columns if pattern else (),
             "axes" in asked,
         )
         if self.measure_after is not None and not measures:
@@ -155,7 +155,7 @@ def _named(option: str, word: str, example: str) -> tuple[str, str]:
     name, _, path = word.partition("=")
     if not (name and path):
         raise UsageError(f"{option} takes a name, = and a path, such as {example}, not {word!r}.")
-    return name, options.at_home(path)
+    return name, chain.at_home(path)
 
 
 def _listed(option: str, given: tuple[str, ...]) -> list[str]:

@@ -47,7 +47,7 @@ def titles(spec: Spec, given: Sequence[str] = ()) -> list[str]:
             f"it has {count} channel{'s' * (count != 1)}, and --channel-names has {len(given)}; "
             "give a name for each"
         )
-    own = given or [re.sub(r"\W", "_", name.lower()) for name in spec.channel_names]
+    own = given or _own_names(spec)
     return list(own) if len({*own} - {""}) == count else [f"c{number}" for number in range(count)]
 
 
@@ -59,7 +59,11 @@ def by_name(spec: Spec, given: Sequence[str] = ()) -> dict[str, Channel]:
     found |= {"alpha": Channel(spec.samples - 1, None)} if spec.alpha else {}
     count = spec.samples if axis is None else spec.stack[axis].length
     found |= {f"c{number}": Channel(number, axis) for number in range(count)}
-    own = [re.sub(r"\W", "_", name.lower()) for name in spec.channel_names]
+    own = _own_names(spec)
     for names in own, titles(spec, given) if given else ():
         found |= {name: Channel(names.index(name), axis) for name in names[:count] if name}
     return found
+
+
+def _own_names(spec: Spec) -> list[str]:
+    return [re.sub(r"\W", "_", name.lower()) for name in spec.channel_names]

@@ -6,16 +6,16 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..backends.base import Stream
 from ..chain import Chain, Ref
 from ..errors import UsageError, did_you_mean
 from ..model import Later, Plane
 from ..ops import measure, window
-from ..ops.no_data import known, with_nan
+from ..ops.grey import to_grey
+from ..ops.no_data import known, restore_no_data, with_nan
 from ..ops.summary import Summary, summarise
-from ..traverse import rule
 from .graph import Node
 
 if TYPE_CHECKING:
@@ -118,23 +118,18 @@ def summary(image: Node | None, under: Node | None) -> Node:
 
     def compute(stream: Stream, grey: Plane, objects: Plane | None = None) -> Later[Summary]:
         floats = with_nan(stream, grey)
-        present = None if floats.stored is None else known(stream, floats.pixels)
-        if objects:
+        present = objects.pixels if objects else None
+        if floats.stored is not None:
             present = (
-                objects.pixels
+                known(stream, floats.pixels)
                 if present is None
-                else _both.apply(stream, present, objects.pixels, dtype="bool")
+                else restore_no_data(stream, to_grey(stream, floats.pixels), present)
             )
         found = summarise(stream, grey.pixels, present)
         return found if image else lambda: Summary(found().pixels, None, None, None, None, None)
 
     inputs = [each for each in (image or under, under) if each]
     return Node(compute, tuple(inputs), inputs[0].spec, "measure")
-
-
-@rule()
-def _both(first: Any, second: Any) -> Any:
-    return (first != 0) & (second != 0)
 
 
 def measured_after(chain: Chain, word: str) -> Ref:

@@ -3,11 +3,8 @@
 from typing import Any
 
 from ...errors import for_python
-from ...operation import Param
 from ...ops.project import METHOD, SIGMA
-from ...params import flag
-
-_WAIT = Param("wait", flag, True, "")
+from ..functions import checked_wait
 
 
 @for_python
@@ -59,7 +56,7 @@ def project(
     """
     from . import card, host, taking  # they need NumPy
 
-    method, sigma, wait = METHOD.check(method), SIGMA.check(sigma), _WAIT.check(wait)
+    method, sigma, wait = METHOD.check(method), SIGMA.check(sigma), checked_wait(wait)
     taken = taking.taken(stack, 0 if axis is None else axis)
     if taken.on_card:
         return card.reduced(taken, method, sigma, backend, out, wait)

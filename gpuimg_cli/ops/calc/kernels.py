@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from ...backends.cuda.intrinsics import Pixels, Pointer, cast, f64, grid_stride, kernel, unrolled
 from ...backends.cuda.keys import from_key, key_type
 from ...traverse.kernels import as_in_a_rule
@@ -18,7 +16,7 @@ from .statistics import from_middle, from_sums
 def _mean_and_ends(image: Pixels, totals: Pointer) -> Any:
     dtype = image.data.dtype
     flipped, greatest = (cast(totals[slot], key_type(dtype)) for slot in (layout.LEAST, layout.GREATEST))
-    ends = [f64(from_key(key, dtype)) for key in (flipped ^ np.iinfo(key_type(dtype)).max, greatest)]
+    ends = patches.values_of((flipped, greatest), dtype)
     low, high = totals[layout.TOTAL], totals[layout.TOTAL + 1] if digits(dtype) == 2 else 0
     total = f64(high + (low >> DIGIT_BITS)) * 2.0**DIGIT_BITS + f64(low & DIGIT)
     scale = patches.scale(flipped, greatest, dtype) if dtype.kind == "f" else f64(1)

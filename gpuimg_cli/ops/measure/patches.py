@@ -63,7 +63,7 @@ def ends(values: Sequence[Any], pixels: Any, dtype: np.dtype) -> list[Any]:
     return [least ^ every, greatest]
 
 
-def _values_of(ends: Sequence[Any], dtype: np.dtype) -> list[Any]:
+def values_of(ends: Sequence[Any], dtype: np.dtype) -> list[Any]:
     flipped, greatest = ends
     return [f64(from_key(key, dtype)) for key in (flipped ^ np.iinfo(key_type(dtype)).max, greatest)]
 
@@ -78,7 +78,7 @@ def _power_of_two(exponent: Any) -> Any:
 
 def scale(flipped: Any, greatest: Any, dtype: np.dtype) -> Any:
     """`fixed.scales` of these `ends`, made from the exponent's bits."""
-    biased = _biased_exponent(maximum(*map(abs, _values_of((flipped, greatest), dtype))))
+    biased = _biased_exponent(maximum(*map(abs, values_of((flipped, greatest), dtype))))
     exponent = maximum(biased - _BIAS + 1 - BITS, LEAST_EXPONENT)
     return select(biased < _INFINITE, _power_of_two(-exponent), 0.0)
 
@@ -99,7 +99,7 @@ def squares(values: Sequence[Any], pixels: Any, ends: Any, scale: Any, dtype: np
         whole = [u32(select(one, value, 0)) for one, value in zip(counts, values, strict=True)]
         return [[u32(each * each) for each in whole]]
     origin, top, *scaled = (
-        f64(each) if scale is None else f64(each) * scale for each in (*_values_of(ends, dtype), *values)
+        f64(each) if scale is None else f64(each) * scale for each in (*values_of(ends, dtype), *values)
     )
     zoom = _power_of_two(ZOOMED_BITS - 1 + _BIAS - _biased_exponent(maximum(top - origin, 1.0)))
     zoomed = [(each - origin) * zoom for each in scaled]
