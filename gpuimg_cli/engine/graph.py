@@ -134,13 +134,14 @@ class Graph:
         values = _evaluate(stream, self._unplanned, dict(stream.replayed(self, self._plan, *images)))
         return [node and values[node] for node in self.results]
 
-    def _plan(self, stream: Stream, *images: Array) -> dict[Node, Any]:
-        given = zip(self.sources, images, strict=True)
-        planes = {
+    def source_values(self, images: Sequence[Array]) -> dict[Node, Any]:
+        return {
             node: Plane(image, voids=node.spec.no_data_in_band, slices=node.spec.slices)
-            for node, image in given
+            for node, image in zip(self.sources, images, strict=True)
         }
-        return _evaluate(stream, self._planned, planes)
+
+    def _plan(self, stream: Stream, *images: Array) -> dict[Node, Any]:
+        return _evaluate(stream, self._planned, self.source_values(images))
 
 
 def _evaluate(stream: Stream, schedule: _Schedule, values: dict[Node, Any]) -> dict[Node, Any]:

@@ -138,9 +138,20 @@ class _Totals:
         labels.stream.queue(Look(images, ask), self._take, then)
 
     def _take(self, span: Span, found: tuple[np.ndarray, Outlines, Intensities | None] | None) -> None:
+        """The labels that start in a tile follow each other, and a slice is far quicker than an index."""
         if not found:
             return
-        (at, own, values), whole = found, self.outlines
+        at, own, values = found
+        first = (skipped := at - np.arange(len(at))).searchsorted(skipped[-1])
+        for places, part in (
+            (at[:first], np.s_[..., :first]),
+            (np.s_[at[first] : at[-1] + 1], np.s_[..., first:]),
+        ):
+            outlines = Outlines(*(rows[part] for rows in own))
+            self._add(span, places, outlines, values and Intensities(*(rows[part] for rows in values)))
+
+    def _add(self, span: Span, at: np.ndarray | slice, own: Outlines, values: Intensities | None) -> None:
+        whole = self.outlines
         origin = np.zeros((len(whole.sums), 1), np.int64)
         origin[-1] = span.start * self._per_layer
         whole.area[at] += own.area

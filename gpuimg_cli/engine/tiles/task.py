@@ -8,7 +8,7 @@ from contextlib import closing
 from typing import Any
 
 from ... import formats
-from ...model import Plane, Spec
+from ...model import Spec
 from ..goals import Goal
 from ..graph import Graph, Node
 from ..output import Output
@@ -115,10 +115,7 @@ def _evaluated(
     graph: Graph, images: list[Any], tiles: TileStream, margins: Mapping[Node, int]
 ) -> dict[Node, Any]:
     """The value of each node, but for those that would download a whole output."""
-    values: dict[Node, Any] = {
-        node: Plane(image, voids=node.spec.no_data_in_band, slices=node.spec.slices)
-        for node, image in zip(graph.sources, images, strict=True)
-    }
+    values = graph.source_values(images)
     for node in graph.nodes:
         if node.compute and node.stage != "download":
             tiles.margin = margins[node]

@@ -14,7 +14,6 @@ from ...traverse import clip, real, rule, sqrt, where
 from .. import OPERATIONS, statistics
 from ..gaussian import LARGEST_SIGMA
 from ..grey import to_grey
-from ..label import components
 from ..no_data import restore_no_data
 from ..summary import summarise
 from ..threshold import cutoff, foreground
@@ -50,8 +49,7 @@ class Field:
     def nuclei(self, radius: Extent | None) -> Plane:
         first = self.first_look()
         if first is None:
-            labels, count = components(self.stream, foreground(self.stream, self.calm, math.inf, False), 8)
-            return Plane(labels, "objects", count)
+            return Plane(_nothing.apply(self.stream, self.calm, dtype="int32"), "objects", 0)
         radius = radius or self.radius(first)
         del first
         return self.parted(self.outlined(radius), radius)
@@ -141,6 +139,11 @@ class Field:
 
 def _times(factor: float, radius: Extent) -> Extent:
     return tuple(min(factor * length, LARGEST_SIGMA) for length in radius)
+
+
+@rule()
+def _nothing(_: Any) -> Any:
+    return 0
 
 
 @rule()

@@ -13,20 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from ...backends.cuda.intrinsics import (
-    Pixels,
-    Pointer,
-    cast,
-    i32,
-    load_words,
-    minimum,
-    select,
-    split,
-    store_words,
-    u32,
-    unrolled,
-)
-from ...backends.cuda.tiles import Tiling, words_of
+from ...backends.cuda.intrinsics import Pixels, Pointer, cast, i32, minimum, select, split, u32, unrolled
+from ...backends.cuda.samples import load_samples, store_samples
 from .neighborhood import IN_PLANE, IN_VOLUME
 from .terrain import level_type
 
@@ -81,15 +69,12 @@ def count_quads(image: Pixels) -> Any:
 
 @unrolled
 def load_quad(items: Pointer, quad: Any) -> list[Any]:
-    size = items.dtype.itemsize  # which is also the number of words
-    parts = [load_words(items, 4 * quad + 4 * first // size, min(size, 4)) for first in range(0, size, 4)]
-    words, tiling = [word for part in parts for word in part], Tiling(items.dtype, 1, 0, 1)
-    return [tiling.sample(words, i) for i in range(4)]
+    return load_samples(items, 4 * quad, 4)
 
 
 @unrolled
 def store_quad(items: Pointer, quad: Any, integers: Sequence[Any]) -> None:
-    store_words(items, 4 * quad, words_of(integers, items.dtype.itemsize))
+    store_samples(items, 4 * quad, integers)
 
 
 def around(image: Pixels, sets: Pointer, rows: Any, quad: Any, beyond: Any, dtype: Any) -> list[Near]:
