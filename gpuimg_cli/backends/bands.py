@@ -1,13 +1,13 @@
 """The multicore backend's way of sharing out an image: a band of rows for each thread."""
 
 import functools
+import itertools
 import math
 import os
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from queue import SimpleQueue
 from typing import Any
 
 from ..cores import cores
@@ -40,7 +40,7 @@ def bands(extent: Extent) -> list[tuple[int, int]]:
     """(top, bottom) of each band. None is empty."""
     height, shared = (extent, True) if isinstance(extent, int) else (extent[0], math.prod(extent) >= SMALL)
     count = min(height, threads()) if shared else 1
-    return list(pairwise(height * band // count for band in range(count + 1)))
+    return list(itertools.pairwise(height * band // count for band in range(count + 1)))
 
 
 def over_bands(function: Callable[..., Any], extent: Extent, *args: Any) -> list[Any]:
@@ -48,24 +48,45 @@ def over_bands(function: Callable[..., Any], extent: Extent, *args: Any) -> list
     parts = bands(extent)
     if len(parts) == 1 or not (workers := _workers()):
         return [function(*args, top, bottom) for top, bottom in parts]
-    if prepare := getattr(function, "prepare", None):
-        prepare(*args, 0, 0)
-    futures = [workers.submit(function, *args, top, bottom) for top, bottom in parts]
-    return [future.result() for future in futures]
+    work = function.bound(args, 2) if hasattr(function, "bound") else functools.partial(function, *args)
+    results: list[Any] = [None] * len(parts)
+    ended, all_ended = itertools.count(1), threading.Event()
+
+    def take(number: int) -> None:
+        try:
+            results[number] = work(*parts[number])
+        except BaseException as error:
+            results[number] = error
+        if next(ended) == len(parts):
+            all_ended.set()
+
+    for number in range(len(parts)):
+        workers.put(functools.partial(take, number))
+    all_ended.wait()
+    for result in results:
+        if isinstance(result, BaseException):
+            raise result
+    return results
 
 
 @functools.cache
-def _workers() -> ThreadPoolExecutor | None:
-    """A pool whose threads have all started, or None if the system refuses one."""
-    pool, started = ThreadPoolExecutor(threads(), thread_name_prefix="band"), threading.Event()
+def _workers() -> SimpleQueue[Callable[[], None]] | None:
+    """The queue that the threads serve, or None if the system refuses one.
+
+    With a future for each band, many threads spend longer on the GIL than on a quick pass.
+    """
+    queue: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            queue.get()()
+
     try:
         for _ in range(threads()):
-            pool.submit(started.wait)
+            threading.Thread(target=serve, name="band", daemon=True).start()
     except RuntimeError:
         return None
-    finally:
-        started.set()
-    return pool
+    return queue
 
 
 if hasattr(os, "register_at_fork"):  # a forked child has none of its parent's threads

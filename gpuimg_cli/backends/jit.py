@@ -7,7 +7,7 @@ allocate, and asks for `Scratch` instead. It takes arrays and numbers, and retur
 
 import ctypes
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import llvmlite.binding as llvm
@@ -46,25 +46,36 @@ class jit:
         self._function = function
 
     def __call__(self, *args: Any) -> int:
-        """In Numba's calling convention, places for the result and for an exception come first.
+        return self.bound(args)()
 
-        An array is two owners, its size, its item size, its address, its shape and its strides.
-        """
-        args = tuple(np.zeros(*arg) if isinstance(arg, Scratch) else arg for arg in args)
-        result, flat = ctypes.c_int64(), list[Any]()
-        for arg in args:
-            if isinstance(arg, np.ndarray):
-                flat += (0, 0, arg.size, arg.itemsize, arg.ctypes.data, *arg.shape, *arg.strides)
-            else:
-                flat.append(arg)
-        code = _loaded(self._function, tuple(map(_kind, args)))
-        if code(ctypes.byref(result), ctypes.byref(ctypes.c_void_p()), *flat) not in _RETURNED:
-            raise RuntimeError(f"{self._function.__name__} raised an exception.")
-        return result.value
+    def bound(self, args: Sequence[Any], more: int = 0) -> Callable[..., int]:
+        """With these arguments laid out once. Each call adds so many `more`, which are ints."""
+        code = _loaded(self._function, (*map(_kind, args), *[int] * more))
+        laid_out = [None if isinstance(arg, Scratch) else _words(arg) for arg in args]
+
+        def call(*last: int) -> int:
+            """In Numba's calling convention, places for the result and for an exception come first."""
+            result, flat, scratch = ctypes.c_int64(), list[Any](), []
+            for arg, words in zip(args, laid_out, strict=True):
+                if not words:
+                    scratch.append(np.zeros(*arg))
+                flat += words or _words(scratch[-1])
+            if code(ctypes.byref(result), ctypes.byref(ctypes.c_void_p()), *flat, *last) not in _RETURNED:
+                raise RuntimeError(f"{self._function.__name__} raised an exception.")
+            return result.value
+
+        return call
 
     def prepare(self, *args: Any) -> None:
         """Compile for arguments of these kinds now, on the thread where compiling is told from running."""
         _loaded(self._function, tuple(map(_kind, args)))
+
+
+def _words(arg: Any) -> tuple[Any, ...]:
+    """An array is two owners, its size, its item size, its address, its shape and its strides."""
+    if isinstance(arg, np.ndarray):
+        return 0, 0, arg.size, arg.itemsize, arg.ctypes.data, *arg.shape, *arg.strides
+    return (arg,)
 
 
 def _kind(arg: Any) -> Kind:
