@@ -92,12 +92,18 @@ def test_a_median_that_leaps_between_the_least_and_the_greatest_value(backend):
 
 @pytest.mark.parametrize(
     ("shape", "dtype", "size"),
-    [((67, 3), "int16", 17), ((2, 67, 3), "uint8", 17), ((2, 66, 2), "float32", 17), ((9, 131), "uint8", 7)],
+    [((67, 3), "int16", 17), ((2, 67, 3), "uint8", 17), ((2, 66, 2), "float32", 17), ((9, 131), "uint8", 9)],
 )
 def test_across_tiles_and_batches_of_them(backend, monkeypatch, shape, dtype, size):
     monkeypatch.setattr("gpuimg_cli.ops.median.cuda.MOST_SAMPLES", 3000)
     image = noise(shape, dtype)
     np.testing.assert_array_equal(gpuimg.median(image, size=size, backend=backend), naive(image, size))
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int16", "uint16"])
+def test_the_widest_halo_in_registers(backend, dtype):
+    image = noise((8, 35), dtype)
+    np.testing.assert_array_equal(gpuimg.median(image, size=7, backend=backend), naive(image, 7))
 
 
 @given(
@@ -139,7 +145,7 @@ def test_every_method_on_large_images(dtype, size):
 @needs_card
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "float32"])
 @pytest.mark.parametrize("channels", [(), (2,), (3,), (4,)])
-@pytest.mark.parametrize("size", [3, 5])
+@pytest.mark.parametrize("size", [3, 5, 7])
 def test_every_width_across_three_tiles(dtype, channels, size):
     for width in range(1, 50):
         image = noise((5, width, *channels), dtype)

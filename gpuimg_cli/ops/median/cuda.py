@@ -9,19 +9,28 @@ registers, columns, ordering, sliding = (
     Kernels(f"{__package__}.kernels.{name}") for name in ("registers", "columns", "ordering", "sliding")
 )
 
-#: By the bytes of a sample and the window's size, the rows in a thread's tile: for grey, and for colour,
-#: whose halo is wider. Taller tiles run out of registers.
-TILE_HEIGHTS = {
-    (1, 3): (4, 4),
-    (1, 5): (2, 1),
-    (2, 3): (4, 4),
-    (2, 5): (2, 1),
-    (4, 3): (4, 2),
-    (4, 5): (2, 1),
-    (8, 3): (2, 2),
+#: By the bytes of a sample, the window's size, and whether there are colours, which widen the halo: the rows
+#: in a thread's tile, and the threads of a block. In a smaller block each gets more registers, and fewer run.
+IN_REGISTERS = {
+    (1, 3, False): (4, 256),
+    (1, 3, True): (4, 128),
+    (1, 5, False): (2, 128),
+    (1, 5, True): (1, 96),
+    (1, 7, False): (1, 64),
+    (2, 3, False): (4, 128),
+    (2, 3, True): (4, 128),
+    (2, 5, False): (2, 128),
+    (2, 5, True): (1, 128),
+    (2, 7, False): (1, 96),
+    (4, 3, False): (4, 128),
+    (4, 3, True): (2, 128),
+    (4, 5, False): (2, 128),
+    (4, 5, True): (1, 128),
+    (8, 3, False): (2, 128),
+    (8, 3, True): (2, 128),
 }
-#: By the same, the cubes that fit there. Their tiles are one row.
-CUBES_IN_REGISTERS = {(1, 3), (2, 3), (4, 3)}
+#: The same for the cubes that fit there.
+CUBES_IN_REGISTERS = {(nbytes, 3, colours): (1, 128) for nbytes in (1, 2, 4) for colours in (False, True)}
 #: By the bytes of a sample, the largest window at which a network beats a histogram, on an H100.
 LARGEST_NETWORK = {1: 9, 2: 15, 4: 13, 8: 9}
 #: The same for cubes. There the registers set the limit.
@@ -35,8 +44,9 @@ LEAST_SIDE = 64, 32
 
 def median(image: Image, size: int, slices: int) -> Image:
     result, layers = image.stream.image(image.shape, image.dtype), size if slices > 1 else 1
-    if (image.dtype.itemsize, size) in (CUBES_IN_REGISTERS if layers > 1 else TILE_HEIGHTS):
-        _in_registers(image, size, slices, result)
+    fitting = CUBES_IN_REGISTERS if layers > 1 else IN_REGISTERS
+    if shape := fitting.get((image.dtype.itemsize, size, image.channels > 1)):
+        _in_registers(image, size, slices, *shape, result)
     elif size <= (LARGEST_CUBIC_NETWORK if layers > 1 else LARGEST_NETWORK)[image.dtype.itemsize]:
         kernel = columns.shared_columns(image.sample_type, size, layers)
         tiles = _tiles(image, slices, SPAN, BAND)
@@ -46,12 +56,9 @@ def median(image: Image, size: int, slices: int) -> Image:
     return result
 
 
-def _in_registers(image: Image, size: int, slices: int, result: Image) -> None:
-    height = 1 if slices > 1 else TILE_HEIGHTS[image.dtype.itemsize, size][image.channels > 1]
+def _in_registers(image: Image, size: int, slices: int, height: int, threads: int, result: Image) -> None:
     build = registers.packed if image.dtype.itemsize <= 2 else registers.wide
     kernel, tiles = build(image.sample_type, image.channels, size, height, slices > 1), image.tiles(height)
-    # In a larger block a thread gets fewer registers, so more run at once. Only this kernel gains by that.
-    threads = 256 if (image.pixel_bytes, size, slices) == (1, 3, 1) else 128
     image.stream.launch(kernel, tiles, image, result, tiles, image.height // slices, threads=threads)
 
 
