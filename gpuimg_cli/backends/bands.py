@@ -71,7 +71,7 @@ def over_bands(function: Callable[..., Any], extent: Extent, *args: Any) -> list
 
 @functools.cache
 def _workers() -> SimpleQueue[Callable[[], None]] | None:
-    """The queue that the threads serve, or None if the system refuses one.
+    """The queue that the threads serve, or None if the system refuses them all.
 
     With a future for each band, many threads spend longer on the GIL than on a quick pass.
     """
@@ -81,11 +81,11 @@ def _workers() -> SimpleQueue[Callable[[], None]] | None:
         while True:
             queue.get()()
 
-    try:
-        for _ in range(threads()):
+    for started in range(threads()):
+        try:
             threading.Thread(target=serve, name="band", daemon=True).start()
-    except RuntimeError:
-        return None
+        except RuntimeError:
+            return queue if started else None
     return queue
 
 
