@@ -19,8 +19,10 @@ def with_cucim(image):
 
 
 def agrees(output, expected):
-    """It works in float32."""
-    return np.allclose(output["eccentricity"], expected["eccentricity"], atol=0.05)
+    """A single pixel's eccentricity is NaN there, and 0 in scikit-image. Its perimeters are float32."""
+    return np.allclose(np.nan_to_num(output["eccentricity"]), expected["eccentricity"]) and np.allclose(
+        output["perimeter_crofton"], expected["perimeter"]
+    )
 
 
 def cases():
