@@ -24,7 +24,7 @@ _LEAST, _MOST, _DECIMALS = 1e-4, 1e14, 18
 #: So many rows are spelled at once. They stay in the cache, and no call holds the GIL for long.
 _ROWS = 4096
 #: From so many rows on, threads share them out in larger pieces. More threads would only wait for the GIL.
-_MANY_ROWS, _MOST_THREADS = 2**17, 4
+_MANY_ROWS, _MOST_THREADS = 2**17, 8
 #: It stands in for one within a cell, while lines are told by theirs. No UTF-8 has this byte.
 _LINE_BREAK = b"\xff"
 

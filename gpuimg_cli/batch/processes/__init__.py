@@ -26,9 +26,9 @@ TINY = 1 << 19
 LARGE = 1 << 22
 #: Where the card also codes the files, Python bounds larger ones too: up to so many pixels, if they keep at
 #: most this share of the cores busy. So many workers then fill the card.
-CODED, _FEW_CORES, _FEEDERS = 1 << 24, 0.6, 6
+CODED, _FEW_CORES, _FEEDERS = 1 << 24, 0.5, 6
 #: Workers pay for their start where one process would need so many seconds more.
-WORTHWHILE = 4.0
+WORTHWHILE = 2.5
 #: No more workers start than would each save so many seconds.
 _LEAST_SHARE = 0.25
 #: The pace is believed once it has been watched for so many files, and so many seconds.
