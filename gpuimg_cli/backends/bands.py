@@ -1,16 +1,15 @@
 """The multicore backend's way of sharing out an image: a band of rows for each thread."""
 
 import functools
-import itertools
 import math
 import os
 import sys
-import threading
 from collections.abc import Callable
-from queue import SimpleQueue
+from itertools import pairwise
 from typing import Any
 
 from ..cores import cores
+from .crew import Crew
 
 #: A pass over fewer samples is done before threads would pay for their waking and their turns at the GIL.
 SMALL = 2**19
@@ -40,53 +39,24 @@ def bands(extent: Extent) -> list[tuple[int, int]]:
     """(top, bottom) of each band. None is empty."""
     height, shared = (extent, True) if isinstance(extent, int) else (extent[0], math.prod(extent) >= SMALL)
     count = min(height, threads()) if shared else 1
-    return list(itertools.pairwise(height * band // count for band in range(count + 1)))
+    return list(pairwise(height * band // count for band in range(count + 1)))
 
 
 def over_bands(function: Callable[..., Any], extent: Extent, *args: Any) -> list[Any]:
-    """Call `function(*args, top, bottom)` for all bands at once. It has to release the GIL."""
+    """Call `function(*args, top, bottom)` for all bands at once. It has to release the GIL.
+
+    After Ctrl-C the bands run on, so the function or its arguments must own the memory that they use.
+    """
     parts = bands(extent)
-    if len(parts) == 1 or not (workers := _workers()):
+    if len(parts) == 1 or not (workers := _workers()).threads:
         return [function(*args, top, bottom) for top, bottom in parts]
     work = function.bound(args, 2) if hasattr(function, "bound") else functools.partial(function, *args)
-    results: list[Any] = [None] * len(parts)
-    ended, all_ended = itertools.count(1), threading.Event()
-
-    def take(number: int) -> None:
-        try:
-            results[number] = work(*parts[number])
-        except BaseException as error:
-            results[number] = error
-        if next(ended) == len(parts):
-            all_ended.set()
-
-    for number in range(len(parts)):
-        workers.put(functools.partial(take, number))
-    all_ended.wait()
-    for result in results:
-        if isinstance(result, BaseException):
-            raise result
-    return results
+    return workers.map(work, parts)
 
 
 @functools.cache
-def _workers() -> SimpleQueue[Callable[[], None]] | None:
-    """The queue that the threads serve, or None if the system refuses them all.
-
-    With a future for each band, many threads spend longer on the GIL than on a quick pass.
-    """
-    queue: SimpleQueue[Callable[[], None]] = SimpleQueue()
-
-    def serve() -> None:
-        while True:
-            queue.get()()
-
-    for started in range(threads()):
-        try:
-            threading.Thread(target=serve, name="band", daemon=True).start()
-        except RuntimeError:
-            return queue if started else None
-    return queue
+def _workers() -> Crew:
+    return Crew(threads())
 
 
 if hasattr(os, "register_at_fork"):  # a forked child has none of its parent's threads

@@ -54,12 +54,12 @@ class jit:
         laid_out = [None if isinstance(arg, Scratch) else _words(arg) for arg in args]
 
         def call(*last: int) -> int:
-            """In Numba's calling convention, places for the result and for an exception come first."""
             result, flat, scratch = ctypes.c_int64(), list[Any](), []
             for arg, words in zip(args, laid_out, strict=True):
                 if not words:
                     scratch.append(np.zeros(*arg))
                 flat += words or _words(scratch[-1])
+            # In Numba's calling convention, places for the result and for an exception come first.
             if code(ctypes.byref(result), ctypes.byref(ctypes.c_void_p()), *flat, *last) not in _RETURNED:
                 raise RuntimeError(f"{self._function.__name__} raised an exception.")
             return result.value

@@ -26,8 +26,8 @@ def run(
         np.ascontiguousarray(operand, None if kind.form in ("image", "table") else kind.dtype)
         for kind, operand in zip(walk.operands, operands, strict=True)
     ]
-    addresses = [array.ctypes.data for array in (result, *arrays)]
-    over_bands(_compiled(walk), shape, *addresses, slices, shape[0] // slices, shape[1])
+    pointers = [array.ctypes.data_as(ctypes.c_void_p) for array in (result, *arrays)]  # each holds its array
+    over_bands(_compiled(walk), shape, *pointers, slices, shape[0] // slices, shape[1])
     return result
 
 

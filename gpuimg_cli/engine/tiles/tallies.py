@@ -138,7 +138,7 @@ class _Totals:
         labels.stream.queue(Look(images, ask), self._take, then)
 
     def _take(self, span: Span, found: tuple[np.ndarray, Outlines, Intensities | None] | None) -> None:
-        """The labels that start in a tile follow each other, and a slice is far quicker than an index."""
+        """Most of a tile's labels tend to be one last run, for which a slice is quicker than an index."""
         if not found:
             return
         at, own, values = found
