@@ -312,9 +312,11 @@ def test_a_worker_that_is_told_to_stop_is_replaced(start):
     inputs(60, held=[40])
     process = start("convert in out")
     until(Path("holding").exists, 30)
+    process.suspend()  # else the second worker may get the first one's file, and die with it too
     for worker in (workers := process.children()):
         worker.terminate()
-    until(lambda: all(map(gone, workers)))
+    until(lambda: all(gone(worker) and worker.num_threads() <= 1 for worker in workers))
+    process.resume()
     Path("go").touch()
     assert "A worker has died" in process.communicate(timeout=60)[1] and process.returncode == 0
     assert contents("out") == contents("in")
