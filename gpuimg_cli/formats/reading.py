@@ -17,7 +17,7 @@ from ..errors import FileError, GpuimgError, UsageError, in_python, option
 from ..model import Array, Spec
 from . import logs, stores
 from .catalog import HEAD_BYTES, READ, ZARR, Foreign, Format, identify
-from .codec import Allocate, Blocks, Coded, Part, Reader, ReadRows, no_such_series
+from .codec import Allocate, Blocks, Coded, Part, Reader, ReadRows
 from .marks import Mark
 
 if TYPE_CHECKING:
@@ -214,9 +214,9 @@ def inspect(
     `hdu` picks the image of a FITS file: "2", "SCI" or "SCI,2". Other formats take no notice of it.
     `series` picks an image of any file, from 0. With `in_bands`, a plane that may be read so has no limit.
     """
-    with _header(path, Part(series, hdu)) as (format, reader):
-        if series and series >= reader.count_series():
-            raise no_such_series(series, reader.count_series())
+    with _header(path, part := Part(series, hdu)) as (format, reader):
+        if series:
+            part.among(reader.count_series())
         source = Source(path, format, reader)
     at_once = 0 if in_bands and reader.seeks and reader.planes_at_once == 1 else reader.planes_at_once
     check_size(path, source.spec, at_once, max_pixels)
