@@ -62,7 +62,7 @@ class Forest:
         stream.launch(joining.join_tiles, seams, *runs, tops, seams, *cleared, threads=128)
         if slices > 1:
             stream.launch(joining.join_slices, size - height * columns, *runs)
-        stream.launch(rooting.mark_roots, size, *roots.target, size, parents)
+        stream.launch_blocks(rooting.mark_roots, -(-size // PIECES), *roots.target, size, parents)
 
 
 def border_of(image: Image, slices: int) -> tuple[int, int, int, int]:

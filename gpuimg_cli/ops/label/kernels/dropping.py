@@ -5,6 +5,8 @@ from typing import Any
 from ....backends.cuda.intrinsics import (
     Pixels,
     Pointer,
+    atomic_add,
+    count_ones,
     grid_stride,
     i32,
     i64,
@@ -19,7 +21,7 @@ from ....backends.cuda.intrinsics import (
 )
 from . import WORD
 from .border import border_pixel
-from .ranks import clear_totals, mark, number_of
+from .ranks import clear_totals, number_of
 
 
 @unrolled
@@ -58,7 +60,9 @@ def mark_kept(
         for bit in strided(i32(index == 0), min(WORD, count + 1 - index * WORD), 1):
             if least <= areas[index * WORD + bit] <= most:
                 bits = u32(bits | 1 << bit)
-        mark(kept, totals, span_bits, index, bits)
+        kept[index] = bits
+        if bits:
+            atomic_add(totals, index >> span_bits, count_ones(bits))
 
 
 @unrolled

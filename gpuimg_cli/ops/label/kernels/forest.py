@@ -6,22 +6,28 @@ stale load only shows an older way towards the root, and the atomic in `unite` f
 
 from typing import Any
 
+import numpy as np
+
 from ....backends.cuda.intrinsics import (
     Pointer,
+    atomic_add,
     atomic_min,
+    block_items,
+    block_stride,
+    count_ones,
+    cuda,
     device,
-    grid_stride,
     i32,
     kernel,
     maximum,
     minimum,
+    pointer,
     split,
     trailing_zeros,
     u32,
     unrolled,
 )
-from . import MOST_RUNS
-from .ranks import mark
+from . import MOST_RUNS, PIECES
 from .runs import without_lowest
 
 #: The parents, and the count of the words.
@@ -62,25 +68,45 @@ def unite(forest: Forest, a: int, b: int) -> None:
                 parents[cell(forest, high)] = a
 
 
-@kernel
-def mark_roots(roots: Pointer, totals: Pointer, span_bits: int, count: int, parents: Pointer) -> None:
-    """Point each tile root at its object's root, and leave only those marked. A thread owns a word.
+@device
+def climb(forest: Forest, index: int, tile_roots: int) -> int:
+    """Point a word's tile roots at their objects' roots, and give those that are such roots themselves.
 
     It publishes every step, and others leap by it, so a chain of n tile roots takes about log n steps.
     """
-    forest = parents, count
-    for index in grid_stride(count):
-        rest, found = roots[index], u32(0)
-        while rest:
-            run = trailing_zeros(rest)
-            node = i32(index * MOST_RUNS + run)
-            parent = parent_of(forest, node)
-            if parent == node:
-                found = u32(found | 1 << run)
-            else:
+    rest, found = u32(tile_roots), u32(0)
+    while rest:
+        run = trailing_zeros(rest)
+        node = i32(index * MOST_RUNS + run)
+        parent = parent_of(forest, node)
+        if parent == node:
+            found = u32(found | 1 << run)
+        else:
+            grandparent = parent_of(forest, parent)
+            while grandparent != parent:
+                forest[0][cell(forest, node)] = parent = grandparent
                 grandparent = parent_of(forest, parent)
-                while grandparent != parent:
-                    parents[cell(forest, node)] = parent = grandparent
-                    grandparent = parent_of(forest, parent)
-            rest = without_lowest(rest)
-        mark(roots, totals, span_bits, index, found)
+        rest = without_lowest(rest)
+    return found
+
+
+@kernel
+def mark_roots(roots: Pointer, totals: Pointer, span_bits: int, count: int, parents: Pointer) -> None:
+    """Leave only the objects' roots marked. A thread owns a word, and a block PIECES of them, in one span.
+
+    The block counts its marks first. Among specks, an atomic for each word took longer than all other passes.
+    """
+    marked = pointer(cuda.shared.array(1, np.int32))
+    for item in block_items((count - 1) // PIECES + 1):
+        first = i32(item * PIECES)
+        if cuda.threadIdx.x == 0:
+            marked[0] = 0
+        cuda.syncthreads()  # the count has begun
+        for word in block_stride(min(PIECES, count - first)):
+            index = i32(first + word)
+            roots[index] = found = climb((parents, count), index, roots[index])
+            if found:
+                atomic_add(marked, 0, count_ones(found))
+        cuda.syncthreads()  # it is whole
+        if cuda.threadIdx.x == 0 and marked[0]:
+            atomic_add(totals, first >> span_bits, marked[0])

@@ -36,13 +36,6 @@ def clear_totals(totals: Pointer, spans: int) -> None:
         totals[span] = 0
 
 
-@device
-def mark(marks: Pointer, totals: Pointer, span_bits: int, index: int, bits: int) -> None:
-    marks[index] = bits
-    if bits:
-        atomic_add(totals, index >> span_bits, count_ones(bits))
-
-
 @unrolled
 def number_of(marks: Pointer, ranks: Pointer, index: Any, bit: Any) -> Any:
     return ranks[index] + count_ones(marks[index] << (31 - i32(bit)))
