@@ -9,6 +9,7 @@ from ...backends.cuda.intrinsics import (
     Pointer,
     block_items,
     block_stride,
+    clamp,
     cuda,
     grid_stride,
     i32,
@@ -30,7 +31,8 @@ _BATCHED = _BATCH * ROW_THREADS
 _STAGED = -(-(STRETCH + 2 * radius_of(LARGEST_SIGMA) + TAPS) // _BATCHED) * _BATCHED
 
 
-def smooth_squares(radius: int) -> Any:
+def smooth_squares(radius: int, plain: bool) -> Any:
+    """It is `plain` for a single plane with one bell for both axes, which spares loads and a division."""
     side, runs = SQUARE + 2 * radius, SQUARE // RUN
     depth = -(-side // _PARTS)
     pitch, smoothed_pitch = side + 1, SQUARE + 1  # odd, so that a column lies in all the banks
@@ -55,38 +57,42 @@ def smooth_squares(radius: int) -> Any:
         """
         staged = pointer(cuda.shared.array(staged_size, np.float32))
         smoothed = pointer(cuda.shared.array(smoothed_size, np.float32))
+        weights = near_weights(bell_x, radius)
         for item in block_items(squares):
             square, channel = split(item, colours)
             band, along = split(square, (source.width - 1) // SQUARE + 1)
-            z, down = split(band, (rows - 1) // SQUARE + 1)
+            z, down = (i32(0), band) if plain else split(band, (rows - 1) // SQUARE + 1)
             left, top, origin = i32(along * SQUARE), i32(down * SQUARE), i32(z * rows)
-            width, height = source.width - left, rows - top
+            width, height = i32(source.width - left), i32(rows - top)
+            wide, high = i32(width + 2 * radius), i32(height + 2 * radius)
             for task in block_stride(side * _PARTS):
                 part, x = split(task, side)
-                if x < width + 2 * radius and part * depth < height + 2 * radius:
-                    inside = min(max(left + x - radius, 0), source.width - 1)
-                    column = column_of(source, inside * source.channels + channel, origin, rows, 1, top)
+                if x < wide and i32(part * depth) < high:
+                    inside = clamp(i32(left + x - radius), i32(0), i32(source.width - 1))
+                    column = column_of(source, i32(inside * source.channels + channel), origin, rows, 1, top)
                     write(
                         (staged, i64(x), pitch),
                         part * depth,
                         read(column, part * depth - radius, depth, 1),
                         1,
                     )
-            weights = near_weights(bell_x, radius)
+            if not plain:
+                weights = near_weights(bell_x, radius)
             cuda.syncthreads()  # the square is loaded, and the last one's columns are done
             for task in block_stride(side * runs):
                 run, y = split(task, side)
-                if run * RUN < width and y < height + 2 * radius:
+                if i32(run * RUN) < width and y < high:
                     row = staged, y * pitch + run * RUN + radius, 1
                     into = smoothed, y * smoothed_pitch + run * RUN, 1
                     finish(row, into, bell_x, reach, smooth_near(row, weights, RUN))
-            weights = near_weights(bell_y, radius)
+            if not plain:
+                weights = near_weights(bell_y, radius)
             cuda.syncthreads()  # its rows are done, so the next square may be loaded too
             for task in block_stride(SQUARE * runs):
                 run, x = split(task, SQUARE)
-                if x < width and run * RUN < height:
+                if x < width and i32(run * RUN) < height:
                     line = smoothed, (run * RUN + radius) * smoothed_pitch + x, smoothed_pitch
-                    sample = (left + x) * target.channels + channel
+                    sample = i32((left + x) * target.channels + channel)
                     result = column_of(target, sample, origin, rows, 1, top + run * RUN)
                     finish(line, result, bell_y, reach, smooth_near(line, weights, RUN))
 

@@ -196,10 +196,10 @@ def _mend(source: Line, target: Line, bell: Pointer, radius: int, lost: int) -> 
 @device
 def finish(source: Line, target: Line, bell: Pointer, radius: int, results: Any) -> None:
     """Write the run's results. If any is not finite, work them out again first."""
-    if _is_finite(results):
-        write(target, 0, results, 1)
-        return
-    centres = _centres(source, results)
-    results = _smooth_with_care(source, bell, radius, centres)
+    lost = i32(0)
+    if not _is_finite(results):
+        centres = _centres(source, results)
+        results = _smooth_with_care(source, bell, radius, centres)
+        lost = i32(_overflowed(results, centres))
     write(target, 0, results, 1)
-    _mend(source, target, bell, radius, i64(_overflowed(results, centres)))
+    _mend(source, target, bell, radius, lost)
