@@ -71,14 +71,14 @@ def peers(connectivity, volume):
     )
 
 
-def case(title, image, connectivity=8, volume=False):
+def case(title, image, connectivity=8, **settings):
     return Case(
         title,
         image,
         "label",
         functools.partial(with_scipy, connectivity=connectivity),
-        {"connectivity": connectivity, "volume": volume},
-        peers=peers(connectivity, volume),
+        {"connectivity": connectivity, **settings},
+        peers=peers(connectivity, "volume" in settings),
         peer_checks=dict.fromkeys(("cuCIM", "CuPy"), same_partition),
     )
 

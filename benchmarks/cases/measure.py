@@ -29,12 +29,12 @@ def same_shapes(output, expected):
     return all(np.allclose(output[theirs], expected[ours]) for theirs, ours in pairs.items())
 
 
-def case(title, mask, grey=None, volume=False):
+def case(title, mask, grey=None, **settings):
     return Case(
         title,
         lambda: with_scipy(mask()),
         "measure",
-        settings={"volume": volume},
+        settings=settings,
         layers={"intensities": grey} if grey else {},
         peers=peers(grey),
         peer_checks={"cuCIM": same_shapes},
