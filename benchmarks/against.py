@@ -1,8 +1,8 @@
 """A benchmark on this checkout and on another: python -m benchmarks.against OTHER NAME [ITS ARGUMENTS ...]
 
 OTHER is a folder that holds another version's `gpuimg_cli`. Both are timed by this checkout's benchmark,
-without peers. The exit status is 1 if a cost rose by more than 5%, a result differs, or a row of ours failed.
-The comparison goes to standard output, and the two runs' own lines to standard error.
+without peers. The exit status is 1 if a cost rose by more than 5%, a result differs, or a row failed on
+either side. The comparison goes to standard output, and the two runs' own lines to standard error.
 """
 
 import json
@@ -36,12 +36,12 @@ def figures(folder):
 
 def compare(title, theirs, ours):
     """Print the row. True if it is no worse."""
-    notes, good = [], theirs.get("digest", ours.get("digest")) == ours.get("digest")
+    notes, good = [], theirs.get("digest") == ours.get("digest")
     if not good:
         notes.append("ANOTHER RESULT")
     for name in filter(ours.__contains__, COSTS):
-        worse = name in theirs and ours[name] > SLACK * theirs[name]
-        notes.append(f"{name} {figure(theirs.get(name, '-'))} > {figure(ours[name])}{' WORSE' * worse}")
+        worse = ours[name] > SLACK * theirs[name]
+        notes.append(f"{name} {figure(theirs[name])} > {figure(ours[name])}{' WORSE' * worse}")
         good &= not worse
     print(f"{title:44} {', '.join(notes)}")
     return good
@@ -54,10 +54,12 @@ def main(other, name, *arguments):
     with tempfile.TemporaryDirectory() as scratch:
         there, here = Path(scratch, "theirs"), Path(scratch, "ours")
         runs = start(Path(other).resolve(), there, name, arguments), start(ROOT, here, name, arguments)
-        _, failed = (run.wait() for run in runs)
+        failed = [side for side, run in zip(("theirs", "ours"), runs, strict=True) if run.wait()]
         theirs, ours = figures(there), figures(here)
-    good = [compare(title, theirs.get(title, {}), row) for title, row in ours.items()]
-    print(f"{good.count(False)} of {len(good)} rows are worse{', and others FAILED' * bool(failed)}.")
+    good = [compare(title, theirs[title], row) for title, row in ours.items() if title in theirs]
+    print(f"{good.count(False)} of {len(good)} rows are worse.")
+    for side in failed:
+        print(f"Some of {side} FAILED, and were not compared.")
     return bool(failed) or not all(good)
 
 

@@ -110,7 +110,7 @@ def shapes():
     def labels():
         return label_by_opencv(workloads.blobs())
 
-    ours, peer = partial(gpuimg.expand, distance=10), partial(segmentation.expand_labels, distance=10)
+    ours, peer = public("expand", distance=10), partial(segmentation.expand_labels, distance=10)
     yield "expand 10 blobs", labels, ours, "scikit-image", peer, mostly_equal
     yield "expand 10 blobs, beside chamfers", labels, ours, "OpenCV", expand_by_opencv, mostly_equal
     ours = partial(gpuimg.measure, columns="shape")
@@ -242,16 +242,21 @@ def sauvola_by_opencv(image):
     return mean * (0.8 + 0.2 / half * np.sqrt(np.maximum(squares - mean**2, 0)))
 
 
+def public(name, **settings):
+    """It is looked up when called, since `benchmarks.against` lists the rows of versions that lack it."""
+    return lambda image, backend: getattr(gpuimg, name)(image, backend=backend, **settings)
+
+
 def morphology():
     deep, blobs = partial(workloads.photo, "uint16"), lambda: workloads.blobs().view(bool)
     for title, image, function, kind, radius in (
-        ("erode 3 uint16", deep, gpuimg.erode, cv2.MORPH_ERODE, 3),
-        ("erode 3 float32", partial(workloads.photo, "float32"), gpuimg.erode, cv2.MORPH_ERODE, 3),
-        ("erode 15 uint16", deep, gpuimg.erode, cv2.MORPH_ERODE, 15),
-        ("top-hat 50 uint16", deep, gpuimg.top_hat, cv2.MORPH_TOPHAT, 50),
-        ("opening 15 blobs", blobs, gpuimg.opening, cv2.MORPH_OPEN, 15),
+        ("erode 3 uint16", deep, "erode", cv2.MORPH_ERODE, 3),
+        ("erode 3 float32", partial(workloads.photo, "float32"), "erode", cv2.MORPH_ERODE, 3),
+        ("erode 15 uint16", deep, "erode", cv2.MORPH_ERODE, 15),
+        ("top-hat 50 uint16", deep, "top_hat", cv2.MORPH_TOPHAT, 50),
+        ("opening 15 blobs", blobs, "opening", cv2.MORPH_OPEN, 15),
     ):
-        ours, peer = partial(function, radius=radius), partial(morphology_by_opencv, kind, radius)
+        ours, peer = public(function, radius=radius), partial(morphology_by_opencv, kind, radius)
         yield title, image, ours, "OpenCV", peer, EQUAL
 
 
