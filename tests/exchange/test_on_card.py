@@ -79,6 +79,13 @@ def test_cupys_views(name, dtype):
         assert_same_bits(result.get(), VIEWS[name](np, image))
 
 
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int16"])
+def test_rows_of_any_bytes_that_start_anywhere_in_a_word(dtype):
+    cupy, given = pytest.importorskip("cupy"), noise((701, 1033 * np.dtype(dtype).itemsize), "uint8")
+    result = cupy.from_dlpack(same(cupy.asarray(given).view(dtype)))
+    assert_same_bits(result.get(), given != 0 if dtype == "bool" else given.view(dtype))
+
+
 @pytest.mark.parametrize("dtype", [*TYPES, *CHANGED])
 def test_every_type_of_a_large_transposed_crop(library, dtype):
     working = CHANGED.get(dtype, dtype)

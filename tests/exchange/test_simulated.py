@@ -94,8 +94,9 @@ def test_halves_of_every_kind_are_widened_exactly(card):
     assert_same_bits(gathered(Tensor(card, halves))[0], halves.astype(np.float32))
 
 
-def test_any_byte_is_true(card):
-    image = aligned(np.tile(np.uint8([0, 255]), (8, 16)))
+@pytest.mark.parametrize("step", [1, 2])
+def test_any_byte_is_true(card, step):
+    image = aligned(np.kron(np.arange(256, dtype=np.uint8).reshape(8, 32), np.uint8([1, 0, 0])))[:, ::step]
     assert_same_bits(gathered(ByCapsule(card, image.view(bool)))[0], image != 0)
 
 

@@ -1,3 +1,4 @@
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -6,6 +7,7 @@ from ..intrinsics import (
     Pointer,
     cast,
     f32,
+    funnel_right,
     grid_stride,
     i32,
     i64,
@@ -16,6 +18,7 @@ from ..intrinsics import (
     store_words,
     u32,
     unrolled,
+    view,
 )
 from ..kernel import Pixels
 from ..stream import TILE_BYTES
@@ -40,9 +43,14 @@ _CHANGES: dict[str | None, Any] = {
 }
 
 
+def _bools_of_bytes(word: Any) -> Any:
+    """Any of a byte's low seven bits carries into its highest."""
+    return ((word & 0x7F7F7F7F) + 0x7F7F7F7F | word) >> 7 & 0x01010101
+
+
 def gather(size: int, new_size: int, change: str | None, order: str | None) -> Any:
     """From samples of `size` bytes to ones of `new_size`. With a byte `order`, they are loaded bytewise."""
-    per_tile = TILE_BYTES // new_size
+    per_tile, packed = TILE_BYTES // new_size, size == new_size < 4 and order is None
     bits = np.uint64 if size == 8 else np.uint32
 
     def load(source: Pointer, at: Any) -> Any:
@@ -52,13 +60,18 @@ def gather(size: int, new_size: int, change: str | None, order: str | None) -> A
         return sum(cast(source[at + byte], bits) << 8 * place for byte, place in enumerate(places))
 
     @unrolled
-    def copy_tile(
-        source: Pointer, row: Any, x_step: Any, channel_step: Any, channels: Any, first: Any, end: Any,
+    def copy_words(source: Pointer, at: Any, target: Pointer, to: Any) -> None:
+        whole, first, shift = view(source, np.uint32), at * size >> 2, 8 * size * i32(at)
+        words = [whole[first + word] for word in range(TILE_BYTES // 4 + 1)]
+        words = [funnel_right(low, high, shift) for low, high in pairwise(words)]
+        store_words(target, to, [*map(_bools_of_bytes, words)] if change == "bool" else words)
+
+    @unrolled
+    def copy_samples(
+        source: Pointer, at: Any, x_step: Any, channel_step: Any, channel: Any, channels: Any, left: Any,
         target: Pointer, to: Any,
     ) -> Any:  # fmt: skip
-        """Returns whether narrowing changed a value. Beyond the row's `end` its last sample repeats."""
-        x, channel = split(first, channels)
-        at, left = row + i64(x) * x_step + i64(channel) * channel_step, i32(end - first)
+        """Returns whether narrowing changed a value. Beyond those `left` in the row, the last one repeats."""
         to_next_pixel = x_step - i64(channels - 1) * channel_step
         samples, unfit = [], i32(0)
         for done in range(1, per_tile + 1):
@@ -75,20 +88,24 @@ def gather(size: int, new_size: int, change: str | None, order: str | None) -> A
     @kernel
     def gather_tiles(
         source: Pointer, start: int, z_step: int, y_step: int, x_step: int, channel_step: int,
-        rows: int, height: int, samples: int, channels: int,
+        rows: int, height: int, samples: int, channels: int, wordwise: int,
         target: Pointer, pitch: int, downwards: int, unfit: Pointer,
     ) -> None:  # fmt: skip
         """A thread owns 16 bytes of a row of the target, which is in words. Where the source is transposed,
         neighbouring threads go `downwards`, so that they still read neighbouring samples. A slice has so
-        many `rows`.
+        many `rows`. A tile that lies in one pixel, and starts before `wordwise`, is loaded as words.
         """
         across = (samples + per_tile - 1) // per_tile
         for tile in grid_stride(height * across):
             slow, fast = split(tile, height if downwards else across)
             y, column = (fast, slow) if downwards else (slow, fast)
             z, within = split(y, rows)
-            row, to = start + z * z_step + within * y_step, y * pitch + column * (TILE_BYTES // 4)
-            if copy_tile(source, row, x_step, channel_step, channels, column * per_tile, samples, target, to):
+            x, channel = split(column * per_tile, channels)
+            at = start + z * z_step + within * y_step + x * x_step + channel * channel_step
+            to, left = y * pitch + column * (TILE_BYTES // 4), i32(samples - column * per_tile)
+            if packed and at < wordwise and channel + per_tile <= channels:
+                copy_words(source, at, target, to)
+            elif copy_samples(source, at, x_step, channel_step, channel, channels, left, target, to):
                 unfit[0] = 1
 
     return gather_tiles

@@ -109,8 +109,8 @@ def _steps(layout: Layout, unit: int) -> list[np.int64]:
 
 
 def _copy(layout: Layout, block: Block, target: Buffer, pitch: int) -> None:
-    stream, dtype = target.stream, layout.dtype
-    slices, rows, width, channels = (*layout.shape, 1)[:4]
+    stream, dtype, layout = target.stream, layout.dtype, _merged(layout)
+    slices, rows, width, channels = layout.shape
     height = slices * rows
     kernel, unit, narrows = _gatherer(dtype, is_aligned(layout))
     _, _, y_step, x_step, _ = steps = _steps(layout, unit.itemsize)
@@ -121,11 +121,27 @@ def _copy(layout: Layout, block: Block, target: Buffer, pitch: int) -> None:
         kernel,
         height * across,
         *(Buffer(stream, block.size // unit.itemsize, unit, block), *steps),
-        *(rows, height, width * channels, channels),
+        *(rows, height, width * channels, channels, np.int64(_wordwise(layout))),
         *(words, np.int64(pitch * target.dtype.itemsize // 4), bool(0 < abs(y_step) < abs(x_step)), unfit),
     )
     if narrows and stream.get(unfit)[0]:
         raise UsageError(f"some {dtype.name} values do not fit {target.dtype}; convert them to float64")
+
+
+def _merged(layout: Layout) -> Layout:
+    """With an axis of channels. A row whose samples are all adjacent becomes one pixel of many channels."""
+    size = layout.dtype.itemsize
+    (slices, rows, width, channels), strides = (*layout.shape, 1)[:4], (*layout.strides, size)[:4]
+    if strides[2:] == (channels * size, size):
+        width, channels = 1, width * channels
+    return layout._replace(shape=(slices, rows, width, channels), strides=strides)
+
+
+def _wordwise(layout: Layout) -> int:
+    """Before which sample a tile may start, if it is to be loaded as words. That takes one word more."""
+    (before, span), size = layout.extent, layout.dtype.itemsize
+    possible = layout.strides[3] == size and (layout.misalignment - before) % 4 == 0
+    return (span - TILE_BYTES - 4) // size if possible else 0
 
 
 def is_aligned(layout: Layout) -> bool:
