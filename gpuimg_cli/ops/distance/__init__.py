@@ -11,9 +11,9 @@ from ... import lengths
 from ...backends.base import Stream
 from ...model import Array, Plane, Spec
 from ...operation import Operation, derives
+from ...traverse import rule, where
 from ..grey import to_grey
 from ..no_data import restore_no_data
-from ..threshold import foreground
 
 HELP = """Give each pixel its distance to the nearest background pixel.
 
@@ -34,8 +34,14 @@ def distance(stream: Stream, grey: Array, slices: int = 0, aspect: lengths.Exten
     """`aspect` is the step along each axis in pixel widths, and by default 1."""
     from .metric import Metric
 
-    metric, background = Metric.of(grey.shape, slices, aspect), foreground(stream, grey, 0, invert=True)
-    return restore_no_data(stream, grey, stream.load(__name__).distance(background, metric))
+    metric = Metric.of(grey.shape, slices, aspect)
+    mask = grey if grey.dtype == bool else _not_background.apply(stream, grey, dtype="bool")
+    return restore_no_data(stream, grey, stream.load(__name__).distance(mask, metric))
+
+
+@rule()
+def _not_background(value: Any) -> Any:
+    return where(value <= 0, False, True)
 
 
 def settle(spec: Spec, step: str = "distance") -> dict[str, Any]:

@@ -22,15 +22,15 @@ FINEST, FAN = 4, 7
 NARROW = 2**30
 
 
-def distance(background: Image, metric: Metric) -> Image:
-    stream, rows = background.stream, background.height
+def distance(mask: Image, metric: Metric) -> Image:
+    stream, rows = mask.stream, mask.height
     integer: Any = np.int32 if metric.beyond < NARROW else np.int64
     beyond, weights = integer(metric.beyond), [*map(integer, metric.weights)]
     chunks = [-(-length // CHUNK) for length in metric.shape]
     volume = len(chunks) == 3
     lanes = chunks[2] * CHUNK if volume else 1
 
-    lifted = _lift(background, metric.shape, lanes, weights[0], weights[1], beyond)
+    lifted = _lift(mask, metric.shape, lanes, weights[0], weights[1], beyond)
     if volume:
         columns = _anchored(lifted, chunks[1], lanes, weights[1])
         count, lifted = lifted.count // CHUNK, stream.empty(rows * lanes, integer)
@@ -38,21 +38,21 @@ def distance(background: Image, metric: Metric) -> Image:
         stream.launch(kernels.lower_columns, count, *columns, *sizes, lifted, threads=128)
         del columns
     lines = _anchored(lifted, chunks[-1], 1, weights[-1])
-    result = stream.image(background.shape, np.float32)
+    result = stream.image(mask.shape, np.float32)
     stream.launch(kernels.measure, rows * chunks[-1], *lines, beyond, result, threads=128)
     return result
 
 
 def _lift(
-    background: Image, shape: tuple[int, ...], lanes: int, first: Any, second: Any, beyond: np.integer
+    mask: Image, shape: tuple[int, ...], lanes: int, first: Any, second: Any, beyond: np.integer
 ) -> Buffer:
     """The squared gaps along the first axis, as lines along the second. Those two have these weights."""
-    stream, (layers, length) = background.stream, shape[:2]
+    stream, (layers, length) = mask.stream, shape[:2]
     bands, columns = -(-layers // BAND), -(-length // CHUNK) * CHUNK * lanes
     words, carried = stream.empty(bands * columns, np.uint32), stream.empty(2 * bands * columns, np.int32)
     lifted = stream.empty(layers * columns, beyond.dtype)
     sizes = (layers, bands, columns)
-    stream.launch(gaps.pack_columns, words.count, background, *sizes, lanes, length, words)
+    stream.launch(gaps.pack_columns, words.count, mask, *sizes, lanes, length, words)
     stream.launch(gaps.carry_gaps, 2 * columns, words, *sizes, carried, threads=64)
     stream.launch(gaps.lift, words.count, words, carried, *sizes, lanes, first, second, beyond, lifted)
     return lifted

@@ -32,27 +32,25 @@ def place_and_lane(column: Any, lanes: Any) -> Any:
 
 
 @unrolled
-def column_word(
-    background: Pixels, layers: Any, band: Any, place: Any, lane: Any, lanes: Any, length: Any
-) -> Any:
+def column_word(mask: Pixels, layers: Any, band: Any, place: Any, lane: Any, lanes: Any, length: Any) -> Any:
     volume = lanes > 1
     y, x = select(volume, minimum(place, length - 1), 0), select(volume, lane, place)
-    step, filled = i64(select(volume, length, 1)) * background.pitch, minimum(layers - band * BAND, BAND)
-    first = band * BAND * step + i64(y) * background.pitch + x
-    bits = [u32(background.data[first + minimum(layer, filled - 1) * step]) for layer in range(BAND)]
+    step, filled = i64(select(volume, length, 1)) * mask.pitch, minimum(layers - band * BAND, BAND)
+    first = band * BAND * step + i64(y) * mask.pitch + x
+    bits = [u32(mask.data[first + minimum(layer, filled - 1) * step]) for layer in range(BAND)]
     word = sum(bit << layer for layer, bit in enumerate(bits))
-    return select((place < length) & (x < background.width), word & u32(0xFFFFFFFF) >> (BAND - filled), 0)
+    return select((place < length) & (x < mask.width), ~word & u32(0xFFFFFFFF) >> (BAND - filled), 0)
 
 
 @kernel
 def pack_columns(
-    background: Pixels, layers: int, bands: int, columns: int, lanes: int, length: int, words: Pointer
+    mask: Pixels, layers: int, bands: int, columns: int, lanes: int, length: int, words: Pointer
 ) -> None:
-    """A thread owns a word. The second axis has this `length`, and the padding is no background."""
+    """A thread owns a word, whose bits mark the background. The second axis has this `length`."""
     for index in grid_stride(bands * columns):
         band, column = split(index, columns)
         place, lane = place_and_lane(column, lanes)
-        words[index] = column_word(background, layers, band, place, lane, lanes, length)
+        words[index] = column_word(mask, layers, band, place, lane, lanes, length)
 
 
 @unrolled

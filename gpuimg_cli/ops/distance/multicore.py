@@ -11,11 +11,11 @@ from ...backends.scans import run_end
 from .metric import Metric
 
 
-def distance(background: np.ndarray, metric: Metric) -> np.ndarray:
+def distance(mask: np.ndarray, metric: Metric) -> np.ndarray:
     (layers, *_), (first, *_, last), beyond = *metric, metric.beyond
-    squares = np.empty(background.shape, np.int32 if beyond < 2**31 else np.int64)
+    squares = np.empty(mask.shape, np.int32 if beyond < 2**31 else np.int64)
     stacked, stack = squares.reshape(layers, -1), Scratch((max(metric.shape[1:]), 3), np.int64)
-    carried, pixels = Scratch(stacked.shape[1], np.uint32), background.reshape(stacked.shape)
+    carried, pixels = Scratch(stacked.shape[1], np.uint32), mask.reshape(stacked.shape)
     over_bands(_square_gaps, stacked.shape[::-1], pixels, carried, squares.dtype.type(first), beyond, stacked)
     if len(metric.shape) == 3:
         over_bands(_lower_columns, squares.shape, squares, metric.shape[1], metric.weights[1], beyond, stack)
@@ -26,16 +26,16 @@ def distance(background: np.ndarray, metric: Metric) -> np.ndarray:
 
 @jit
 def _square_gaps(
-    background: np.ndarray, carried: np.ndarray, weight: int, beyond: int, squares: np.ndarray,
+    mask: np.ndarray, carried: np.ndarray, weight: int, beyond: int, squares: np.ndarray,
     left: int, right: int,
 ) -> None:  # fmt: skip
     """In a column with no background the gaps are its height or more, and their squares `beyond`."""
     height, narrowed = len(squares), squares.dtype.type
     carried[: right - left] = height
     for y in range(height):
-        pixels, row = background[y, left:right], squares[y, left:right]
+        pixels, row = mask[y, left:right], squares[y, left:right]
         for x in range(len(row)):
-            row[x] = carried[x] = np.uint32(0) if pixels[x] else np.uint32(carried[x] + 1)
+            row[x] = carried[x] = np.uint32(carried[x] + 1) if pixels[x] else np.uint32(0)
     for y in range(height - 1, -1, -1):
         row = squares[y, left:right]
         for x in range(len(row)):

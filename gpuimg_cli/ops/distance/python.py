@@ -6,15 +6,15 @@ from ...backends import progress
 from .metric import Metric
 
 
-def distance(background: np.ndarray, metric: Metric) -> np.ndarray:
-    rows = [[0 if pixel else math.inf for pixel in row] for row in progress.listed(background)]
+def distance(mask: np.ndarray, metric: Metric) -> np.ndarray:
+    rows = [[math.inf if pixel else 0 for pixel in row] for row in progress.listed(mask)]
     squares = np.array(rows, object).reshape(metric.shape)
     for axis, weight in enumerate(metric.weights):
         lines = np.moveaxis(squares, axis, -1)
         places = list(np.ndindex(lines.shape[:-1]))
         for line in progress.rows(len(places)):
             lines[places[line]] = _lowered(lines[places[line]].tolist(), weight)
-    result, unit = np.empty(background.shape, np.float32), 1 / metric.weights[-1]
+    result, unit = np.empty(mask.shape, np.float32), 1 / metric.weights[-1]
     for y in progress.rows(len(result)):
         result[y] = [math.sqrt(square * unit) for square in squares.reshape(result.shape)[y]]
     return result
