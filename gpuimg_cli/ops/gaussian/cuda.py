@@ -26,7 +26,7 @@ def _in_squares(image: Image, y: list[float], x: list[float], height: int) -> Im
     radius = min(each for each in SQUARE_RADII if each >= max(len(y), len(x)) // 2)
     bells = [_bell(image, each, radius - len(each) // 2, radius - len(each) // 2) for each in (y, x)]
     squares = image.height // height * -(-height // SQUARE) * -(-image.width // SQUARE) * colours
-    kernel = kernels.smooth_squares(radius, x == y and height == image.height)
+    kernel = kernels.smooth_squares(radius)
     image.stream.launch_blocks(kernel, squares, image, result, *bells, radius, colours, height, squares)
     return result
 

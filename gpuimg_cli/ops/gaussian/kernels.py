@@ -31,8 +31,7 @@ _BATCHED = _BATCH * ROW_THREADS
 _STAGED = -(-(STRETCH + 2 * radius_of(LARGEST_SIGMA) + TAPS) // _BATCHED) * _BATCHED
 
 
-def smooth_squares(radius: int, plain: bool) -> Any:
-    """It is `plain` for a single plane with one bell for both axes, which spares loads and a division."""
+def smooth_squares(radius: int) -> Any:
     side, runs = SQUARE + 2 * radius, SQUARE // RUN
     depth = -(-side // _PARTS)
     pitch, smoothed_pitch = side + 1, SQUARE + 1  # odd, so that a column lies in all the banks
@@ -57,11 +56,10 @@ def smooth_squares(radius: int, plain: bool) -> Any:
         """
         staged = pointer(cuda.shared.array(staged_size, np.float32))
         smoothed = pointer(cuda.shared.array(smoothed_size, np.float32))
-        weights = near_weights(bell_x, radius)
         for item in block_items(squares):
             square, channel = split(item, colours)
             band, along = split(square, (source.width - 1) // SQUARE + 1)
-            z, down = (i32(0), band) if plain else split(band, (rows - 1) // SQUARE + 1)
+            z, down = split(band, (rows - 1) // SQUARE + 1)
             left, top, origin = i32(along * SQUARE), i32(down * SQUARE), i32(z * rows)
             width, height = i32(source.width - left), i32(rows - top)
             wide, high = i32(width + 2 * radius), i32(height + 2 * radius)
@@ -76,8 +74,7 @@ def smooth_squares(radius: int, plain: bool) -> Any:
                         read(column, part * depth - radius, depth, 1),
                         1,
                     )
-            if not plain:
-                weights = near_weights(bell_x, radius)
+            weights = near_weights(bell_x, radius)
             cuda.syncthreads()  # the square is loaded, and the last one's columns are done
             for task in block_stride(side * runs):
                 run, y = split(task, side)
@@ -85,8 +82,7 @@ def smooth_squares(radius: int, plain: bool) -> Any:
                     row = staged, y * pitch + run * RUN + radius, 1
                     into = smoothed, y * smoothed_pitch + run * RUN, 1
                     finish(row, into, bell_x, reach, smooth_near(row, weights, RUN))
-            if not plain:
-                weights = near_weights(bell_y, radius)
+            weights = near_weights(bell_y, radius)
             cuda.syncthreads()  # its rows are done, so the next square may be loaded too
             for task in block_stride(SQUARE * runs):
                 run, x = split(task, SQUARE)
