@@ -13,8 +13,9 @@ from .rules import Operand, Walk
 
 kernels = Kernels(f"{__package__}.kernels")
 
-#: The rows in a tile, and the threads in a block. A taller tile loads fewer rows twice.
-POINTWISE, SQUARES, CUBES = (1, 256), (4, 64), (2, 64)
+#: The rows in a tile, and the threads in a block. A taller tile loads fewer rows twice, but takes more
+#: registers, of which a rule's float needs two.
+POINTWISE, SQUARES, FLOAT_SQUARES, CUBES = (1, 256), (4, 64), (2, 128), (2, 64)
 
 
 def run(
@@ -34,7 +35,8 @@ def _tiling(walk: Walk) -> tuple[Kernel, int, int, int]:
     """A tile's row is whole words of every image, and 16 bytes of the result or a multiple."""
     images = [operand for operand in walk.operands if operand.form == "image"]
     width = max(_filling(walk, walk.result, TILE_BYTES), *(_filling(walk, image, 4) for image in images))
-    height, threads = CUBES if walk.cubic else SQUARES if walk.rule.radius else POINTWISE
+    squares = FLOAT_SQUARES if any(np.dtype(image.dtype).kind == "f" for image in images) else SQUARES
+    height, threads = CUBES if walk.cubic else squares if walk.rule.radius else POINTWISE
     return kernels.tiled(walk, width, height), width, height, threads
 
 

@@ -46,8 +46,7 @@ def _squared(window: Any, rise: Callable[[Any, Any], Any], widen: Callable[[Any]
 def _squared_with_care(window: Any) -> Any:
     centre = real(window[len(window) // 2])
     present = [where(isnan(value), centre, value) for value in map(real, window)]
-    square = _squared(present, lambda end, start: where(end == start, 0.0, end - start))
-    return where(isnan(centre), centre, square)
+    return _squared(present, lambda end, start: where(end == start, 0.0, end - start))
 
 
 @rule(radius=1)
@@ -56,9 +55,10 @@ def _slope(window: Any, *, of_bytes: bool) -> Any:
     if of_bytes:  # in a plane the square is exact in float32, and its root rounds alike there
         return single(sqrt(_squared(window, operator.sub, lambda whole: whole))) * scale
     square = _squared(window, operator.sub)
-    if is_float(centre):
-        square = where(isnan(square) | isnan(centre), lambda: _squared_with_care(window), square)
-    return sqrt(square) * scale
+    if not is_float(centre):
+        return sqrt(square) * scale
+    square = where(isnan(square), lambda: _squared_with_care(window), square)
+    return where(isnan(centre), centre, single(sqrt(square) * scale))
 
 
 def gradient(stream: Stream, image: Array, slices: int = 0) -> Array:
