@@ -15,6 +15,8 @@ kernels = Kernels(f"{__package__}.kernels")
 #: A block ends by adding its results to the others', so blocks are few and large: one load of the card.
 _THREADS = 512
 _BLOCKS_PER_MULTIPROCESSOR = 4
+#: Integers are so quickly counted that this adding matters more, and a multiprocessor gets only one block.
+_COUNTING_THREADS = 1024
 
 
 def value_range(image: Image, channels: range) -> tuple[Any, Any] | None:
@@ -32,15 +34,14 @@ def integer_counts(image: Image, least: int, shift: int, bins: int) -> tuple[Buf
 
     The image is read once for each window of bins. Most use few of their type's, as the ends show.
     """
-    stream, blocks, threads = image.stream, _blocks(image), _THREADS
+    stream, blocks = image.stream, _blocks(image, _COUNTING_THREADS, 1)
     if bins > WINDOW_BINS:
         counts, ends = _find_ends(image, counted(image), bins + 1)
-        blocks, threads = -(-blocks // 2), 2 * threads  # each block has thousands of counts to add
     else:
         counts, ends = stream.zeros(bins + 1, np.uint32), stream.empty(0, np.uint64)
     first = np.int64(least - np.iinfo(image.sample_type).min)
     arguments = *_samples(image), first, bins, shift, ends, blocks, counts
-    stream.launch_blocks(kernels.count_range, blocks, *arguments, threads=threads)
+    stream.launch_blocks(kernels.count_range, blocks, *arguments, threads=_COUNTING_THREADS)
     return counts, ends
 
 
@@ -122,10 +123,8 @@ def _samples(image: Image, channels: range | None = None) -> tuple[Image, int, i
     )
 
 
-def _blocks(image: Image) -> int:
-    return min(
-        -(-image.tiles(1) // _THREADS), image.stream.device.multiprocessors * _BLOCKS_PER_MULTIPROCESSOR
-    )
+def _blocks(image: Image, threads: int = _THREADS, each: int = _BLOCKS_PER_MULTIPROCESSOR) -> int:
+    return min(-(-image.tiles(1) // threads), image.stream.device.multiprocessors * each)
 
 
 def from_keys(keys: np.ndarray, dtype: np.dtype) -> np.ndarray:
