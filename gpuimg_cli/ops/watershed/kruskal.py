@@ -10,7 +10,7 @@ import numpy as np
 
 from ...backends.jit import Scratch, inline, jit
 from .neighborhood import Neighborhood
-from .spans import Spans, touching
+from .spans import Spans, shifted, touching
 
 #: The pixels whose passes are gathered at once.
 _CHUNK = 2**17
@@ -61,7 +61,7 @@ def _find_passes(
     for start, stop in spans:
         y, left = divmod(start, levels.shape[1])
         for dz, dy, dx in following:
-            v, first, end = _overlap(levels, rows, y, left, left + stop - start, dz, dy, dx)
+            v, first, end = shifted(levels, rows, y, left, left + stop - start, dz, dy, dx)
             here, there = basins[y, first:end], basins[v, first + dx : end + dx]
             near, far = levels[y, first:end], levels[v, first + dx : end + dx]
             for x in columns[: _borders(here, there, columns)]:
@@ -75,18 +75,6 @@ def _find_passes(
                     pairs[count], heights[count], recent[slot] = pair, level, count
                     count += 1
     return count
-
-
-@inline
-def _overlap(
-    image: np.ndarray, rows: int, y: int, left: int, right: int, dz: int, dy: int, dx: int
-) -> tuple[int, int, int]:
-    """The row of a span's neighbours at this shift, and the columns (first, end) of those that have one."""
-    height, width = image.shape
-    v = y + dz * rows + dy
-    if 0 <= y % rows + dy < rows and 0 <= v < height:
-        return v, max(left, -dx), min(right, width - dx)
-    return y, 1, 1
 
 
 @inline

@@ -1,18 +1,14 @@
-import functools
-from typing import Any
-
 import numpy as np
 
 from ...backends.jit import Scratch, inline, jit
 from ...backends.scans import trailing_zeros
 from .kruskal import water_levels
 from .neighborhood import Neighborhood
-from .spans import Spans, all_of, touching, wall_in
+from .spans import Spans, all_of, shifted, touching, wall_in
 from .terrain import STAGNANT, Terrain, level_type
 
-#: The places of a 3x3 square that a pixel at each border lacks.
-_ABOVE, _BELOW, _LEFT, _RIGHT = 0o007, 0o700, 0o111, 0o444
-_ONE = np.uintp(1)
+#: A span is compared in multiples of so many pixels, since a loop takes what is left over one by one.
+_VECTOR = 32
 
 
 def overlap(image: np.ndarray, other: np.ndarray) -> np.ndarray:
@@ -79,18 +75,9 @@ def _slopes(spans: Spans, relief: np.ndarray, near: Neighborhood) -> Terrain:
     """The terrain within the spans, with all its plateaus still stagnant."""
     terrain = Terrain(np.empty(relief.shape, near.set_type), np.empty(relief.shape, np.int32))
     levels = relief.view(np.uint8) if relief.dtype == bool else relief
-    lowest = Scratch(relief.shape[1], levels.dtype)
-    spans.share(_find_outlets, levels, near.rows, _squares(near), lowest, *terrain)
+    lowest, found = (Scratch(relief.shape[1], dtype) for dtype in (levels.dtype, near.set_type))
+    spans.share(_find_outlets, levels, near.rows, touching(near), near.touching, lowest, found, *terrain)
     return terrain
-
-
-@functools.lru_cache(16)
-def _squares(near: Neighborhood) -> np.ndarray:
-    """For each slice around a pixel, its own first: dz, the places that touch, and the first's bit."""
-    places = {0: 0}
-    for dz, dy, dx in touching(near):
-        places[dz] = places.get(dz, 0) | 1 << 3 * dy + dx + 4
-    return np.array([(dz, members, near.shifts.index((dz, -1, -1))) for dz, members in places.items()])
 
 
 def _measure_plateaus(spans: Spans, terrain: Terrain, near: Neighborhood) -> None:
@@ -125,54 +112,36 @@ def _find_outlets(
     spans: np.ndarray,
     levels: np.ndarray,
     rows: int,
-    squares: np.ndarray,
+    shifts: np.ndarray,
+    members: int,
     lowest: np.ndarray,
+    found: np.ndarray,
     outlets: np.ndarray,
     steps: np.ndarray,
     first: int,
     last: int,
 ) -> None:
-    """A slice at a time. The first and last column are done apart, so that the rest can be vectorised."""
-    height, width = levels.shape
+    """Each loop takes one neighbour for a whole span, which lets it use vector instructions."""
     for start, stop in spans[first:last]:
-        y, left = divmod(start, width)
-        right, row, own, found = left + stop - start, y % rows, levels[y], (lowest, outlets[y], steps[y])
-        for dz, places, bit in squares:
-            v, members = y + dz * rows, places & ~(_ABOVE * (row == 0) | _BELOW * (row == rows - 1))
-            if not 0 <= v < height:
-                continue
-            lines = levels[v - (row > 0)], levels[v], levels[v + (row < rows - 1)]
-            for x in range(np.uintp(max(left, 1)), np.uintp(min(right, width - 1))):
-                _look_around(lines, (x - _ONE, x, x + _ONE), members, dz == 0, bit, own[x], found)
-            for edge in 0, width - 1:
-                if left <= edge < right:
-                    inside = members & ~(_LEFT * (edge == 0) | _RIGHT * (edge == width - 1))
-                    columns = max(edge - 1, 0), edge, min(edge + 1, width - 1)
-                    _look_around(lines, columns, inside, dz == 0, bit, own[edge], found)
+        y, left = divmod(start, levels.shape[1])
+        own, rest = levels[y], members
+        right = min(left + -(-(stop - start) // _VECTOR) * _VECTOR, len(own))
+        for x in range(np.uintp(left), np.uintp(right)):
+            lowest[x], found[x] = own[x], 0
+        for dz, dy, dx in shifts:
+            member, rest = outlets.dtype.type(rest & -rest), rest & rest - 1
+            v, begin, end = shifted(levels, rows, y, left, right, dz, dy, dx)
+            _compare(levels[v, begin + dx : end + dx], member, lowest[begin:end], found[begin:end])
+        for x in range(np.uintp(left), np.uintp(left + stop - start)):
+            outlets[y, x], steps[y, x] = found[x], STAGNANT if lowest[x] == own[x] else 0
 
 
 @inline
-def _look_around(
-    lines: tuple[np.ndarray, ...],
-    columns: tuple[Any, ...],
-    members: int,
-    same_slice: bool,
-    bit: int,
-    own: Any,
-    found: tuple[np.ndarray, ...],
-) -> None:
-    """Take these places of a square into a pixel's lowest level, outlets and steps. Its own has no bit."""
-    (a, b, c), (left, x, right), (lowest, outlets, steps) = lines, columns, found
-    square = a[left], a[x], a[right], b[left], b[x], b[right], c[left], c[x], c[right]
-    level = before = own if same_slice else lowest[x]
-    for place in range(len(square)):
-        level = square[place] if (members >> place) & (square[place] < level) else level
-    places = 0
-    for place in range(len(square)):
-        places |= (square[place] == level) << place & members
-    known = 0 if same_slice or level < before else outlets[x]
-    outlets[x] = known | (places & 15 | places >> 4 + same_slice << 4) << bit
-    lowest[x], steps[x] = level, STAGNANT if level == own else 0
+def _compare(neighbors: np.ndarray, member: np.integer, lowest: np.ndarray, outlets: np.ndarray) -> None:
+    for x in range(len(neighbors)):
+        level, least, found = neighbors[x], lowest[x], outlets[x]
+        outlets[x] = member if level < least else found | member if level == least else found
+        lowest[x] = level if level < least else least
 
 
 @jit

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...backends.bands import over_bands
-from ...backends.jit import jit
+from ...backends.jit import inline, jit
 from ...backends.scans import run_end
 from .neighborhood import Neighborhood
 
@@ -42,6 +42,18 @@ def touching(near: Neighborhood) -> np.ndarray:
     """(dz, dy, dx) of each neighbour that touches."""
     members = near.touching
     return np.array([shift for bit, shift in enumerate(near.shifts) if members >> bit & 1])
+
+
+@inline
+def shifted(
+    image: np.ndarray, rows: int, y: int, left: int, right: int, dz: int, dy: int, dx: int
+) -> tuple[int, int, int]:
+    """The row of a span's neighbours at this shift, and the columns (first, end) of those that have one."""
+    height, width = image.shape
+    v = y + dz * rows + dy
+    if 0 <= y % rows + dy < rows and 0 <= v < height:
+        return v, max(left, -dx), min(right, width - dx)
+    return y, 1, 1
 
 
 @jit
