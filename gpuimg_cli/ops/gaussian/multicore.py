@@ -12,6 +12,9 @@ _CHUNK = 2**17
 _STRIP = 1024
 _QUARTER = np.float32(0.25)
 
+#: The first five arguments of `_smooth`, from a strip's row on.
+Window = tuple[np.ndarray, np.ndarray, int, int, np.ndarray]
+
 
 def gaussian(image: np.ndarray, bells: list[list[float]], slices: int) -> np.ndarray:
     pixels = np.atleast_3d(image)
@@ -76,29 +79,46 @@ def _smooth(
         for y in range(len(result)):
             smoothed, radius = result[y, left : min(left + _STRIP, stop)], len(bell) // 2
             centres = samples[starts[y + radius * dy] + radius * dx + left :]
-            # Two at a time pass over `change` less often. The centre adds nothing.
-            for pair in range(radius):
-                first, second = 2 * pair + (2 * pair >= radius), 2 * pair + 1 + (2 * pair + 1 >= radius)
-                a, weight_a = samples[starts[y + first * dy] + first * dx + left :], bell[first]
-                b, weight_b = samples[starts[y + second * dy] + second * dx + left :], bell[second]
+            window = samples[left:], starts[y:], dy, dx, bell
+            for tap in range(0, 2 * radius, 4):  # four at a time pass over `change` less often
+                (a, weight_a), (b, weight_b) = _neighbors(window, tap), _neighbors(window, tap + 1)
+                (c, weight_c), (d, weight_d) = _neighbors(window, tap + 2), _neighbors(window, tap + 3)
                 for x in range(len(smoothed)):
-                    change[x] = (
-                        change[x] + _term(weight_a, a[x], centres[x]) + _term(weight_b, b[x], centres[x])
-                    )
-            lost = False
+                    total = change[x] + _term(weight_a, a[x], centres[x]) + _term(weight_b, b[x], centres[x])
+                    change[x] = total + _term(weight_c, c[x], centres[x]) + _term(weight_d, d[x], centres[x])
+            unusual = np.int32(0)
             for x in range(len(smoothed)):
-                value = centres[x] + change[x] if np.isfinite(centres[x]) else centres[x]
-                smoothed[x] = np.float32(np.nan) if np.isnan(value) else value
-                lost |= np.isfinite(centres[x]) & ~np.isfinite(value)
-                change[x] = 0
-            for x in range(len(smoothed) if lost else 0):
-                if np.isfinite(centres[x]) and not np.isfinite(smoothed[x]):
-                    quarter, total = centres[x] * _QUARTER, np.float32(0)
-                    for tap in range(len(bell)):
-                        neighbor = samples[starts[y + tap * dy] + tap * dx + left + x]
-                        total += _term(bell[tap], neighbor * _QUARTER, quarter)
-                    if np.isfinite(quarter + total):
-                        smoothed[x] = min(max(4.0 * np.float64(quarter + total), -MOST), MOST)
+                smoothed[x] = value = centres[x] + change[x]
+                unusual, change[x] = np.int32(unusual + ~np.isfinite(value)), 0
+            if unusual:
+                _mend(window, centres, smoothed)
+
+
+@inline
+def _mend(window: Window, centres: np.ndarray, smoothed: np.ndarray) -> None:
+    """A centre that is not finite stays. A sum that only overflowed is worked out again, in quarters."""
+    lost = False
+    for x in range(len(smoothed)):
+        value = smoothed[x] if np.isfinite(centres[x]) else centres[x]
+        smoothed[x] = np.float32(np.nan) if np.isnan(value) else value
+        lost |= np.isfinite(centres[x]) & ~np.isfinite(value)
+    for x in range(len(smoothed) if lost else 0):
+        if np.isfinite(centres[x]) and not np.isfinite(smoothed[x]):
+            quarter, total = centres[x] * _QUARTER, np.float32(0)
+            for tap in range(len(window[-1]) - 1):
+                neighbors, weight = _neighbors(window, tap)
+                total += _term(weight, neighbors[x] * _QUARTER, quarter)
+            if np.isfinite(quarter + total):
+                smoothed[x] = min(max(4.0 * np.float64(quarter + total), -MOST), MOST)
+
+
+@inline
+def _neighbors(window: Window, number: int) -> tuple[np.ndarray, np.float32]:
+    """With their weight. The centres add nothing, so they are left out, and serve to fill up at the end."""
+    samples, starts, dy, dx, bell = window
+    radius = len(bell) // 2
+    tap = number + (number >= radius) if number < 2 * radius else radius
+    return samples[starts[tap * dy] + tap * dx :], bell[tap]
 
 
 @inline
