@@ -21,6 +21,7 @@ LAYERS = [
     "engine",
     "chain",
     "render",
+    "settings",
     "formats",
     "ops",
     "operation",

@@ -9,8 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .. import backends, formats
-from ..engine import settings
+from .. import backends, formats, settings
 from ..engine.output import losses
 from ..errors import UsageError, for_python
 from ..model import Plane, Spec

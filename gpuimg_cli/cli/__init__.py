@@ -4,10 +4,8 @@ import click
 
 from .. import __version__
 from ..errors import GpuimgError, UsageError, did_you_mean
-from ..ops import OPERATIONS
 from . import console
-from .commands import combine, convert, measure, operation_command, run
-from .compare import compare
+from .commands import COMMANDS
 from .info import info
 
 
@@ -62,5 +60,5 @@ def gpuimg() -> None:
     """
 
 
-for _command in (*map(operation_command, OPERATIONS.values()), run, combine, measure, convert, compare, info):
+for _command in (*COMMANDS, info):
     gpuimg.add_command(_command)

@@ -1,19 +1,17 @@
-"""The commands that take batches: one for each operation, `run`, `convert`, `combine` and `measure`."""
+"""The commands that process images: one for each operation, and five more.
 
-import os
+Each loads the engine only when it runs, so that `--help` and completion are quick.
+"""
+
 from collections.abc import Callable, Collection
 from typing import Any
 
 import click
 
-from ..batch import jobs
-from ..errors import UsageError
 from ..operation import Operation
-from ..ops import OPERATIONS, numbering
+from ..ops import OPERATIONS
 from ..ops.combine import OPERATION as _COMBINE
 from . import options
-from .process import process
-from .request import Request
 
 _PATHS = """INPUT is a file or a folder. With one input file, OUTPUT can be a file. With a folder or
 several inputs, OUTPUT is a folder. Give null: as OUTPUT to write no images, and get only counts and
@@ -82,63 +80,35 @@ class _Run(options.TakesSteps, _Command):
     """A command of files that takes steps."""
 
 
-def operation_command(operation: Operation) -> click.Command:
+def _action(name: str, *first: Any) -> Callable[..., None]:
     def callback(**values: Any) -> None:
-        own = options.typed_values(operation.params, values)
-        process((request := Request(**values)).builder().single(operation, **own), request)
+        from . import actions
 
+        getattr(actions, name)(*first, **values)
+
+    return callback
+
+
+def operation_command(operation: Operation) -> click.Command:
     own = tuple(map(options.option, operation.params))
-    return _Command(operation.name, operation.help, operation.example, callback, own)
+    return _Command(operation.name, operation.help, operation.example, _action("apply", operation), own)
 
 
-def _convert(**values: Any) -> None:
-    process((request := Request(**values)).builder().single(None), request)
-
-
-def _combine(**values: Any) -> None:
-    own = options.typed_values(_COMBINE.params, values)
-    steps = (request := Request(**values)).builder().single(_COMBINE, **own)
-    work = jobs.combined(request.paths[:-1], request.paths[-1], request.recursive, request.pattern)
-    process(steps, request, work)
-
-
-def _measure(paths: tuple[str, ...], **values: Any) -> None:
-    if not paths or not (values["table"] or values["summary"] is not None or values["require"]):
-        raise click.UsageError("Give LABELS, and a --table or a --summary to write.")
-    request = Request((*paths, jobs.NOWHERE), **values)
-    process(request.builder().single(numbering.OPERATION), request)
-
-
-def _run(paths: tuple[str, ...], **values: Any) -> None:
-    if len(paths) < 3:
-        raise UsageError(f"Give an INPUT, an OUTPUT and the STEPS. {options.IN_QUOTES}")
-    *files, text = paths
-    suspects = files[:1] if len(files) == 2 else files  # `run photos median median` is in order
-    if stray := [word for word in suspects if _is_step(word) and not os.path.exists(word)]:
-        raise UsageError(
-            f"{stray[0]!r} stands among the paths; if it is one, put ./ before it. {options.IN_QUOTES}"
-        )
-    request = Request(tuple(files), **values)
-    process(options.parse_steps(text, request.builder()), request)
-
-
-def _is_step(word: str) -> bool:
-    return word == "|" or word.replace("|", " ").partition(" ")[0] in OPERATIONS
-
-
-convert = _Command("convert", "Convert images to another format.", "scans/ seen/ --format png", _convert)
+convert = _Command(
+    "convert", "Convert images to another format.", "scans/ seen/ --format png", _action("convert")
+)
 run = _Run(
     "run",
     _RUN.format(", ".join(OPERATIONS)),
     "nuclei/ out/ 'median | threshold | fill-holes | split | label --min-area 15' --table nuclei.csv",
-    _run,
+    _action("run"),
     arguments="INPUT... OUTPUT 'STEPS'",
 )
 combine = _Command(
     "combine",
     _COMBINE.help,
     _COMBINE.example,
-    _combine,
+    _action("combine"),
     tuple(map(options.option, _COMBINE.params)),
     paths_help="",
     without=("--with", "--format", "--save", "--table", "--measure", "--measure-after", "--parent", "--3d"),
@@ -147,7 +117,7 @@ measure = _Command(
     "measure",
     _MEASURE,
     "labels/ --with dna=images/ --table cells.csv",
-    _measure,
+    _action("measure"),
     arguments="LABELS...",
     paths_help="",
     without=(
@@ -161,3 +131,31 @@ measure = _Command(
         "--compression",
     ),
 )
+
+
+@click.command(
+    cls=options.TakesSteps,
+    short_help="Check and time steps on every backend.",
+    params=[
+        *(options.WITH, options.CHANNEL, options.CHANNEL_NAMES, options.WINDOW, options.SERIES, options.HDU),
+        *(options.VOLUME, options.SPACING, options.MAX_PIXELS, options.DEVICE, options.QUIET),
+    ],
+)
+@click.argument("input", type=options.PATH)
+@click.argument("steps")
+def compare(**values: Any) -> None:
+    """Run steps on every backend, check that they agree, and time them.
+
+    STEPS is an operation with its options, in quotes, or several with | between them. On a large image the
+    python backend is timed on a part, and its time is an estimate.
+
+    \b
+    Example:
+      gpuimg compare in.png 'median --size 5'
+    """
+    from .compare import compare
+
+    compare(**values)
+
+
+COMMANDS = (*map(operation_command, OPERATIONS.values()), run, combine, measure, convert, compare)

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-import click
-
 from .. import backends
 from ..backends.base import Backend
 from ..batch.jobs import NOWHERE, Job, Plan
@@ -118,29 +116,10 @@ def _first_plane(source: str, pipeline: Pipeline, request: Request) -> Work:
     return Work(walk, cast("list[np.ndarray]", images))
 
 
-@click.command(
-    cls=options.TakesSteps,
-    short_help="Check and time steps on every backend.",
-    params=[
-        *(options.WITH, options.CHANNEL, options.CHANNEL_NAMES, options.WINDOW, options.SERIES, options.HDU),
-        *(options.VOLUME, options.SPACING, options.MAX_PIXELS, options.DEVICE, options.QUIET),
-    ],
-)
-@click.argument("input", type=options.PATH)
-@click.argument("steps")
 def compare(input: str, steps: str, device: int, **values: Any) -> None:
-    """Run steps on every backend, check that they agree, and time them.
-
-    STEPS is an operation with its options, in quotes, or several with | between them. On a large image the
-    python backend is timed on a part, and its time is an estimate.
-
-    \b
-    Example:
-      gpuimg compare in.png 'median --size 5'
-    """
     request = Request((input, NOWHERE), **values)
     options.check_part(request.hdu, request.series, several=False)
-    pipeline = request.pipeline(options.parse_steps(steps, request.builder()))
+    pipeline = request.pipeline(request.steps(steps))
     with console.notices(request.quiet), console.progress_bars(1, request.quiet):
         image = (work := _first_plane(input, pipeline, request)).images[0]
         fast = {}

@@ -5,7 +5,7 @@ import click
 from .. import __version__, backends
 from ..backends import cache
 from ..errors import BackendError
-from . import console, headers, options
+from . import console, options
 
 _PACKAGES = (
     *("numpy", "numba", "numba-cuda", "opencv-python-headless", "imagecodecs", "tifffile", "isal"),
@@ -30,6 +30,8 @@ def info(files: tuple[str, ...], series: int | str | None, hdu: str | None, volu
     Example:
       gpuimg info cells.ome.tif
     """
+    from . import headers
+
     options.check_part(hdu, series)
     if not files:
         _installation()

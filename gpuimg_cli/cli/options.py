@@ -6,8 +6,7 @@ from typing import Any
 
 import click
 
-from .. import backends, chain, render
-from ..engine.settings import SETTINGS
+from .. import backends, render
 from ..errors import UsageError
 from ..operation import SPACING as _SPACING
 from ..operation import VOLUME as _VOLUME
@@ -15,6 +14,7 @@ from ..operation import Param
 from ..ops import OPERATIONS
 from ..ops.window import WINDOW as _WINDOW
 from ..params import Choice, Integer, Numbers, flag, layer
+from ..settings import SETTINGS
 
 #: Checks nothing, and has the shell complete the names of files.
 PATH = click.Path(readable=False)
@@ -56,12 +56,6 @@ def option(param: Param) -> click.Option:
 def typed_values(params: tuple[Param, ...], values: dict[str, Any]) -> dict[str, Any]:
     """Take those of the parameters that were given out of what Click parsed."""
     return {param.name: value for param in params if (value := values.pop(param.name)) not in (None, ())}
-
-
-def parse_steps(text: str, builder: chain.Builder) -> chain.Chain:
-    """The steps of `run` or `compare`."""
-    own = [name for param in click.get_current_context().command.params for name in param.opts]
-    return chain.parse(text, builder, outside=[name for name in own if name.startswith("--")])
 
 
 def _number_or_all(whose: str) -> Callable[[str], int | str]:

@@ -15,8 +15,8 @@ from ..batch.processes import room
 from ..batch.report import Report, Runner
 from ..chain import Chain
 from ..engine import Pipeline
-from ..engine.settings import refuse_unused
 from ..formats import atomic, for_name
+from ..settings import refuse_unused
 from ..timing import Timings
 from . import console
 from .benchmark import Benchmark

@@ -5,11 +5,11 @@ from typing import Literal
 
 import click
 
-from .. import chain
+from .. import chain, settings
 from ..batch import tables, verdicts
 from ..batch.patterns import Pattern
 from ..chain import Builder, Chain, Ref
-from ..engine import Measures, Pipeline, measuring, settings
+from ..engine import Measures, Pipeline, measuring
 from ..errors import UsageError, did_you_mean
 from ..operation import SPACING
 from ..ops import keep
@@ -119,6 +119,11 @@ class Request:
                     way_out = did_you_mean(name, names)
                     console.notice(f"The chain defines no {name}, so {word} is the table's path.{way_out}")
         return last + named
+
+    def steps(self, text: str) -> Chain:
+        """Those of `run` or `compare`."""
+        own = [name for param in click.get_current_context().command.params for name in param.opts]
+        return chain.parse(text, self.builder(), outside=[name for name in own if name.startswith("--")])
 
     def pipeline(self, steps: Chain) -> Pipeline:
         """With all that the command alone shows. `--with` and `--measure all` wait for the files."""

@@ -123,12 +123,12 @@ def test_compare():
 
 
 def test_compare_estimates_from_a_part(monkeypatch):
-    monkeypatch.setitem(gpuimg_cli.cli.compare.callback.__globals__, "_PYTHON_SECONDS", 0)
+    monkeypatch.setattr("gpuimg_cli.cli.compare._PYTHON_SECONDS", 0)
     assert "estimated from 4x4 pixels" in gpuimg("compare in.png laplace").stdout
 
 
 def test_compare_takes_a_volume(monkeypatch):
-    monkeypatch.setitem(gpuimg_cli.cli.compare.callback.__globals__, "_PYTHON_SECONDS", 0)
+    monkeypatch.setattr("gpuimg_cli.cli.compare._PYTHON_SECONDS", 0)
     np.save("in.npy", np.arange(90, dtype="uint8").reshape(3, 5, 6))
     np.save("flat.npy", np.ones((5, 6), "uint8"))
     found = gpuimg("compare in.npy 'calc v+flat | laplace --neighbors 6' --3d --with flat=flat.npy")

@@ -294,7 +294,7 @@ def test_an_image_that_lacks_a_channel_fails_alone():
 
 
 def test_compare_takes_names(monkeypatch):
-    monkeypatch.setitem(gpuimg_cli.cli.compare.callback.__globals__, "_PYTHON_SECONDS", 0)
+    monkeypatch.setattr("gpuimg_cli.cli.compare._PYTHON_SECONDS", 0)
     ome("f.ome.tif", field())
     write("dark.tif", field(1)[1])
     for steps in 'calc "dna - dark" | median', "rna | crop 1,1,9,9":

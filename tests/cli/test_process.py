@@ -1,6 +1,7 @@
 """What only a whole process shows: its imports, its signals, its terminal and its caches."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -44,6 +45,12 @@ def imports(words):
 def test_help_imports_nothing_heavy():
     loaded = imports("--help")
     assert "click" in loaded and not loaded & {"numba", "cv2", "numpy", "imagecodecs", "tqdm"}
+
+
+@pytest.mark.parametrize("words", ["--help", "run --help"])
+def test_help_loads_neither_the_engine_nor_the_python_functions(words):
+    parts = set(re.findall(r"gpuimg_cli\.(\w+)", run(words, "-X", "importtime")))
+    assert "ops" in parts and not parts & {"api", "engine"}
 
 
 @pytest.mark.parametrize("words", ["--help", "convert in.png o.png --summary s.csv"])

@@ -189,7 +189,7 @@ def test_a_pipeline_pickles_without_its_layers():
 
 
 def test_compare_takes_windows_and_parts_of_layers(monkeypatch):
-    monkeypatch.setitem(gpuimg_cli.cli.compare.callback.__globals__, "_PYTHON_SECONDS", 0)
+    monkeypatch.setattr("gpuimg_cli.cli.compare._PYTHON_SECONDS", 0)
     dicom("ct", RAMP)
     np.save("seeds.npy", markers((5, 9), (6, 10)))
     output = gpuimg("compare ct 'watershed --markers seeds.npy' --window auto").stdout

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ..errors import UsageError, option
-from ..formats import FORMATS, Format
-from ..formats.catalog import Settings
-from ..operation import Param
-from ..params import Choice, Integer
+from .errors import UsageError, option
+from .formats import FORMATS, Format
+from .formats.catalog import Settings
+from .operation import Param
+from .params import Choice, Integer
 
 SETTINGS = (
     Param(
