@@ -40,8 +40,10 @@ def fill(array: np.ndarray, file: Any, start: int | None = None) -> np.ndarray:
     """A contiguous array, once it holds the file's next bytes, or those from `start` on."""
     if start is not None:
         file.seek(start)
-    if file.readinto(array.reshape(-1).view(BYTE).data) < array.nbytes:
+    if file.readinto((raw := array.reshape(-1).view(BYTE)).data) < array.nbytes:
         raise EOFError
+    if array.dtype == bool:  # kernels count on a True of 1, and NumPy saves Pillow's 255 as it is
+        np.minimum(raw, 1, out=raw)
     return array
 
 

@@ -213,3 +213,17 @@ def test_a_fault_halfway_leaves_no_file_and_no_thread(fault, here, monkeypatch):
     assert ("is damaged" if fault == "read" else "space") in result.output
     assert files(here) == ["in.png", "in.tif"]
     assert not [each for each in threading.enumerate() if each.name.startswith(("tiles", "tiff"))]
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("tiled", [False, True])
+@pytest.mark.parametrize("shape", [(20, 19), (2, 20, 19)])
+def test_any_byte_in_an_npy_of_bools_is_true(backend, shape, order, tiled, no_slack):
+    """`np.asarray` of Pillow's 1-bit images has 255 for True."""
+    mask = np.random.default_rng(0).random(shape) < 0.8
+    np.save("in.npy", (mask * np.uint8(255)).astype(np.uint8, order).view(bool))
+    assert gpuimg_cli.read("in.npy").tobytes() == mask.tobytes()
+    name = "gradient" if tiled else "distance"
+    gpuimg(f"{name} in.npy out.npy --backend {backend}" + " --memory 4kB" * tiled)
+    expected = [getattr(gpuimg_cli, name)(plane, backend="multicore") for plane in mask.reshape(-1, 20, 19)]
+    assert np.array_equal(np.load("out.npy"), np.reshape(expected, shape))
