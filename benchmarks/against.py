@@ -39,7 +39,7 @@ def compare(title, theirs, ours):
     notes, good = [], theirs.get("digest") == ours.get("digest")
     if not good:
         notes.append("ANOTHER RESULT")
-    for name in filter(ours.__contains__, COSTS):
+    for name in (cost for cost in COSTS if cost in ours and cost in theirs):
         worse = ours[name] > SLACK * theirs[name]
         notes.append(f"{name} {figure(theirs[name])} > {figure(ours[name])}{' WORSE' * worse}")
         good &= not worse
@@ -58,9 +58,11 @@ def main(other, name, *arguments):
         theirs, ours = figures(there), figures(here)
     good = [compare(title, theirs[title], row) for title, row in ours.items() if title in theirs]
     print(f"{good.count(False)} of {len(good)} rows are worse.")
+    for title in sorted(theirs.keys() ^ ours.keys()):
+        print(f"{title} ran on one side only.")
     for side in failed:
-        print(f"Some of {side} FAILED, and were not compared.")
-    return bool(failed) or not all(good)
+        print(f"Some of {side} FAILED.")
+    return bool(failed) or not good or not all(good)
 
 
 if __name__ == "__main__":
