@@ -1,4 +1,4 @@
-"""What each command that takes a batch does with the values that Click parsed."""
+"""What each of `commands` does with the values that Click parsed."""
 
 import os
 from typing import Any
@@ -11,6 +11,7 @@ from ..operation import Operation
 from ..ops import OPERATIONS, numbering
 from ..ops.combine import OPERATION as _COMBINE
 from . import options
+from .compare import compare as compare
 from .process import process
 from .request import Request
 

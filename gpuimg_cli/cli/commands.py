@@ -1,4 +1,4 @@
-"""The commands that process images: one for each operation, and five more.
+"""A command for each operation, and `run`, `convert`, `combine`, `measure` and `compare`.
 
 Each loads the engine only when it runs, so that `--help` and completion are quick.
 """
@@ -35,6 +35,16 @@ _MEASURE = """Measure label images that are saved in files.
 
 LABELS is a file or a folder of images of whole numbers, with 0 for the background. The objects keep their
 numbers, and objects that touch stay separate. Intensities are measured in the first image of --with.
+"""
+
+_COMPARE = """Run steps on every backend, check that they agree, and time them.
+
+STEPS is an operation with its options, in quotes, or several with | between them. On a large image the
+python backend is timed on a part, and its time is an estimate.
+
+\b
+Example:
+  gpuimg compare in.png 'median --size 5'
 """
 
 
@@ -131,31 +141,16 @@ measure = _Command(
         "--compression",
     ),
 )
-
-
-@click.command(
-    cls=options.TakesSteps,
+compare = options.TakesSteps(
+    "compare",
+    help=_COMPARE,
     short_help="Check and time steps on every backend.",
     params=[
         *(options.WITH, options.CHANNEL, options.CHANNEL_NAMES, options.WINDOW, options.SERIES, options.HDU),
         *(options.VOLUME, options.SPACING, options.MAX_PIXELS, options.DEVICE, options.QUIET),
+        *(click.Argument(["input"], type=options.PATH), click.Argument(["steps"])),
     ],
+    callback=_action("compare"),
 )
-@click.argument("input", type=options.PATH)
-@click.argument("steps")
-def compare(**values: Any) -> None:
-    """Run steps on every backend, check that they agree, and time them.
-
-    STEPS is an operation with its options, in quotes, or several with | between them. On a large image the
-    python backend is timed on a part, and its time is an estimate.
-
-    \b
-    Example:
-      gpuimg compare in.png 'median --size 5'
-    """
-    from .compare import compare
-
-    compare(**values)
-
 
 COMMANDS = (*map(operation_command, OPERATIONS.values()), run, combine, measure, convert, compare)
