@@ -46,7 +46,10 @@ def column_word(mask: Pixels, layers: Any, band: Any, place: Any, lane: Any, lan
 def pack_columns(
     mask: Pixels, layers: int, bands: int, columns: int, lanes: int, length: int, words: Pointer
 ) -> None:
-    """A thread owns a word, whose bits mark the background. The second axis has this `length`."""
+    """A thread owns a word, whose bits mark the background.
+
+    The second axis has this `length`, and the padding is no background.
+    """
     for index in grid_stride(bands * columns):
         band, column = split(index, columns)
         place, lane = place_and_lane(column, lanes)

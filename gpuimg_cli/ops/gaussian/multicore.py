@@ -91,11 +91,11 @@ def _smooth(
                 smoothed[x] = value = centres[x] + change[x]
                 unusual, change[x] = np.int32(unusual + ~np.isfinite(value)), 0
             if unusual:
-                _mend(window, centres, smoothed)
+                _mend(window, radius, centres, smoothed)
 
 
 @inline
-def _mend(window: Window, centres: np.ndarray, smoothed: np.ndarray) -> None:
+def _mend(window: Window, radius: int, centres: np.ndarray, smoothed: np.ndarray) -> None:
     """A centre that is not finite stays. A sum that only overflowed is worked out again, in quarters."""
     lost = False
     for x in range(len(smoothed)):
@@ -105,7 +105,7 @@ def _mend(window: Window, centres: np.ndarray, smoothed: np.ndarray) -> None:
     for x in range(len(smoothed) if lost else 0):
         if np.isfinite(centres[x]) and not np.isfinite(smoothed[x]):
             quarter, total = centres[x] * _QUARTER, np.float32(0)
-            for tap in range(len(window[-1]) - 1):
+            for tap in range(2 * radius):
                 neighbors, weight = _neighbors(window, tap)
                 total += _term(weight, neighbors[x] * _QUARTER, quarter)
             if np.isfinite(quarter + total):
@@ -114,7 +114,7 @@ def _mend(window: Window, centres: np.ndarray, smoothed: np.ndarray) -> None:
 
 @inline
 def _neighbors(window: Window, number: int) -> tuple[np.ndarray, np.float32]:
-    """With their weight. The centres add nothing, so they are left out, and serve to fill up at the end."""
+    """At a tap, with its weight. The centre's term is 0, so it is skipped, but taps past the last use it."""
     samples, starts, dy, dx, bell = window
     radius = len(bell) // 2
     tap = number + (number >= radius) if number < 2 * radius else radius

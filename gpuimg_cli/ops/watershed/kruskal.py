@@ -60,7 +60,7 @@ def _find_passes(
     count = 0
     for start, stop in spans:
         y, left = divmod(start, levels.shape[1])
-        for dz, dy, dx in following:
+        for dz, dy, dx, _ in following:
             v, first, end = shifted(levels, rows, y, left, left + stop - start, dz, dy, dx)
             here, there = basins[y, first:end], basins[v, first + dx : end + dx]
             near, far = levels[y, first:end], levels[v, first + dx : end + dx]

@@ -76,7 +76,7 @@ def _slopes(spans: Spans, relief: np.ndarray, near: Neighborhood) -> Terrain:
     terrain = Terrain(np.empty(relief.shape, near.set_type), np.empty(relief.shape, np.int32))
     levels = relief.view(np.uint8) if relief.dtype == bool else relief
     lowest, found = (Scratch(relief.shape[1], dtype) for dtype in (levels.dtype, near.set_type))
-    spans.share(_find_outlets, levels, near.rows, touching(near), near.touching, lowest, found, *terrain)
+    spans.share(_find_outlets, levels, near.rows, touching(near), lowest, found, *terrain)
     return terrain
 
 
@@ -113,7 +113,6 @@ def _find_outlets(
     levels: np.ndarray,
     rows: int,
     shifts: np.ndarray,
-    members: int,
     lowest: np.ndarray,
     found: np.ndarray,
     outlets: np.ndarray,
@@ -124,14 +123,14 @@ def _find_outlets(
     """Each loop takes one neighbour for a whole span, which lets it use vector instructions."""
     for start, stop in spans[first:last]:
         y, left = divmod(start, levels.shape[1])
-        own, rest = levels[y], members
+        own = levels[y]
         right = min(left + -(-(stop - start) // _VECTOR) * _VECTOR, len(own))
         for x in range(np.uintp(left), np.uintp(right)):
             lowest[x], found[x] = own[x], 0
-        for dz, dy, dx in shifts:
-            member, rest = outlets.dtype.type(rest & -rest), rest & rest - 1
+        for dz, dy, dx, bit in shifts:
             v, begin, end = shifted(levels, rows, y, left, right, dz, dy, dx)
-            _compare(levels[v, begin + dx : end + dx], member, lowest[begin:end], found[begin:end])
+            neighbors = levels[v, begin + dx : end + dx]
+            _compare(neighbors, found.dtype.type(bit), lowest[begin:end], found[begin:end])
         for x in range(np.uintp(left), np.uintp(left + stop - start)):
             outlets[y, x], steps[y, x] = found[x], STAGNANT if lowest[x] == own[x] else 0
 

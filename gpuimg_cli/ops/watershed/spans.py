@@ -39,9 +39,9 @@ def wall_in(levels: np.ndarray, mask: np.ndarray) -> Spans:
 
 
 def touching(near: Neighborhood) -> np.ndarray:
-    """(dz, dy, dx) of each neighbour that touches."""
+    """(dz, dy, dx) of each neighbour that touches, and its bit in a set."""
     members = near.touching
-    return np.array([shift for bit, shift in enumerate(near.shifts) if members >> bit & 1])
+    return np.array([(*shift, 1 << bit) for bit, shift in enumerate(near.shifts) if members >> bit & 1])
 
 
 @inline

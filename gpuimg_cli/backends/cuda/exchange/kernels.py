@@ -88,12 +88,13 @@ def gather(size: int, new_size: int, change: str | None, order: str | None) -> A
     @kernel
     def gather_tiles(
         source: Pointer, start: int, z_step: int, y_step: int, x_step: int, channel_step: int,
-        rows: int, height: int, samples: int, channels: int, wordwise: int,
+        rows: int, height: int, samples: int, channels: int, words_end: int,
         target: Pointer, pitch: int, downwards: int, unfit: Pointer,
     ) -> None:  # fmt: skip
         """A thread owns 16 bytes of a row of the target, which is in words. Where the source is transposed,
         neighbouring threads go `downwards`, so that they still read neighbouring samples. A slice has so
-        many `rows`. A tile that lies in one pixel, and starts before `wordwise`, is loaded as words.
+        many `rows`. Where a row's samples are adjacent, it comes as one pixel of many `channels`. A tile
+        within one pixel is loaded as words, if it starts before `words_end`.
         """
         across = (samples + per_tile - 1) // per_tile
         for tile in grid_stride(height * across):
@@ -103,7 +104,7 @@ def gather(size: int, new_size: int, change: str | None, order: str | None) -> A
             x, channel = split(column * per_tile, channels)
             at = start + z * z_step + within * y_step + x * x_step + channel * channel_step
             to, left = y * pitch + column * (TILE_BYTES // 4), i32(samples - column * per_tile)
-            if packed and at < wordwise and channel + per_tile <= channels:
+            if packed and at < words_end and channel + per_tile <= channels:
                 copy_words(source, at, target, to)
             elif copy_samples(source, at, x_step, channel_step, channel, channels, left, target, to):
                 unfit[0] = 1

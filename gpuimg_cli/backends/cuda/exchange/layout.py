@@ -121,7 +121,7 @@ def _copy(layout: Layout, block: Block, target: Buffer, pitch: int) -> None:
         kernel,
         height * across,
         *(Buffer(stream, block.size // unit.itemsize, unit, block), *steps),
-        *(rows, height, width * channels, channels, np.int64(_wordwise(layout))),
+        *(rows, height, width * channels, channels, np.int64(_words_end(layout))),
         *(words, np.int64(pitch * target.dtype.itemsize // 4), bool(0 < abs(y_step) < abs(x_step)), unfit),
     )
     if narrows and stream.get(unfit)[0]:
@@ -137,7 +137,7 @@ def _merged(layout: Layout) -> Layout:
     return layout._replace(shape=(slices, rows, width, channels), strides=strides)
 
 
-def _wordwise(layout: Layout) -> int:
+def _words_end(layout: Layout) -> int:
     """Before which sample a tile may start, if it is to be loaded as words. That takes one word more."""
     (before, span), size = layout.extent, layout.dtype.itemsize
     possible = layout.strides[3] == size and (layout.misalignment - before) % 4 == 0

@@ -14,5 +14,6 @@ TILE_WORDS, TILE_ROWS = 8, 32
 #: So many threads share the contacts between a word at the top of a tile and the one above it.
 SHARES = 8
 
-#: A block ranks a span of words, cut into so many pieces.
+#: A block ranks a span of words, cut into so many pieces. A block of `mark_roots` takes as many words, which
+#: lie in one span, since a span is a multiple of them.
 PIECES = 256
