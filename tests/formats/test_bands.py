@@ -265,6 +265,7 @@ def test_few_files_are_open_at_once(tmp_path, name):
 @pytest.mark.parametrize("suffix", [".tif", ".fits", ".png"])
 def test_many_files_pass_through_little_memory(tmp_path, monkeypatch, suffix):
     monkeypatch.setattr(bands, "BAND_BYTES", 1 << 20)
+    monkeypatch.setattr(bands, "_MOST_THREADS", 2)  # each holds the file that it decodes
     monkeypatch.setattr(formats.assembly, "_KEPT_WHOLE", 1)
     frame = noise((256, 1024), "uint16")
     load(path := save(tmp_path / f"a{suffix}", frame))
