@@ -19,6 +19,9 @@ from . import harness
 GPUIMG = (sys.executable, "-m", "gpuimg_cli")
 OPENCV = (sys.executable, Path(__file__).with_name("opencv_script.py"))
 
+# An installed package has its bytecode. Without it, each process would compile all that it imports.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 #: A folder's files are links to so many different pictures.
 DISTINCT = 8
 
