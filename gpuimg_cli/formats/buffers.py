@@ -48,7 +48,7 @@ def fill(array: np.ndarray, file: Any, start: int | None = None) -> np.ndarray:
 
 
 def read_whole(file: BinaryIO) -> np.ndarray:
-    """All of the file's bytes, as an array that is not to be changed."""
+    """All of the file's bytes. If they were in memory already, the array is read-only."""
     if isinstance(file, BytesIO):
         return np.frombuffer(file.getvalue(), BYTE)
     return fill(scratch((file.seek(0, SEEK_END),), BYTE), file, 0)

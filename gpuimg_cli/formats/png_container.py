@@ -31,6 +31,7 @@ _COLOR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by channels
 _PALETTE = 3
 _CHANNELS = {color: channels for channels, color in _COLOR_TYPES.items()} | {_PALETTE: 3}
 _LONGEST_RUN = 4096  # bounds the look-ahead, which a file of short runs repeats for each
+_LARGEST_COPY = 64 << 20  # of a zlib stream; joining it in place saves the memory, but holds the GIL
 
 
 class Header(NamedTuple):
@@ -123,13 +124,16 @@ class Container:
         )
 
     def stream(self) -> np.ndarray:
-        """The zlib stream, joined from the IDAT chunks."""
+        """The zlib stream, joined from the IDAT chunks. A large one takes the place of the file's bytes."""
         runs = self.runs[b"IDAT"]
-        stream = scratch((sum(run.length * run.chunks for run in runs),), BYTE)
+        total = sum(run.length * run.chunks for run in runs)
+        in_place = total > _LARGEST_COPY and self.data.flags.writeable
+        stream = self.data[:total] if in_place else scratch((total,), BYTE)
         source, target, at = self.data.data, stream.data, 0
         for run in runs:
             size = run.length * run.chunks
-            if size < 1 << 17:  # copied sooner than the GIL is dropped and won back, as NumPy would do
+            # NumPy would first copy what overlaps, and takes longer over the GIL than over a short run.
+            if in_place or size < 1 << 17:
                 for body in range(run.start + 8, run.end, run.length + FRAME_BYTES):
                     target[at : at + run.length] = source[body : body + run.length]
                     at += run.length

@@ -10,6 +10,7 @@ from PIL import Image
 
 from gpuimg_cli import formats
 from gpuimg_cli.errors import FileError
+from gpuimg_cli.formats import png_container
 from gpuimg_cli.formats.png_container import FRAME_BYTES, HEADER_BYTES, Container, chunk, write_png
 from tests.formats.helpers import assert_same, noise, read, save
 
@@ -44,7 +45,9 @@ def assemble(path, plane, stream, lengths=(8192,)):
 
 @pytest.mark.parametrize("lengths", [(8192,), (1 << 20,), (32,), (100, 100, 0, 0, 7), (9000,) * 16 + (5,)])
 @pytest.mark.parametrize(("shape", "dtype"), [((400, 400), "uint8"), ((200, 111, 4), "uint16")])
-def test_scanlines_join_chunks_of_any_lengths(tmp_path, lengths, shape, dtype):
+@pytest.mark.parametrize("in_place", [False, True])
+def test_scanlines_join_chunks_of_any_lengths(tmp_path, monkeypatch, lengths, shape, dtype, in_place):
+    monkeypatch.setattr(png_container, "_LARGEST_COPY", 0 if in_place else 1 << 30)
     plane = noise(shape, dtype)
     path = assemble(tmp_path / "a.png", plane, zlib.compress(unfiltered(plane)), lengths)
     lines = scanlines(path)
@@ -70,6 +73,14 @@ STREAM = zlib.compress(unfiltered(PLANE))
 )
 def test_scanlines_leave_a_bad_stream_to_the_decoder(tmp_path, stream):
     assert parsed(assemble(tmp_path / "a.png", PLANE, stream)).scanlines(np.empty) is None
+
+
+def test_a_large_stream_is_not_copied_and_the_decoder_still_gets_the_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(png_container, "_LARGEST_COPY", 0)
+    path = assemble(tmp_path / "a.png", PLANE, zlib.compress(unfiltered(PLANE).tobytes() * 2), [8])
+    assert np.shares_memory((png := parsed(path)).stream(), png.data)
+    (plane,) = formats.inspect(path).planes(backend="cuda")
+    assert_same(plane, PLANE)
 
 
 @pytest.mark.parametrize("length", [8, 9, 100])
