@@ -1,6 +1,5 @@
 """The errors that gpuimg raises. Each message names the cause and the way out, in a line or two."""
 
-import difflib
 import functools
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
@@ -60,6 +59,8 @@ def volume_option() -> str:
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A question that offers the nearest known word, with a space before it. Empty if none is near."""
+    import difflib
+
     # Dashes that all options share would make any two look alike.
     bare = {name.lstrip("-"): name for name in known}
     typed = word.lstrip("-").lower()

@@ -44,11 +44,11 @@ class Physical:
         return f"{self.value!r}".removesuffix(".0") + self.unit + str(self.power) * (self.power > 1)
 
 
-@dataclass(frozen=True)
 class Length:
     """A kind of parameter: so many `pixels`, or a length with its unit. A step gets it as an `Extent`."""
 
-    pixels: Number | Integer
+    def __init__(self, pixels: Number | Integer) -> None:
+        self.pixels = pixels
 
     def __call__(self, value: Any) -> float | Physical:
         if (physical := Physical.of(value)) and physical.power == 1:
@@ -71,7 +71,6 @@ class Length:
         return extent
 
 
-@dataclass(frozen=True)
 class Area:
     """A kind of parameter: so many pixels or voxels, or an area or a volume. A step gets their count."""
 

@@ -6,7 +6,7 @@ import functools
 import importlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from .errors import UsageError, option
 from .lengths import Area, Length, Physical, Spacing
@@ -22,8 +22,7 @@ if TYPE_CHECKING:
 Reach: TypeAlias = int | Literal["reduction", "whole", "stack"]
 
 
-@dataclass(frozen=True)
-class Param:
+class Param(NamedTuple):
     name: str
     kind: Callable[[Any], Any]
     default: Any
@@ -59,7 +58,7 @@ def _repeated(value: Any) -> list[Any]:
     return list(value) if all(hasattr(item, "__len__") for item in value) else [value]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Operation:
     name: str
     #: A one-line summary, then paragraphs that fix the result.

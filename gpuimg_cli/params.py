@@ -6,15 +6,12 @@ the value in one canonical form. Its ValueError completes the sentence "--size m
 
 import math
 import operator
-from dataclasses import dataclass
 from typing import Any
 
 
-@dataclass(frozen=True)
 class Integer:
-    least: int
-    most: int = 2**31 - 1
-    odd: bool = False
+    def __init__(self, least: int, most: int = 2**31 - 1, odd: bool = False) -> None:
+        self.least, self.most, self.odd = least, most, odd
 
     def __call__(self, value: Any) -> int:
         wanted = f"{'an odd' if self.odd else 'a whole'} number from {self.least} to {self.most}"
@@ -27,10 +24,9 @@ class Integer:
         return number
 
 
-@dataclass(frozen=True)
 class Number:
-    least: float
-    most: float
+    def __init__(self, least: float, most: float) -> None:
+        self.least, self.most = least, most
 
     def __call__(self, value: Any) -> float:
         try:
@@ -42,11 +38,11 @@ class Number:
         return number
 
 
-@dataclass(frozen=True)
 class Numbers:
     """A fixed list of named numbers; on the command line, with commas between them."""
 
-    fields: tuple[tuple[str, Number | Integer], ...]
+    def __init__(self, fields: tuple[tuple[str, Number | Integer], ...]) -> None:
+        self.fields = fields
 
     def __str__(self) -> str:
         return ",".join(name for name, _ in self.fields)
@@ -65,9 +61,9 @@ class Numbers:
         return tuple(numbers)
 
 
-@dataclass(frozen=True)
 class Choice:
-    options: tuple[str, ...] | tuple[int, ...]
+    def __init__(self, options: tuple[str, ...] | tuple[int, ...]) -> None:
+        self.options = options
 
     def __str__(self) -> str:
         return "|".join(map(str, self.options))

@@ -3,8 +3,9 @@
 import logging
 import os
 import threading
+from contextlib import suppress
 
-from ..errors import BackendError, UsageError
+from ..errors import BackendError, GpuimgError, UsageError
 from ..timing import ONCE
 from .base import Backend
 
@@ -22,6 +23,21 @@ def resolve(name: str | None) -> str:
         origin = "The backend" if name else "GPUIMG_BACKEND"
         raise UsageError(f"{origin} must be auto, cuda, multicore or python, not {chosen!r}.")
     return chosen
+
+
+def wake(name: str | None, device: int) -> None:
+    """If the backend may use the card, start that in a thread. It takes longer than all our imports."""
+
+    def start() -> None:
+        with suppress(GpuimgError):  # `choose` meets the same fault, and names it
+            if resolve(name) in ("auto", "cuda"):
+                from .cuda.driver import Driver
+
+                driver = Driver()
+                driver.context(driver.card(device))
+
+    with suppress(RuntimeError):  # no thread is to be had
+        threading.Thread(target=start, daemon=True).start()
 
 
 def choose(name: str | None, device: int = 0) -> Backend:

@@ -21,7 +21,7 @@ def folder() -> Path:
 
 def key(*variant: object) -> str:
     """A name that changes with `variant`, with any source file of ours, and with the compilers."""
-    return hashlib.sha256(_installation() + repr(variant).encode()).hexdigest()[:32]
+    return hashlib.sha256(installation() + repr(variant).encode()).hexdigest()[:32]
 
 
 def read(path: Path) -> bytes | None:
@@ -41,7 +41,8 @@ def write(path: Path, code: bytes) -> None:
 
 
 @functools.cache
-def _installation() -> bytes:
+def installation() -> bytes:
+    """The part of every key that is worked out once."""
     digest = hashlib.sha256()
     for source in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(source.read_bytes())

@@ -11,7 +11,6 @@ from ..operation import Operation
 from ..ops import OPERATIONS, numbering
 from ..ops.combine import OPERATION as _COMBINE
 from . import options
-from .compare import compare as compare
 from .process import process
 from .request import Request
 
@@ -50,6 +49,12 @@ def run(paths: tuple[str, ...], **values: Any) -> None:
         )
     request = Request(tuple(files), **values)
     process(request.steps(text), request)
+
+
+def compare(**values: Any) -> None:
+    from .compare import compare
+
+    compare(**values)
 
 
 def _is_step(word: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from .. import backends
 from ..operation import Operation
 from ..ops import OPERATIONS
 from ..ops.combine import OPERATION as _COMBINE
@@ -92,6 +93,8 @@ class _Run(options.TakesSteps, _Command):
 
 def _action(name: str, *first: Any) -> Callable[..., None]:
     def callback(**values: Any) -> None:
+        if not values.get("cpu") and values.get("scheduler") is None and values["device"] != "all":
+            backends.wake(values.get("backend"), values["device"])
         from . import actions
 
         getattr(actions, name)(*first, **values)

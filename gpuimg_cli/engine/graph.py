@@ -7,7 +7,7 @@ import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, SupportsFloat, TypeAlias
+from typing import Any, NamedTuple, SupportsFloat, TypeAlias
 
 from ..backends.base import Stream
 from ..errors import UsageError
@@ -85,8 +85,7 @@ def nodes_of(terms: Sequence[Term], sources: Mapping[Term, Node]) -> dict[Term, 
     return nodes
 
 
-@dataclass(frozen=True)
-class _Latest:
+class _Latest(NamedTuple):
     """Of two levels that may still lie on the card."""
 
     earlier: SupportsFloat

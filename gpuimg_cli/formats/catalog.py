@@ -11,7 +11,7 @@ from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from ..errors import option
 from ..model import Array, Later, Spec, patient
@@ -207,8 +207,7 @@ _DICOM_WITHOUT_PIXELS = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Foreign:
+class Foreign(NamedTuple):
     """A kind of image that gpuimg does not read. Knowing it keeps a folder from passing it over."""
 
     name: str

@@ -9,12 +9,13 @@ from ..base import Backend
 def open_backend(index: int) -> Backend:
     from .driver import Driver
 
-    # The driver comes first: it takes longest, and other threads can import NumPy meanwhile.
     driver = Driver()
     card = driver.card(index)
-    context = driver.context(card)
 
+    # The context comes last, since `backends.wake` may be making it meanwhile.
+    from ..cache import installation
     from .backend import CudaBackend
     from .device import Device
 
-    return CudaBackend(Device(driver, card, context))
+    installation()
+    return CudaBackend(Device(driver, card, driver.context(card)))

@@ -18,6 +18,6 @@ OPERATION = replace(
     project.OPERATION,
     name="combine",
     help=HELP + project.HELP.partition("\n\n")[2],
-    params=(replace(project.METHOD, default="median"), project.SIGMA),
+    params=(project.METHOD._replace(default="median"), project.SIGMA),
     example="bias/ master.fits --method clipped",
 )
