@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from operator import length_hint
 from pathlib import Path
 from queue import SimpleQueue
@@ -68,7 +68,7 @@ class Batch:
         self._pipeline = pipeline
         self._open_backend, self._sweep = open_backend, sweep
         self._timings = timings
-        self._clock = timings or Timings()
+        self._timed = timings.measure if timings else nullcontext
         self._at_once = max(min(cores() if threads is None else threads, self._count), 1)
         self._most_threads = 0 if threads == 0 else min(2 * self._at_once + 1, self._count)
         self._first_threads = _FEWEST_THREADS if threads is None else self._most_threads
@@ -173,13 +173,14 @@ class Batch:
             raise UsageError(job.fault)
         pipeline = self._pipeline
         outputs = list(zip((job.target, *job.saves), pipeline.histories, strict=True))
+        paths = {name: Path(pipeline.folder, name) for name, _ in outputs if name}
         report = Report(
             job.source, None, job.series, job.fields, tables=[Rows() for _ in pipeline.measures.tables]
         )
         stamps = journal.wanted(pipeline, job) and journal.input_stamps(job.inputs, pipeline.folder)
-        targets = [formats.for_name(Path(path)) if path else None for path, _ in outputs]
+        targets = [formats.for_name(paths[name]) if name else None for name, _ in outputs]
         targets = [target and target.set(pipeline.settings) for target in targets]
-        cares = {path: existing.care_of_image(job, history) for path, history in outputs if path}
+        cares = {name: existing.care_of_image(job, history) for name, history in outputs if name}
         with ExitStack() as held:
             with self.reading():
                 task, files, specs, report.advice = pipeline.check(
@@ -190,13 +191,9 @@ class Batch:
             self._hire(spec.planes * spec.plane_bytes // _BYTES_PER_THREAD)
             task, nbytes = tiles.fitted(task, pipeline, targets, self, self._sweep)
             held.enter_context(self._on_host.holding(nbytes))
-            held.enter_context(
-                formats.atomic.caring({Path(pipeline.folder, name): cares[name] for name in cares})
-            )
+            held.enter_context(formats.atomic.caring({paths[name]: cares[name] for name in cares}))
             writers = {
-                number: held.enter_context(
-                    formats.writer(Path(pipeline.folder, name), result, history, pipeline.settings)
-                )
+                number: held.enter_context(formats.writer(paths[name], result, history, pipeline.settings))
                 for number, ((name, history), result) in enumerate(zip(outputs, specs, strict=True))
                 if name and result
             }
@@ -219,7 +216,7 @@ class Batch:
 
     @contextmanager
     def _stage(self, name: str) -> Iterator[None]:
-        with self._turns[name], self._clock.measure(name):
+        with self._turns[name], self._timed(name):
             yield
 
     # What a task needs of its batch
@@ -238,7 +235,7 @@ class Batch:
         backend, budget = self._opened.result()
 
         def attempt(size: int) -> _Result:
-            with budget.holding(size) as waited, self._clock.measure("backlog" if waited else "feeding"):
+            with budget.holding(size) as waited, self._timed("backlog" if waited else "feeding"):
                 if self._stopped:
                     raise _Stopped
                 with backend.stream(self._timings) as stream:

@@ -81,7 +81,7 @@ def encoded(picture: Node, target: Format) -> Node:
     def compute(stream: Stream, given: Picture) -> Later[Output]:
         image, *remarks = given
         if not sliced and (encode := target.encoder(stream.backend_name, image.shape)):
-            finish = encode(stream, image)
+            finish = stream.replayed((compute, image.shape, image.dtype), encode, image)
             return lambda: Output(finish(), *remarks)
         pixels = stream.download(image)
         return lambda: Output(pixels, *remarks)

@@ -31,6 +31,9 @@ class Pass:
         self.feeds: list[Feed] = [term.feed for term in self._read if term.feed]
         self.specs = [replace(grid.seen(term), may_tile=True) for term in self._read]
         self.plane_bytes = sum(spec.plane_bytes for spec in self.specs)
+        self.output_bytes = sum(
+            grid.seen(goal.subject).plane_bytes for goal in goals if goal.kind == "output"
+        )
         self._graph = functools.lru_cache(_GRAPHS)(self._build)
 
     def check(self) -> Graph:

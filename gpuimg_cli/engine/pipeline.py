@@ -29,7 +29,7 @@ from .passes import Pass, passes
 from .task import Task
 from .terms import Key, z_axis
 from .volumes import Grid
-from .world import placing
+from .world import Placing, placing
 
 #: So many kinds of file keep their graphs, and with them their plans.
 _GRAPHS = 64
@@ -45,7 +45,7 @@ class Checked(NamedTuple):
     #: The input first.
     files: dict[Key, formats.Planes]
     #: Of each output that is written.
-    specs: list[Spec | None]
+    specs: Sequence[Spec | None]
     #: What the headers show to be guessed, or lost on the way to an output.
     advice: list[str]
 
@@ -164,23 +164,36 @@ class Pipeline:
         found = self._calibrated({key: each.spec for key, each in images.items()})
         bare = [(key, _bare(spec, self._heeds_spacing)) for key, spec in found.items()]
         walks, advice = self._passes(tuple(targets), *bare)
-        specs: list[Spec | None] = [None] * len(targets)
-        placings, in_world = [], "world" in self.measures.groups
-        if any(targets) or in_world:
-            binding = self._bind(found)
-            grid, outputs = Grid.of(binding.input, self.volume), zip(self.outputs, targets, strict=True)
-            specs = [
-                grid.written(binding.term(ref), target, self.render) if target else None
-                for ref, target in outputs
-            ]
-            if in_world:
-                sought = goals(binding, [(self.chain.result, None)], self.render, self.measures, grid)
-                placings = [placing(goal.subject, goal.terms) for goal in sought if goal.kind == "table"]
+        specs: Sequence[Spec | None] = [None] * len(targets)
+        if any(targets):  # equal specs may differ in these two
+            own_facts = any(spec.header is not None or spec.world for spec in found.values())
+            specs = (self._written if own_facts else self._written_alike)(tuple(targets), *found.items())
+        placings = self._placings(found) if "world" in self.measures.groups else []
         doubts = [each.doubt for each in images.values() if each.doubt and self.chain.links]
         doubts += conflicts(found, self._heeds_spacing)
         for target, spec in zip(targets, specs, strict=True):
             doubts += losses(spec, target) if target and spec else ()
         return Checked(Task(walks, images, shared, self._labels, placings), images, specs, [*doubts, *advice])
+
+    def _written(
+        self, targets: tuple[formats.Format | None, ...], *specs: tuple[Key, Spec]
+    ) -> Sequence[Spec | None]:
+        binding = self._bind(dict(specs))
+        grid, outputs = Grid.of(binding.input, self.volume), zip(self.outputs, targets, strict=True)
+        return [
+            grid.written(binding.term(ref), target, self.render) if target else None
+            for ref, target in outputs
+        ]
+
+    @functools.cached_property
+    def _written_alike(self) -> Callable[..., Sequence[Spec | None]]:
+        return functools.lru_cache(_GRAPHS)(self._written)
+
+    def _placings(self, specs: dict[Key, Spec]) -> list[Placing]:
+        binding = self._bind(specs)
+        grid = Grid.of(binding.input, self.volume)
+        sought = goals(binding, [(self.chain.result, None)], self.render, self.measures, grid)
+        return [placing(goal.subject, goal.terms) for goal in sought if goal.kind == "table"]
 
     def _calibrated(self, specs: dict[Key, Spec]) -> dict[Key, Spec]:
         z = z_axis((channels.with_axis(specs[INPUT]) if self.wants_channels else specs[INPUT]).stack)

@@ -86,17 +86,11 @@ class Task:
         feeds = [feed for each in self.passes for feed in each.feeds]
         read = sum(image.nbytes for key, image in self.images.items() if key not in self._shared)
         stacks = {feed.image.source.spec for feed in feeds if isinstance(feed.image, Projection)}
-        made = (
-            self.grid.seen(goal.subject)
-            for each in self.passes
-            for goal in each.goals
-            if goal.kind == "output"
-        )
         return (
             2 * read
             + max(each.plane_bytes for each in self.passes) * (len(feeds) > 1 or bool(self.grid.z))
             + sum(min(2 * spec.planes * spec.plane_bytes, _PROJECTING) for spec in stacks)
-            + sum(spec.plane_bytes for spec in made)
+            + sum(each.output_bytes for each in self.passes)
         )
 
     def in_slices(

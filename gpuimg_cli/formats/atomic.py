@@ -83,15 +83,17 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that becomes `path` if the block succeeds, and is removed if not. Folders are made as needed."""
     care = care_of(path)
     with explained(path):
-        if path.exists() and not path.is_file():
-            raise FileError(f"{path}: a folder or a device has this name; choose another")
-        if not care.stays:
-            refuse_protected(path)
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if replaces := path.exists():
+            if not path.is_file():
+                raise FileError(f"{path}: a folder or a device has this name; choose another")
+            if not care.stays:
+                refuse_protected(path)
+        elif not path.parent.is_dir():
+            path.parent.mkdir(parents=True, exist_ok=True)
         with ExitStack() as held:
             temporary, file = _create(path, held)
             with file:
-                if os.access(path, os.W_OK):
+                if replaces and os.access(path, os.W_OK):
                     with suppress(OSError):  # not every file system has permissions
                         temporary.chmod(path.stat().st_mode & 0o777)
                 yield file

@@ -11,7 +11,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from io import SEEK_END
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple, Protocol, TypeAlias, runtime_checkable
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple, Protocol, TypeAlias
 
 from ..errors import UsageError, option
 from ..model import Array, Axis, Spec
@@ -49,7 +49,6 @@ class Band(NamedTuple):
     rows: Encoded
 
 
-@runtime_checkable
 class Picture(Protocol):
     def write(self, file: BinaryIO, spec: Spec, mark: Mark) -> None: ...
 

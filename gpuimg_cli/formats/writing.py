@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ..errors import FileError
 from ..model import Spec
@@ -63,8 +63,8 @@ def writer(
                 store = held.enter_context(codec.writer(file, spec, suffix, mark, **dict(format.settings)))
         elif (given.shape, plane.dtype.name) != (spec.plane_shape, spec.dtype):
             raise FileError(f"{path}: its planes would differ in size or type; write them one to a file")
-        if isinstance(plane, Picture):
-            plane.write(file, spec, mark)
+        if format.picture and not isinstance(plane, np.ndarray):
+            cast(Picture, plane).write(file, spec, mark)
         else:
             store(plane)
         added += plane.shape[0]

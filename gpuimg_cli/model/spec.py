@@ -201,6 +201,8 @@ class Spec:
 
     def holding(self, shape: tuple[int, ...], dtype: str) -> Spec:
         """With planes of this shape and type, for what a header leaves open."""
+        if (shape, dtype) == (self.plane_shape, self.dtype):
+            return self
         samples = math.prod(shape[2:])
         *others, y, x = self.axes
         y, x = replace(y, length=shape[0] // (self.slices or 1)), replace(x, length=shape[1])

@@ -223,8 +223,8 @@ def test_what_stays_in_one_process(monkeypatch, words, name, value):
 @pytest.mark.parametrize(
     ("backend", "pixels", "busy", "seconds"),
     [
-        ("cuda", 8e6, 1.5, 100),
-        ("cuda", 8e6, 7, 100),
+        ("cuda", 8e6, 2, 87.5),
+        ("cuda", 8e6, 7, 56.25),
         ("cuda", 8e6, 0.5, 0),
         ("cuda", 8e6, 12, 0),
         ("cuda", 4e7, 1.5, 0),
@@ -236,7 +236,8 @@ def test_large_files_go_to_workers_where_python_holds_them_up(monkeypatch, backe
     monkeypatch.setattr(processes, "time", clock)
     monkeypatch.setattr(processes, "cores", lambda: 16)
     pace = processes._Pace()
-    for clock.now in range(10):
+    for clock.now in range(33):
+        assert pace.seconds_for(100, backend) == 0
         pace.note(SimpleNamespace(error=None, pixels=pixels))
     assert pace.seconds_for(100, backend) == pytest.approx(seconds)
 

@@ -33,6 +33,8 @@ WORTHWHILE = 2.5
 _LEAST_SHARE = 0.25
 #: The pace is believed once it has been watched for so many files, and so many seconds.
 _SAMPLE, _WATCH = 4, 0.03
+#: Large files are under way side by side, and the first ones end in bursts.
+_LARGE_SAMPLE = 32
 
 
 def on_cards(count: int, jobs: Sequence[Job], order: Order, timings: Timings) -> Dispatch:
@@ -72,13 +74,18 @@ class _Pace:
         return self.mean_pixels <= TINY and self._cores_used > 0.7
 
     def seconds_for(self, files: int, backend: str) -> float:
-        """0 until it is known, and for large files that the cores, the card or the disk hold up."""
+        """Those that workers could shorten, or 0 until that is known.
+
+        Of large files it is only the idle cores' share, and nothing if the cores or the disk hold them up.
+        """
         if self._files <= _SAMPLE or self._seconds < _WATCH:
             return 0
-        coded = (
-            backend == "cuda" and self.mean_pixels <= CODED and 1 < self._cores_used < cores() * _FEW_CORES
-        )
-        return files * self._seconds / (self._files - 1) if coded or self.mean_pixels <= SMALL else 0
+        seconds = files * self._seconds / (self._files - 1)
+        if self.mean_pixels <= SMALL:
+            return seconds
+        coded = backend == "cuda" and self.mean_pixels <= CODED and self._files > _LARGE_SAMPLE
+        busy = self._cores_used
+        return seconds * (1 - busy / cores()) if coded and 1 < busy < cores() * _FEW_CORES else 0
 
 
 class Spreading:
