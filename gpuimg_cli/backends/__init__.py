@@ -25,6 +25,15 @@ def resolve(name: str | None) -> str:
     return chosen
 
 
+def expected(name: str) -> str:
+    """What this name will probably give. It is known long before the backend is open."""
+    if name != "auto":
+        return name
+    from .cuda.driver import is_installed
+
+    return "cuda" if is_installed() else "multicore"
+
+
 def wake(name: str | None, device: int) -> None:
     """If the backend may use the card, start that in a thread. It takes longer than all our imports."""
 

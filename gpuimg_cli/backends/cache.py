@@ -2,13 +2,12 @@
 
 import contextlib
 import functools
-import hashlib
 import os
 import sys
 from pathlib import Path
 
 _COMPILERS = ("numba", "llvmlite", "nvidia_nvvm", "nvidia_nvjitlink", "nvidia_cuda_nvcc")
-_DIGEST_SIZE = hashlib.sha256().digest_size
+_DIGEST_SIZE = 32
 
 
 def folder() -> Path:
@@ -21,7 +20,7 @@ def folder() -> Path:
 
 def key(*variant: object) -> str:
     """A name that changes with `variant`, with any source file of ours, and with the compilers."""
-    return hashlib.sha256(installation() + repr(variant).encode()).hexdigest()[:32]
+    return _digest(installation() + repr(variant).encode()).hex()[:32]
 
 
 def read(path: Path) -> bytes | None:
@@ -31,22 +30,26 @@ def read(path: Path) -> bytes | None:
     except OSError:
         return None
     code = entry[_DIGEST_SIZE:]
-    return code if entry[:_DIGEST_SIZE] == hashlib.sha256(code).digest() else None
+    return code if entry[:_DIGEST_SIZE] == _digest(code) else None
 
 
 def write(path: Path, code: bytes) -> None:
     with contextlib.suppress(OSError):  # a cache that cannot be written only costs compile time
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(hashlib.sha256(code).digest() + code)
+        path.write_bytes(_digest(code) + code)
 
 
 @functools.cache
 def installation() -> bytes:
     """The part of every key that is worked out once."""
-    digest = hashlib.sha256()
-    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(source.read_bytes())
+    sources = [_digest(path.read_bytes()) for path in sorted(Path(__file__).parents[1].rglob("*.py"))]
     # A package's version is in the name of its metadata folder: no compiler has to be imported.
     installed = {found.name for entry in sys.path for found in Path(entry).glob("*.dist-info")}
-    digest.update(repr(sorted(name for name in installed if name.startswith(_COMPILERS))).encode())
-    return digest.digest()
+    compilers = sorted(name for name in installed if name.startswith(_COMPILERS))
+    return _digest(b"".join([*sources, repr(compilers).encode()]))
+
+
+def _digest(data: bytes) -> bytes:
+    import hashlib  # it loads OpenSSL, for which many short commands have no use
+
+    return hashlib.sha256(data).digest()

@@ -7,7 +7,6 @@ A file is `_MAGIC` and then entries. An entry is a `_HEAD`, the CRC-32 of that, 
 other fields as JSON, its rows of the tables, and its rows of the summary.
 """
 
-import hashlib
 import json
 import os
 import struct
@@ -77,6 +76,8 @@ def name(job: Job, inputs: list[Stamp], outputs: list[Stamp]) -> bytes:
 
 
 def _digest(facts: object) -> bytes:
+    import hashlib
+
     return hashlib.blake2b(ascii(facts).encode(), digest_size=16).digest()
 
 

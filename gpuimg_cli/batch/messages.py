@@ -28,7 +28,8 @@ class Order:
 
     def batch(self, jobs: Iterable[Job], timings: Timings) -> Batch:
         opening = functools.partial(backends.choose, self.backend, self.device)
-        return Batch(jobs, self.pipeline, opening, self.threads, timings if self.timed else None)
+        clock, expected = timings if self.timed else None, backends.expected(self.backend)
+        return Batch(jobs, self.pipeline, opening, self.threads, clock, expected=expected)
 
 
 class Receipt(NamedTuple):

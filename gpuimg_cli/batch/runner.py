@@ -56,6 +56,7 @@ class Batch:
         threads: int | None,
         timings: Timings | None = None,
         sweep: SweepRunner | None = None,
+        expected: str = "",
     ) -> None:
         """`jobs` may also be an iterator that waits for more. Its owner then closes `run`, and ends it.
 
@@ -66,7 +67,7 @@ class Batch:
         self._count = length_hint(jobs, sys.maxsize)
         self._jobs = iter(jobs)
         self._pipeline = pipeline
-        self._open_backend, self._sweep = open_backend, sweep
+        self._open_backend, self._sweep, self.expected = open_backend, sweep, expected
         self._timings = timings
         self._timed = timings.measure if timings else nullcontext
         self._at_once = max(min(cores() if threads is None else threads, self._count), 1)

@@ -25,10 +25,15 @@ if TYPE_CHECKING:
 _Result = TypeVar("_Result")
 #: What a projection holds at most: the band that is read, the one that is reduced, and a shelf.
 _PROJECTING = 3 * (128 << 20)
+#: The host decodes a plane of up to so many bytes in the time that a card takes to open.
+_DECODED_MEANWHILE = 16 << 20
 
 
 class Machine(Protocol):
     """The batch that a task is part of."""
+
+    #: The name that its backend will probably have, or "".
+    expected: str
 
     def backend(self, wait: bool) -> Backend | None:
         """None while it is being opened, unless that is waited for."""
@@ -167,7 +172,7 @@ class Task:
     def _in_order(
         self, key: Key | Projection | None, numbers: list[int], machine: Machine | None
     ) -> Generator[Decoded, None, None]:
-        """The first files are decoded while the backend opens, and so without its help."""
+        """The first files are read while the backend opens. Only large ones count on its help."""
         if key is None:
             import numpy as np
 
@@ -176,6 +181,8 @@ class Task:
             return shared.planes(numbers, machine.backend(wait=True) if machine else None)
         backend, image = machine.backend(wait=False) if machine else None, self.images[key]
         allocate, name = (backend.allocate, backend.name) if backend else (None, "")
+        if machine and not backend and image.spec.plane_bytes > _DECODED_MEANWHILE:
+            name = machine.expected
         return formats.in_order(image, numbers, allocate, indices=key in self.labels, backend=name)
 
     def _project(self, image: Key | Projection | None, machine: Machine) -> None:

@@ -14,7 +14,7 @@ from .buffers import read_whole, take, unpack
 from .codec import Allocate, Coded, spec_of
 from .marks import Mark
 from .orientation import UPRIGHT, from_exif, upright, upright_shape
-from .png_container import HEADER_BYTES, IDAT_BYTES, Container, Header, chunk, write_png
+from .png_container import FRAME_BYTES, HEADER_BYTES, IDAT_BYTES, Container, Header, chunk, write_png
 
 _UP = 2
 _LEVEL = 1  # on a photograph, level 0 is 15% larger and level 2 no smaller
@@ -25,18 +25,18 @@ _IDAT_CRC = isal_zlib.crc32(b"IDAT")
 class Reader(codec.Reader):
     def describe(self) -> Spec:
         shape, dtype, _, _ = Header.parse(take(self.file, HEADER_BYTES))
-        turn, kind = UPRIGHT, b""
+        turn, kind, start = UPRIGHT, b"", HEADER_BYTES
         bodies: dict[bytes, bytes] = {}
         while kind not in (b"IDAT", b"IEND"):
+            self.file.seek(start)
             length, kind = unpack(self.file, ">I4s")
-            end = self.file.tell() + length + 4
+            start += length + FRAME_BYTES
             if kind == b"tRNS" and shape[2:] in ((), (3,)):
                 shape = (*shape[:2], 4 if shape[2:] else 2)
             elif kind == b"eXIf":
                 turn = from_exif(self.file.read(min(length, self.size)))
             elif kind in png_ancillary.KINDS and not bodies.get(kind):
                 bodies[kind] = png_ancillary.body(self.file, kind, length)
-            self.file.seek(end)
         self.mark = png_ancillary.mark_in(bodies)
         return png_ancillary.described(spec_of(upright_shape(shape, turn), dtype.name), bodies, turn)
 

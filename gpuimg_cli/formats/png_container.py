@@ -25,7 +25,7 @@ from .codec import Allocate
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 HEADER_BYTES = 33  # the signature and IHDR
 FRAME_BYTES = 12  # around a chunk's data: length and kind before it, CRC after
-IDAT_BYTES = 1 << 20  # of the zlib stream in each chunk that is written
+IDAT_BYTES = 4 << 20  # of the zlib stream in a chunk that is written; each costs two system calls
 
 _COLOR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by channels
 _PALETTE = 3
@@ -123,11 +123,11 @@ class Container:
             and all(run.is_intact(self.data) for run in idats)
         )
 
-    def stream(self) -> np.ndarray:
-        """The zlib stream, joined from the IDAT chunks. A large one takes the place of the file's bytes."""
+    def stream(self, thrifty: bool = False) -> np.ndarray:
+        """The zlib stream, from the IDAT chunks. If large or `thrifty`, it overwrites the file's bytes."""
         runs = self.runs[b"IDAT"]
         total = sum(run.length * run.chunks for run in runs)
-        in_place = total > _LARGEST_COPY and self.data.flags.writeable
+        in_place = (thrifty or total > _LARGEST_COPY) and self.data.flags.writeable
         stream = self.data[:total] if in_place else scratch((total,), BYTE)
         source, target, at = self.data.data, stream.data, 0
         for run in runs:
@@ -148,8 +148,9 @@ class Container:
             return None
         shape, dtype, _, _ = self.header
         rows = allocate((shape[0], 1 + math.prod(shape[1:]) * dtype.itemsize), BYTE)
+        stream = self.stream(thrifty=allocate is np.empty)  # with no pool, no batch is under way yet
         try:
-            inflated = imagecodecs.deflate_decode(self.stream(), out=rows.reshape(-1))
+            inflated = imagecodecs.deflate_decode(stream, out=rows.reshape(-1))
         except imagecodecs.DeflateError:
             return None
         return Scanlines(rows, shape, dtype) if len(inflated) == rows.size and rows[:, 0].max() <= 4 else None

@@ -95,7 +95,11 @@ class Source:
                 stored = reader.planes(allocate, indices)
             for left in reversed(range(self.spec.planes)):
                 with _explained(self.path, self.format.name):
-                    plane = _Offer(coded, self) if coded else settled(next(stored, np.empty(0)), allocate)
+                    plane = (
+                        _Offer(coded, self, backend)
+                        if coded
+                        else settled(next(stored, np.empty(0)), allocate)
+                    )
                     if not all(plane.shape) or not (left or coded or next(stored, None) is None):
                         raise ValueError("its header promises other pixels than were found")
                 if not left:
@@ -190,11 +194,12 @@ def as_array(image: Planes, path: Path, indices: bool = False) -> np.ndarray:
 class _Offer:
     """A plane for the backend's decoder, and failing that for the host's."""
 
-    def __init__(self, coded: Coded, source: Source) -> None:
-        self._coded, self._source, self.shape, self.dtype = coded, source, coded.shape, coded.dtype
+    def __init__(self, coded: Coded, source: Source, backend: str) -> None:
+        self._coded, self._source, self._backend = coded, source, backend
+        self.shape, self.dtype = coded.shape, coded.dtype
 
     def upload(self, stream: Stream) -> Array:
-        if image := self._coded.upload(stream):
+        if stream.backend_name == self._backend and (image := self._coded.upload(stream)):
             return image
         (plane,) = self._source.planes()
         with stream.stage("upload"):

@@ -10,6 +10,8 @@ from gpuimg_cli.backends.cuda.backend import CudaBackend
 from gpuimg_cli.backends.cuda.commands import Block, Copy, Fill
 from gpuimg_cli.backends.cuda.plans import Plan
 from gpuimg_cli.backends.cuda.stream import CudaStream
+from gpuimg_cli.batch.jobs import Job
+from gpuimg_cli.batch.runner import Batch
 
 from .. import conftest
 from ..conformance.images import assert_same_bits, noise
@@ -85,6 +87,23 @@ def test_tables_and_a_summary_are_replayed_too(card, launches, tmp_path):
             for _, command in stream.plans[walk.graph([spots((20, 33), 0)])].commands
         ]
     assert copies == sorted(copies) and sum(copies) > 3
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif", "jpg"])
+def test_each_outputs_encoder_is_replayed_apart(card, launches, tmp_path, suffix):
+    steps = chain.parse("smooth = median; erode 1")
+    pipeline, written = engine.Pipeline(steps, engine.Measures(), (steps.ref("smooth"),)), {}
+    for seed in range(3):
+        gpuimg.write(source := tmp_path / "in.npy", noise((9, 17), "uint8", seed) >> seed)
+        launches.clear()
+        for backend in card, backends.choose("python"):
+            paths = [str(tmp_path / f"{backend.name}-{name}.{suffix}") for name in ("edges", "smooth")]
+            job = Job(str(source), paths[0], saves=(paths[1],))
+            (report,) = Batch([job], pipeline, lambda backend=backend: backend, 1).run()
+            assert not report.error
+            written[backend.name] = [gpuimg.read(path) for path in paths]
+        np.testing.assert_array_equal(written["cuda"], written["python"])
+        assert not (seed and {kernel.name for kernel in launches} & {"count_tokens", "quantise_blocks"})
 
 
 def test_host_code_that_reads_back_runs_anew_for_each_image(card, launches):

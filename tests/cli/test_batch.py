@@ -10,6 +10,7 @@ import threading
 import time
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import pytest
 
@@ -17,8 +18,9 @@ from gpuimg_cli import backends, chain, formats
 from gpuimg_cli.batch import runner
 from gpuimg_cli.batch.budget import Budget, Turn
 from gpuimg_cli.batch.jobs import Job
-from gpuimg_cli.engine import Measures, Pipeline
+from gpuimg_cli.engine import Measures, Pipeline, task
 from gpuimg_cli.errors import BackendError, OutOfMemory
+from gpuimg_cli.formats.png_container import Container
 from gpuimg_cli.timing import Timings
 
 from ..conftest import needs_card
@@ -129,6 +131,24 @@ def test_threads_that_take_turns_overlap_only_their_waits_for_the_card(monkeypat
     assert [([*each.pieces()], each.error) for each in found] == [
         ([*each.pieces()], each.error) for each in expected
     ]
+
+
+@pytest.mark.parametrize(("opens", "decodings"), [("cuda", 0), ("multicore", 1)])
+def test_a_large_first_file_is_read_for_the_backend_that_is_expected(monkeypatch, opens, decodings):
+    image = np.random.default_rng(0).integers(0, 256, (9, 11, 3), "uint8")
+    Path("large.png").write_bytes(imagecodecs.png_encode(image))
+    inflated, decoded, scanlines, decode = threading.Event(), [], Container.scanlines, imagecodecs.png_decode
+    monkeypatch.setattr(task, "_DECODED_MEANWHILE", image.nbytes - 1)
+    monkeypatch.setattr(Container, "scanlines", lambda *given: (scanlines(*given), inflated.set())[0])
+    monkeypatch.setattr(imagecodecs, "png_decode", lambda *a, **k: decoded.append(1) or decode(*a, **k))
+
+    def slowly():
+        assert inflated.wait(30)
+        return backends.choose(opens)
+
+    pipeline = Pipeline(chain.parse("crop 0,0,11,9"), Measures())
+    (report,) = runner.Batch([Job("large.png", "out.npy")], pipeline, slowly, None, expected="cuda").run()
+    assert not report.error and len(decoded) == decodings and np.array_equal(np.load("out.npy"), image)
 
 
 def test_an_outcome_pickles_small():

@@ -129,9 +129,9 @@ def test_a_transparent_value_becomes_alpha(tmp_path):
     assert read(tmp_path / "a.png").tolist() == [[[1, 255], [2, 0]]]
 
 
-def test_chunks_are_at_most_a_mebibyte(tmp_path):
-    png = parsed(save(tmp_path / "a.png", noise((1500, 2000))))
-    assert max(run.length for run in png.runs[b"IDAT"]) == 1 << 20
+def test_even_a_long_row_is_cut_into_chunks_of_four_mebibytes(tmp_path):
+    png = parsed(save(tmp_path / "a.png", noise((1, 900_000, 3), "uint16")))
+    assert max(run.length for run in png.runs[b"IDAT"]) == 4 << 20
 
 
 def test_a_smooth_picture_is_about_as_small_as_opencvs(tmp_path):

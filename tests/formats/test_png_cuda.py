@@ -91,7 +91,7 @@ def test_each_row_gets_the_filter_that_suits_it(path):
 @needs_card
 @pytest.mark.parametrize(("dtype", "channels"), LAYOUTS)
 def test_noise_across_many_chunks(path, dtype, channels):
-    image = np.random.default_rng(0).integers(0, np.iinfo(dtype).max, (1201, 1531, *channels), dtype, True)
+    image = np.random.default_rng(0).integers(0, np.iinfo(dtype).max, (2801, 3131, *channels), dtype, True)
     assert len(encode(image, path)) < 1.01 * image.nbytes
 
 

@@ -46,6 +46,8 @@ class Copy(NamedTuple):
     block: Block
     #: The bytes from each row to the next on the card.
     pitch: int
+    #: Whether the host's side is from the pinned pool, so that submitting it returns at once.
+    pinned: bool = False
 
     @property
     def blocks(self) -> list[Block]:

@@ -198,7 +198,8 @@ class Device:
         host, row_bytes = c_uint64(rows.ctypes.data), rows.nbytes // len(rows)
         if len(rows) == 1 or rows.strides[0] == copy.pitch == row_bytes:
             function, *sides = ("HtoD", card, host) if up else ("DtoH", host, card)
-            self._driver.call_slow(f"cuMemcpy{function}Async_v2", *sides, c_size_t(rows.nbytes), stream)
+            call = self._driver.call if copy.pinned else self._driver.call_slow
+            call(f"cuMemcpy{function}Async_v2", *sides, c_size_t(rows.nbytes), stream)
             return
         here = CopySide(memory_type=_HOST, host=host.value, pitch=rows.strides[0])
         there = CopySide(memory_type=_DEVICE, device=card.value, pitch=copy.pitch)

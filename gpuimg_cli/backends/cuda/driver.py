@@ -7,6 +7,7 @@ import ctypes
 import functools
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
 from typing import Any, NamedTuple, NoReturn
 
@@ -142,6 +143,12 @@ class Driver:
         self._quick.cuGetErrorString(status, byref(text))
         cause = text.value.decode() if text.value else f"error {status}"
         raise BackendError(f"The GPU failed in {function}: {cause}. Check nvidia-smi, or choose {_cpu()}.")
+
+
+def is_installed() -> bool:
+    with suppress(OSError):
+        return bool(ctypes.CDLL(_LIBRARY))
+    return False
 
 
 def install_command(extra: str) -> str:

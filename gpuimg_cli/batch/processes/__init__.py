@@ -26,7 +26,7 @@ TINY = 1 << 19
 LARGE = 1 << 22
 #: Where the card also codes the files, Python bounds larger ones too: up to so many pixels, if they keep at
 #: most this share of the cores busy. So many workers then fill the card.
-CODED, _FEW_CORES, _FEEDERS = 1 << 24, 0.5, 6
+CODED, _FEW_CORES, _FEEDERS = 1 << 24, 2 / 3, 6
 #: Workers pay for their start where one process would need so many seconds more.
 WORTHWHILE = 2.5
 #: No more workers start than would each save so many seconds.
