@@ -165,7 +165,8 @@ class Pipeline:
         bare = [(key, _bare(spec, self._heeds_spacing)) for key, spec in found.items()]
         walks, advice = self._passes(tuple(targets), *bare)
         specs: Sequence[Spec | None] = [None] * len(targets)
-        if any(targets):  # equal specs may differ in these two
+        if any(targets):
+            # Specs that compare equal may still differ in `header`, and in `world.mean_steps`.
             own_facts = any(spec.header is not None or spec.world for spec in found.values())
             specs = (self._written if own_facts else self._written_alike)(tuple(targets), *found.items())
         placings = self._placings(found) if "world" in self.measures.groups else []

@@ -148,7 +148,8 @@ class Container:
             return None
         shape, dtype, _, _ = self.header
         rows = allocate((shape[0], 1 + math.prod(shape[1:]) * dtype.itemsize), BYTE)
-        stream = self.stream(thrifty=allocate is np.empty)  # with no pool, no batch is under way yet
+        # No backend has given its pool yet. While that opens there is time to spare a copy's memory.
+        stream = self.stream(thrifty=allocate is np.empty)
         try:
             inflated = imagecodecs.deflate_decode(stream, out=rows.reshape(-1))
         except imagecodecs.DeflateError:

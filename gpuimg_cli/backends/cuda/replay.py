@@ -13,8 +13,9 @@ from .queue import Queue
 
 _Result = TypeVar("_Result")
 
-#: A stream keeps so many plans, in at most this share of the card's memory.
-_MOST_PLANS, _SHARE_FOR_PLANS = 32, 1 / 64
+#: A stream keeps so many plans, in at most this share of the card's memory. Each kind of image takes one,
+#: and one more for each output's encoder.
+_MOST_PLANS, _SHARE_FOR_PLANS = 128, 1 / 64
 
 
 class Replayer(Queue):
