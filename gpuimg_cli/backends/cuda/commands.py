@@ -46,8 +46,6 @@ class Copy(NamedTuple):
     block: Block
     #: The bytes from each row to the next on the card.
     pitch: int
-    #: Whether the host's side is from the backend's pool. A copy of pinned memory is submitted at once.
-    pooled: bool = False
 
     @property
     def blocks(self) -> list[Block]:

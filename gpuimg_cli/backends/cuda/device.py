@@ -51,7 +51,6 @@ class Device:
         self.multiprocessors = card.multiprocessors
         self._cubins = Cubins(card.arch, driver.extra)
         self._functions: dict[Variant, c_void_p] = {}
-        self._all_pinned = True
         self._pool = None
         if card.has_pools:
             with self:  # the driver's stream-ordered pool, told to keep up to a quarter of the card when idle
@@ -105,7 +104,6 @@ class Device:
                 where = c_void_p(block.address), c_size_t(size)
                 self._driver.call_slow("cuMemHostRegister_v2", *where, _PORTABLE)
         except BackendError:  # the system pins no more: copies are slower, and still right
-            self._all_pinned = False
             return block
 
         def release() -> None:
@@ -200,8 +198,7 @@ class Device:
         host, row_bytes = c_uint64(rows.ctypes.data), rows.nbytes // len(rows)
         if len(rows) == 1 or rows.strides[0] == copy.pitch == row_bytes:
             function, *sides = ("HtoD", card, host) if up else ("DtoH", host, card)
-            call = self._driver.call if copy.pooled and self._all_pinned else self._driver.call_slow
-            call(f"cuMemcpy{function}Async_v2", *sides, c_size_t(rows.nbytes), stream)
+            self._driver.call_slow(f"cuMemcpy{function}Async_v2", *sides, c_size_t(rows.nbytes), stream)
             return
         here = CopySide(memory_type=_HOST, host=host.value, pitch=rows.strides[0])
         there = CopySide(memory_type=_DEVICE, device=card.value, pitch=copy.pitch)

@@ -111,7 +111,7 @@ class CudaStream(Replayer):
             if values.size:
                 staged = self._pinned.allocate(values.shape, values.dtype)  # other memory's copy may block
                 staged[...] = values
-                self._add(Copy("up", staged.reshape(1, -1), buffer.block, buffer.nbytes, pooled=True))
+                self._add(Copy("up", staged.reshape(1, -1), buffer.block, buffer.nbytes))
         finally:
             self._recording = plan
         if plan:
@@ -121,7 +121,7 @@ class CudaStream(Replayer):
     def fetch(self, buffer: Buffer, count: int | None = None) -> np.ndarray:
         """The first `count` values, or all. The array holds them once `wait` returns, after each replay."""
         values = self._pinned.allocate((buffer.count if count is None else count,), buffer.dtype)
-        self._add(Copy("down", values.reshape(1, -1), buffer.block, buffer.nbytes, pooled=True))
+        self._add(Copy("down", values.reshape(1, -1), buffer.block, buffer.nbytes))
         return values
 
     def get(self, buffer: Buffer, count: int | None = None) -> np.ndarray:
