@@ -49,7 +49,7 @@ def writer(
         ):
             return
         if isinstance(plane, np.ndarray):
-            plane = np.ascontiguousarray(plane.astype("uint8") * 255 if plane.dtype == bool else plane)
+            plane = np.ascontiguousarray(plane * np.uint8(255) if plane.dtype == bool else plane)
         if not added:
             spec = spec.holding(given.shape, plane.dtype.name)
             _check(path, format, spec)
