@@ -49,7 +49,9 @@ def assemble(path, plane, stream, lengths=(8192,)):
 def test_scanlines_join_chunks_of_any_lengths(tmp_path, monkeypatch, lengths, shape, dtype, in_place):
     monkeypatch.setattr(png_container, "_LARGEST_COPY", 0 if in_place else 1 << 30)
     plane = noise(shape, dtype)
-    path = assemble(tmp_path / "a.png", plane, zlib.compress(unfiltered(plane)), lengths)
+    path = assemble(tmp_path / "a.png", plane, deflated := zlib.compress(unfiltered(plane)), lengths)
+    joined = (png := parsed(path)).stream()  # the reader has so small a file read-only, and would copy it
+    assert joined.tobytes() == deflated and np.shares_memory(joined, png.data) == in_place
     lines = scanlines(path)
     assert (lines.shape, lines.dtype) == (shape, dtype)
     assert_same(lines.rows, unfiltered(plane))
