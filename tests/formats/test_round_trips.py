@@ -1,5 +1,8 @@
 """What is written is read back, by gpuimg and by others."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import cv2
 import numpy as np
 import pytest
@@ -9,6 +12,7 @@ from PIL import Image
 
 from gpuimg_cli import formats
 from gpuimg_cli.errors import FileError
+from gpuimg_cli.formats.tiff import strips
 from tests.formats.helpers import assert_same, load, noise, read, save
 
 LOSSLESS = [format for format in formats.FORMATS if format != formats.JPEG]
@@ -87,6 +91,18 @@ def test_strides_make_no_difference(tmp_path, format):
     view = noise((20, 30, 3)).swapaxes(0, 1)[::-2]
     strided, compact = (tmp_path / f"{name}{format.suffixes[0]}" for name in ("strided", "compact"))
     assert save(strided, view).read_bytes() == save(compact, view.copy()).read_bytes()
+
+
+def test_every_thread_deflates_strips_to_the_same_bytes():
+    """All the threads live at once, so that each has its stack at another address."""
+    plane, together = (noise((500, 60)) % 5).repeat(4, axis=1), threading.Barrier(200, timeout=60)
+
+    def deflated(_):
+        together.wait()
+        return b"".join(strips.encoded(plane, 1, False, "deflate"))
+
+    with ThreadPoolExecutor(together.parties) as pool:
+        assert len(set(pool.map(deflated, range(together.parties)))) == 1
 
 
 @pytest.mark.parametrize("suffix", [".png", ".webp", ".bmp", ".tif"])

@@ -15,8 +15,14 @@ from isal import isal_zlib
 from ..bands import share, threads
 from ..tiff_strips import Strips
 
+
+def _deflated(data: memoryview) -> bytes:
+    deflater = isal_zlib.compressobj(1)  # the bytes from `isal_zlib.compress` vary with the thread
+    return deflater.compress(data) + deflater.flush()
+
+
 _CODECS: dict[str, Callable[[memoryview], bytes]] = {
-    "deflate": lambda data: isal_zlib.compress(data, 1),
+    "deflate": _deflated,
     "zstd": lambda data: bytes(imagecodecs.zstd_encode(data)),
 }
 
